@@ -1,0 +1,145 @@
+//! A record's tie to code, and the verdict on whether that code has changed.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::named_enum;
+
+/// An anchor as typed: `path`, `path:Symbol` or `path:LINE`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct AnchorSpec {
+    pub path: String,
+    pub symbol: Option<String>,
+    pub line: Option<u32>,
+}
+
+impl AnchorSpec {
+    /// Each way to read `typed`, since a path may itself hold a colon. The longest path comes first.
+    pub fn readings(typed: &str) -> Vec<Self> {
+        let typed = typed.trim().trim_matches('`');
+        let mut readings = vec![Self { path: typed.to_owned(), symbol: None, line: None }];
+        for (at, _) in typed.rmatch_indices(':').take(16) {
+            let target = typed[at..].trim_start_matches(':').trim();
+            // `12`, `L12`, `12-19` and `12:5` all start at line 12.
+            let line = target.trim_start_matches('L').split(['-', ':']).next().and_then(|first| first.parse().ok());
+            let symbol = target.trim_end_matches("()").replace("::", ".").replace('#', ".");
+            let symbol = (line.is_none() && !symbol.is_empty()).then_some(symbol);
+            readings.push(Self { path: typed[..at].trim_end().to_owned(), symbol, line });
+        }
+        readings
+    }
+}
+
+/// The anchored code at one moment.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Form {
+    pub fingerprint: String,
+    /// The hash under which its text is stored. Absent for binary, oversized and ignored files.
+    pub snippet: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Anchor {
+    pub path: String,
+    pub symbol: Option<String>,
+    /// Set only for a line that no symbol holds.
+    pub line: Option<u32>,
+    /// The version of the fingerprints below.
+    pub version: u32,
+    /// In the writer's files; absent if the writer had deleted the code.
+    pub written: Option<Form>,
+    /// At the commit that the writer's work started from; absent if the code was new.
+    pub base: Option<Form>,
+}
+
+impl fmt::Display for Anchor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.symbol, self.line) {
+            (Some(symbol), _) => write!(f, "{}:{symbol}", self.path),
+            (None, Some(line)) => write!(f, "{}:{line}", self.path),
+            (None, None) => f.write_str(&self.path),
+        }
+    }
+}
+
+named_enum! {
+    pub enum Freshness {
+        Fresh = "fresh",
+        Moved = "moved",
+        Changed = "changed",
+        Gone = "gone",
+    }
+}
+
+impl Freshness {
+    /// A record is gone only when all its code is; one changed or missing anchor makes it changed.
+    pub fn of_all(anchors: &[Self]) -> Self {
+        match anchors.iter().max() {
+            None => Self::Fresh,
+            Some(Self::Gone) if anchors.iter().any(|&anchor| anchor != Self::Gone) => Self::Changed,
+            Some(&worst) => worst,
+        }
+    }
+
+    pub fn label(self) -> Option<&'static str> {
+        match self {
+            Self::Fresh => None,
+            Self::Moved => Some("moved since recorded"),
+            Self::Changed => Some("changed since recorded"),
+            Self::Gone => Some("code gone since recorded"),
+        }
+    }
+}
+
+impl Anchor {
+    pub fn spec(&self) -> AnchorSpec {
+        AnchorSpec { path: self.path.clone(), symbol: self.symbol.clone(), line: self.line }
+    }
+
+    /// The verdict for a reader whose code at this anchor has the given fingerprints (none if it is missing).
+    ///
+    /// `landed` is for a decision whose task has merged: code that is back at its base has undone it.
+    pub fn freshness(&self, current: &[String], landed: bool) -> Freshness {
+        let matches = |form: &Option<Form>| form.as_ref().is_some_and(|form| current.contains(&form.fingerprint));
+        if matches(&self.written) || (!landed && matches(&self.base)) || (current.is_empty() && self.written.is_none())
+        {
+            Freshness::Fresh
+        } else if current.is_empty() {
+            Freshness::Gone
+        } else {
+            Freshness::Changed
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn reading(typed: &str, path: &str) -> (Option<String>, Option<u32>) {
+        let found = AnchorSpec::readings(typed).into_iter().find(|spec| spec.path == path).unwrap();
+        (found.symbol, found.line)
+    }
+
+    #[test]
+    fn spellings() {
+        assert_eq!(reading("a.rs:Cart::total", "a.rs"), (Some("Cart.total".into()), None));
+        assert_eq!(reading("a.py::Cart::total()", "a.py"), (Some("Cart.total".into()), None));
+        assert_eq!(reading("a:b.py:12-19", "a:b.py"), (None, Some(12)));
+        assert_eq!(reading("a.py:Line", "a.py"), (Some("Line".into()), None));
+        assert_eq!(reading("a.py:", "a.py"), (None, None));
+    }
+
+    #[test]
+    fn a_reader_is_fresh_against_either_form_until_the_decision_lands() {
+        let form = |fingerprint: &str| Some(Form { fingerprint: fingerprint.into(), snippet: None });
+        let anchor =
+            Anchor { path: "a".into(), symbol: None, line: None, version: 1, written: form("new"), base: form("old") };
+        assert_eq!(anchor.freshness(&["new".into()], true), Freshness::Fresh);
+        assert_eq!(anchor.freshness(&["old".into()], false), Freshness::Fresh);
+        assert_eq!(anchor.freshness(&["old".into()], true), Freshness::Changed);
+        assert_eq!(anchor.freshness(&[], false), Freshness::Gone);
+        assert_eq!(Freshness::of_all(&[Freshness::Fresh, Freshness::Gone]), Freshness::Changed);
+    }
+}

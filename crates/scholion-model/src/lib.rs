@@ -1,0 +1,65 @@
+//! Scholion's types and rules. Nothing here reads a file, a clock or the environment.
+
+pub mod anchor;
+pub mod claim;
+mod error;
+pub mod limits;
+pub mod record;
+mod repo;
+pub mod task;
+pub mod text;
+mod time;
+
+pub use anchor::{Anchor, AnchorSpec, Form, Freshness};
+pub use claim::{Binding, Writer};
+pub use error::{Code, Error, IoContext, Result};
+pub use record::{Convention, Dispute, Handoff, Kind, Record};
+pub use repo::{Repo, normalise_remote};
+pub use task::{Checkpoint, Event, EventKind, Step, Task, TaskState};
+pub use time::Time;
+
+/// Declares an enum with one spelling per variant, shared by JSON, SQL and messages.
+#[macro_export]
+macro_rules! named_enum {
+    ($(#[$meta:meta])* $vis:vis enum $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal),+ $(,)? }) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        $vis enum $name {
+            $($(#[$doc])* #[serde(rename = $text)] $variant),+
+        }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $text),+
+                }
+            }
+
+            pub fn from_name(text: &str) -> Option<Self> {
+                Self::ALL.iter().copied().find(|value| value.as_str() == text)
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+    };
+}
+
+/// Whether `text` is a whole id: 128 bits as lower-case hex.
+pub fn is_id(text: &str) -> bool {
+    text.len() == 32 && is_hex(text)
+}
+
+pub fn is_hex(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}
+
+/// The first eight characters of an id or a commit.
+pub fn short(id: &str) -> &str {
+    id.get(..8).unwrap_or(id)
+}

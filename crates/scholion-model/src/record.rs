@@ -1,0 +1,147 @@
+//! What people and agents write down: records, disputes and conventions.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Anchor, Error, Result, Time, limits, named_enum, text};
+
+named_enum! {
+    /// In the order that a task's own records are shown.
+    pub enum Kind {
+        Attempt = "attempt",
+        Decision = "decision",
+        Review = "review",
+        Handoff = "handoff",
+        Intent = "intent",
+        Note = "note",
+    }
+}
+
+impl Kind {
+    /// Reads a kind as an agent might type it.
+    pub fn parse(typed: &str) -> Result<Self> {
+        let name = typed.trim().to_lowercase().replace(['-', '_', ' '], "");
+        Self::from_name(if name == "deadend" { "attempt" } else { &name }).ok_or_else(|| {
+            Error::bad_input(
+                format!("`{}` is not a kind of record", text::cut_at_word(&text::one_line(typed), 40)),
+                "use decision, attempt (a dead end), note, intent, handoff or review",
+            )
+        })
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Record {
+    pub id: String,
+    pub repo_id: String,
+    pub task_id: Option<String>,
+    /// For a record written outside a task: the branch, unless `HEAD` was detached.
+    pub branch: Option<String>,
+    /// For a record written off trunk and outside a task: where that work left trunk.
+    pub base: Option<String>,
+    /// Where git's `HEAD` was.
+    pub head: Option<String>,
+    pub kind: Kind,
+    pub summary: String,
+    pub body: String,
+    pub anchors: Vec<Anchor>,
+    pub author: String,
+    pub session: Option<String>,
+    pub created_at: Time,
+    pub observed_at: Time,
+    pub supersedes: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub handoff: Option<Handoff>,
+}
+
+/// The parts of a record that `handoff` wrote.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Handoff {
+    pub done: String,
+    pub remaining: String,
+    pub broken: String,
+    pub questions: String,
+    /// The tree of the task's files at the time.
+    pub tree: Option<String>,
+}
+
+impl Handoff {
+    pub fn body(&self) -> String {
+        [("Remaining", &self.remaining), ("Done", &self.done), ("Broken", &self.broken), ("Questions", &self.questions)]
+            .iter()
+            .filter(|(_, text)| !text.is_empty())
+            .map(|(label, text)| format!("{label}: {text}"))
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+}
+
+/// Someone's statement that a record is wrong. It is shown wherever the record is.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Dispute {
+    pub id: String,
+    pub record_id: String,
+    pub reason: String,
+    pub author: String,
+    pub created_at: Time,
+}
+
+/// A repo rule for the paths that match a glob.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Convention {
+    pub id: String,
+    pub repo_id: String,
+    pub glob: String,
+    pub summary: String,
+    pub required: bool,
+    pub author: String,
+    pub created_at: Time,
+    pub removed_at: Option<Time>,
+}
+
+/// A summary that fits its limit, and a body that keeps whatever did not.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Fitted {
+    pub summary: String,
+    pub body: String,
+    pub was_cut: bool,
+}
+
+/// Cuts a long summary instead of refusing it, because agents rarely retry.
+pub fn fit(what: &str, summary: &str, body: &str, max_chars: usize) -> Result<Fitted> {
+    limits::check_text(&format!("the {what}"), summary)?;
+    let line = text::one_line(summary);
+    if line.is_empty() {
+        return Err(Error::bad_input(format!("the {what} is empty"), format!("say it in one line with --{what}")));
+    }
+    let short = text::cut_at_word(&line, max_chars);
+    let was_cut = short != line;
+    let body = match (was_cut, body.is_empty()) {
+        (false, _) => body.to_owned(),
+        (true, true) => summary.trim().to_owned(),
+        (true, false) => format!("{}\n\n{body}", summary.trim()),
+    };
+    // No database agrees on NUL in text.
+    Ok(Fitted { summary: short.into_owned(), body: body.replace('\0', "\u{fffd}"), was_cut })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_summary_moves_whole_into_the_body() {
+        let long = "word ".repeat(60);
+        let fitted = fit("summary", &long, "more", 200).unwrap();
+        assert!(fitted.was_cut && fitted.summary.ends_with("word…") && fitted.summary.chars().count() <= 200);
+        assert_eq!(fitted.body, format!("{}\n\nmore", long.trim()));
+        assert!(!fit("summary", &"語".repeat(200), "", 200).unwrap().was_cut);
+        assert!(fit("summary", " \n", "", 200).is_err());
+    }
+
+    #[test]
+    fn kinds_are_read_as_typed() {
+        assert_eq!(Kind::parse(" Decision"), Ok(Kind::Decision));
+        assert_eq!(Kind::parse("dead-end"), Ok(Kind::Attempt));
+        assert!(Kind::parse("idea").is_err());
+    }
+}
