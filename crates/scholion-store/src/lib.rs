@@ -1,0 +1,55 @@
+//! The database of what people wrote: tables, queries and migrations.
+//!
+//! Queries are portable SQL over [`sql::Value`]; only [`sqlite`] names a driver. Results that reach output are
+//! ordered by numbers or sorted in Rust, never by a text column, so no collation can change them.
+
+mod conventions;
+mod history;
+mod migrate;
+mod packs;
+mod records;
+mod repos;
+mod sql;
+mod sqlite;
+mod tasks;
+
+use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use scholion_model::{Result, Time};
+
+pub use records::{Numbered, RecordText, Written};
+pub use tasks::WorkspaceRow;
+
+pub struct Store {
+    db: sqlite::Database,
+}
+
+impl Store {
+    /// Opens the store at `path`, creating or migrating it as needed.
+    pub fn open(path: &Path) -> Result<Self> {
+        let store = Self { db: sqlite::Database::open(path)? };
+        store.migrate()?;
+        Ok(store)
+    }
+
+    /// Runs `work` as the only writer. It is on disk when this returns, or not stored at all.
+    pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.db.transaction(sqlite::Mode::Durable, work)
+    }
+
+    /// Like [`Self::write`], for bookkeeping that a power cut may lose: it does not wait for the disk.
+    pub fn write_lightly<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.db.transaction(sqlite::Mode::Light, work)
+    }
+
+    /// Runs `work` on one consistent state of the store.
+    pub fn read<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.db.transaction(sqlite::Mode::Read, work)
+    }
+
+    /// The clock that leases go by.
+    pub fn now(&self) -> Time {
+        Time(SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64))
+    }
+}

@@ -1,0 +1,38 @@
+//! Numbered migrations. One that has been released is never edited.
+
+use scholion_model::{Code, Error, Result};
+
+use crate::Store;
+use crate::sql::args;
+
+const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001_initial.sql")];
+
+impl Store {
+    pub(crate) fn migrate(&self) -> Result<()> {
+        if self.version()? == MIGRATIONS.len() {
+            return Ok(());
+        }
+        self.db.use_wal()?;
+        self.write(|| {
+            self.db.script("CREATE TABLE IF NOT EXISTS migrations (version BIGINT PRIMARY KEY, at BIGINT NOT NULL)")?;
+            // Read again: another process may have migrated while this one waited for the lock.
+            for (done, sql) in MIGRATIONS.iter().enumerate().skip(self.version()?) {
+                self.db.script(sql)?;
+                self.db.execute("INSERT INTO migrations (version, at) VALUES (?1, ?2)", args![done + 1, self.now()])?;
+            }
+            Ok(())
+        })
+    }
+
+    fn version(&self) -> Result<usize> {
+        if !self.db.has_table("migrations")? {
+            return Ok(0);
+        }
+        let version = self.db.value("SELECT MAX(version) FROM migrations", args![])?.unwrap_or(0);
+        if version > MIGRATIONS.len() {
+            let message = format!("the store has format {version}, and this program knows {}", MIGRATIONS.len());
+            return Err(Error::new(Code::StoreTooNew, message, "upgrade scholion; the store was left as it is"));
+        }
+        Ok(version)
+    }
+}

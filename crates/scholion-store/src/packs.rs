@@ -1,0 +1,38 @@
+//! What has been sent: receipts, and each session's ledger.
+
+use std::collections::BTreeMap;
+
+use scholion_model::Result;
+
+use crate::Store;
+use crate::sql::{Row, after_prefix, args};
+
+impl Store {
+    pub fn add_receipt(&self, id: &str, content: &str) -> Result<()> {
+        let sql = "INSERT INTO receipts (id, content, created_at) VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING";
+        self.db.execute(sql, args![id, content, self.now()]).map(drop)
+    }
+
+    /// The content of the newest receipt whose id starts with `prefix`.
+    pub fn receipt(&self, prefix: &str) -> Result<Option<String>> {
+        let sql = "SELECT content FROM receipts WHERE id >= ?1 AND id < ?2 ORDER BY created_at DESC LIMIT 1";
+        self.db.value(sql, args![prefix, after_prefix(prefix)])
+    }
+
+    /// The digest of each item that a session has been sent.
+    pub fn ledger(&self, agent: &str, session: &str, repo_id: &str) -> Result<BTreeMap<String, String>> {
+        let sql = "SELECT item, digest FROM ledger WHERE agent = ?1 AND session = ?2 AND repo_id = ?3";
+        let read = |row: &mut Row| Ok((row.take()?, row.take()?));
+        Ok(self.db.rows(sql, args![agent, session, repo_id], read)?.into_iter().collect())
+    }
+
+    pub fn add_to_ledger(&self, agent: &str, session: &str, repo_id: &str, item: &str, digest: &str) -> Result<()> {
+        let sql = "INSERT INTO ledger (agent, session, repo_id, item, digest, sent_at) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+                   ON CONFLICT (agent, session, repo_id, item) DO UPDATE SET digest = ?5, sent_at = ?6";
+        self.db.execute(sql, args![agent, session, repo_id, item, digest, self.now()]).map(drop)
+    }
+
+    pub fn reset_ledger(&self, agent: &str, session: &str) -> Result<()> {
+        self.db.execute("DELETE FROM ledger WHERE agent = ?1 AND session = ?2", args![agent, session]).map(drop)
+    }
+}

@@ -1,0 +1,247 @@
+//! Records, with their anchors and disputes.
+
+use scholion_model::{Anchor, Dispute, Form, Kind, Record, Result};
+
+use crate::Store;
+use crate::sql::{Json, KEEP_EXISTING, Row, Value, after_prefix, args, table};
+
+table!(disputes, "disputes", Dispute { id, record_id, reason, author, created_at });
+
+const COLUMNS: &str = "number, id, repo_id, task_id, branch, base, head, kind, summary, body, author, session,
+                       created_at, observed_at, supersedes, handoff";
+const CURRENT: &str = "NOT EXISTS (SELECT 1 FROM records AS newer WHERE newer.supersedes = records.id)";
+
+/// A record and its place in its repo's order of writing.
+#[derive(Debug, Clone)]
+pub struct Numbered {
+    pub number: u32,
+    pub record: Record,
+}
+
+/// What the search index needs of a record.
+#[derive(Debug)]
+pub struct RecordText {
+    pub id: String,
+    pub summary: String,
+    pub body: String,
+    /// Path and symbol.
+    pub anchors: Vec<(String, Option<String>)>,
+}
+
+/// Where or by whom records were written.
+#[derive(Debug, Clone, Copy)]
+pub enum Written<'a> {
+    InTask(&'a str),
+    /// Outside any task; no branch means a detached `HEAD`.
+    OnBranch {
+        repo_id: &'a str,
+        branch: Option<&'a str>,
+    },
+    BySession {
+        repo_id: &'a str,
+        session: &'a str,
+    },
+}
+
+impl Store {
+    /// Returns whether it was new.
+    pub fn add_record(&self, record: &Record) -> Result<bool> {
+        let sql = format!(
+            "INSERT INTO records ({COLUMNS})
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16) ON CONFLICT (id) DO NOTHING"
+        );
+        let Record { id, repo_id, task_id, branch, base, head, kind, summary, body, author, session, .. } = record;
+        let values = args![
+            self.record_count(repo_id)?,
+            id,
+            repo_id,
+            task_id,
+            branch,
+            base,
+            head,
+            kind,
+            summary,
+            body,
+            author,
+            session,
+            record.created_at,
+            record.observed_at,
+            record.supersedes,
+            record.handoff.as_ref().map(Json),
+        ];
+        if !self.db.execute(&sql, values)? {
+            return Ok(false);
+        }
+        for (position, anchor) in record.anchors.iter().enumerate() {
+            let sql = "INSERT INTO anchors (record_id, position, path, symbol, line, version,
+                       written_fingerprint, written_snippet, base_fingerprint, base_snippet)
+                       VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)";
+            let (written, base) = (anchor.written.as_ref(), anchor.base.as_ref());
+            let values = args![
+                id,
+                position,
+                anchor.path,
+                anchor.symbol,
+                anchor.line,
+                anchor.version,
+                written.map(|form| &form.fingerprint),
+                written.and_then(|form| form.snippet.as_ref()),
+                base.map(|form| &form.fingerprint),
+                base.and_then(|form| form.snippet.as_ref()),
+            ];
+            self.db.execute(sql, values)?;
+        }
+        Ok(true)
+    }
+
+    /// Keeps the code that an anchor points at. Returns whether it was new.
+    pub fn add_snippet(&self, hash: &str, text: &str) -> Result<bool> {
+        self.db.execute("INSERT INTO snippets (hash, text) VALUES (?1, ?2) ON CONFLICT DO NOTHING", args![hash, text])
+    }
+
+    pub fn snippet(&self, hash: &str) -> Result<Option<String>> {
+        self.db.value("SELECT text FROM snippets WHERE hash = ?1", args![hash])
+    }
+
+    /// Also the number that the next record gets.
+    pub fn record_count(&self, repo_id: &str) -> Result<u32> {
+        Ok(self.db.value("SELECT MAX(number) + 1 FROM records WHERE repo_id = ?1", args![repo_id])?.unwrap_or(0))
+    }
+
+    pub fn record_at(&self, repo_id: &str, number: u32) -> Result<Option<Numbered>> {
+        Ok(self.records_where("repo_id = ?1 AND number = ?2", args![repo_id, number])?.pop())
+    }
+
+    /// Enough of the records whose id starts with `prefix` to tell one from several.
+    pub fn records_with_prefix(&self, prefix: &str) -> Result<Vec<Numbered>> {
+        self.records_where("id >= ?1 AND id < ?2 LIMIT 8", args![prefix, after_prefix(prefix)])
+    }
+
+    /// Up to `limit` of a repo's records from number `from` on, in order.
+    pub fn records_from(&self, repo_id: &str, from: u32, limit: usize) -> Result<Vec<Numbered>> {
+        self.records_where("repo_id = ?1 AND number >= ?2 ORDER BY number LIMIT ?3", args![repo_id, from, limit])
+    }
+
+    /// The newest records of one kind that nothing supersedes, newest first.
+    pub fn current_records(&self, written: Written<'_>, kind: Kind, limit: usize) -> Result<Vec<Numbered>> {
+        let (filter, first, second) = match written {
+            Written::InTask(task_id) => ("task_id = ?3 AND ?4 = ''", task_id, ""),
+            Written::OnBranch { repo_id, branch: Some(branch) } => {
+                ("repo_id = ?3 AND task_id IS NULL AND branch = ?4", repo_id, branch)
+            }
+            Written::OnBranch { repo_id, branch: None } => {
+                ("repo_id = ?3 AND task_id IS NULL AND branch IS NULL AND ?4 = ''", repo_id, "")
+            }
+            Written::BySession { repo_id, session } => ("repo_id = ?3 AND session = ?4", repo_id, session),
+        };
+        let filter = format!("kind = ?1 AND {filter} AND {CURRENT} ORDER BY number DESC LIMIT ?2");
+        self.records_where(&filter, args![kind, limit, first, second])
+    }
+
+    /// The newest records of one kind in the whole repo that nothing supersedes, among its last `window`.
+    pub fn recent_records(&self, repo_id: &str, kind: Kind, window: u32, limit: usize) -> Result<Vec<Numbered>> {
+        let from = self.record_count(repo_id)?.saturating_sub(window);
+        let filter = format!("repo_id = ?1 AND number >= ?2 AND kind = ?3 AND {CURRENT} ORDER BY number DESC LIMIT ?4");
+        self.records_where(&filter, args![repo_id, from, kind, limit])
+    }
+
+    /// The newest records whose summary or body holds `text`, in any ASCII case.
+    pub fn records_containing(&self, repo_id: &str, text: &str, limit: usize) -> Result<Vec<Numbered>> {
+        let pattern =
+            format!("%{}%", text.to_ascii_lowercase().replace('!', "!!").replace('%', "!%").replace('_', "!_"));
+        let filter = "repo_id = ?1 AND (LOWER(summary) LIKE ?2 ESCAPE '!' OR LOWER(body) LIKE ?2 ESCAPE '!')
+                      ORDER BY number DESC LIMIT ?3";
+        self.records_where(filter, args![repo_id, pattern, limit])
+    }
+
+    /// The texts of records `from..to`, in order.
+    pub fn record_texts(&self, repo_id: &str, from: u32, to: u32) -> Result<Vec<RecordText>> {
+        let range = "WHERE repo_id = ?1 AND number >= ?2 AND number < ?3 ORDER BY number";
+        let mut texts = self.db.rows(
+            &format!("SELECT id, summary, body FROM records {range}"),
+            args![repo_id, from, to],
+            |row| Ok(RecordText { id: row.take()?, summary: row.take()?, body: row.take()?, anchors: Vec::new() }),
+        )?;
+        let sql = format!("SELECT number, path, symbol FROM records JOIN anchors ON record_id = id {range}");
+        let read = |row: &mut Row| Ok((row.take::<u32>()?, (row.take()?, row.take()?)));
+        for (number, anchor) in self.db.rows(&sql, args![repo_id, from, to], read)? {
+            if let Some(text) = texts.get_mut((number - from) as usize) {
+                text.anchors.push(anchor);
+            }
+        }
+        Ok(texts)
+    }
+
+    fn anchors(&self, record_id: &str) -> Result<Vec<Anchor>> {
+        let sql =
+            "SELECT path, symbol, line, version, written_fingerprint, written_snippet, base_fingerprint, base_snippet
+                   FROM anchors WHERE record_id = ?1 ORDER BY position";
+        let form = |row: &mut Row| -> Result<Option<Form>> {
+            let (fingerprint, snippet) = (row.take::<Option<String>>()?, row.take()?);
+            Ok(fingerprint.map(|fingerprint| Form { fingerprint, snippet }))
+        };
+        self.db.rows(sql, args![record_id], |row| {
+            let (path, symbol, line, version) = (row.take()?, row.take()?, row.take()?, row.take()?);
+            Ok(Anchor { path, symbol, line, version, written: form(row)?, base: form(row)? })
+        })
+    }
+
+    fn records_where(&self, filter: &str, args: &[Value]) -> Result<Vec<Numbered>> {
+        let mut found = self.db.rows(&format!("SELECT {COLUMNS} FROM records WHERE {filter}"), args, numbered)?;
+        for Numbered { record, .. } in &mut found {
+            record.anchors = self.anchors(&record.id)?;
+        }
+        Ok(found)
+    }
+
+    /// `rec:` and eight hex digits, or as many more as tell the record from all others.
+    pub fn record_label(&self, id: &str) -> Result<String> {
+        let prefix = scholion_model::short(id);
+        let sql = "SELECT id FROM records WHERE id >= ?1 AND id < ?2 AND id <> ?3";
+        let others: Vec<String> = self.db.rows(sql, args![prefix, after_prefix(prefix), id], Row::take)?;
+        let shared = |other: &String| other.bytes().zip(id.bytes()).take_while(|(a, b)| a == b).count();
+        let length = others.iter().map(|other| shared(other) + 1).max().unwrap_or(prefix.len());
+        Ok(format!("rec:{}", id.get(..length).unwrap_or(id)))
+    }
+
+    /// The id of the newest record that supersedes this one.
+    pub fn superseded_by(&self, id: &str) -> Result<Option<String>> {
+        self.db.value("SELECT id FROM records WHERE supersedes = ?1 ORDER BY number DESC LIMIT 1", args![id])
+    }
+
+    /// Returns whether it was new.
+    pub fn add_dispute(&self, dispute: &Dispute) -> Result<bool> {
+        self.db.insert(disputes::insert(dispute, KEEP_EXISTING))
+    }
+
+    /// Oldest first.
+    pub fn disputes_of(&self, record_id: &str) -> Result<Vec<Dispute>> {
+        let mut found = self.db.rows(&disputes::select("WHERE record_id = ?1"), args![record_id], disputes::read)?;
+        found.sort_by(|a, b| (a.created_at, &a.id).cmp(&(b.created_at, &b.id)));
+        Ok(found)
+    }
+}
+
+fn numbered(row: &mut Row) -> Result<Numbered> {
+    Ok(Numbered {
+        number: row.take()?,
+        record: Record {
+            id: row.take()?,
+            repo_id: row.take()?,
+            task_id: row.take()?,
+            branch: row.take()?,
+            base: row.take()?,
+            head: row.take()?,
+            kind: row.take()?,
+            summary: row.take()?,
+            body: row.take()?,
+            author: row.take()?,
+            session: row.take()?,
+            created_at: row.take()?,
+            observed_at: row.take()?,
+            supersedes: row.take()?,
+            handoff: row.take::<Option<Json<_>>>()?.map(|json| json.0),
+            anchors: Vec::new(),
+        },
+    })
+}

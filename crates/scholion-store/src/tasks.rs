@@ -1,0 +1,138 @@
+//! Tasks, their workspaces, and the writers bound to them.
+
+use scholion_model::{Binding, Result, Task, Writer};
+
+use crate::Store;
+use crate::sql::{Value, after_prefix, args, table};
+
+table!(
+    tasks,
+    "tasks",
+    Task {
+        id,
+        repo_id,
+        slug,
+        title,
+        goal,
+        state,
+        owner,
+        generation,
+        here,
+        base,
+        created_by,
+        created_at,
+        active_at,
+        lease_secs
+    }
+);
+
+const UNFINISHED: &str = "state IN ('queued', 'open', 'handed_off', 'in_review', 'conflicted')";
+
+/// A task's folder on one machine.
+#[derive(Debug, Clone)]
+pub struct WorkspaceRow {
+    pub path: String,
+    pub stamp: Option<String>,
+}
+
+impl Store {
+    pub fn save_task(&self, task: &Task) -> Result<()> {
+        let update = "ON CONFLICT (id) DO UPDATE
+                      SET state = ?6, owner = ?7, generation = ?8, base = ?10, active_at = ?13, lease_secs = ?14";
+        self.db.insert(tasks::insert(task, update)).map(drop)
+    }
+
+    /// Takes back a task whose start failed before anyone was told of it.
+    pub fn discard_task(&self, id: &str) -> Result<()> {
+        for table in ["workspaces", "bindings", "checkpoints", "events"] {
+            self.db.execute(&format!("DELETE FROM {table} WHERE task_id = ?1"), args![id])?;
+        }
+        self.db.execute("DELETE FROM tasks WHERE id = ?1", args![id]).map(drop)
+    }
+
+    pub fn task(&self, id: &str) -> Result<Option<Task>> {
+        self.db.row(&tasks::select("WHERE id = ?1"), args![id], tasks::read)
+    }
+
+    pub fn tasks(&self) -> Result<Vec<Task>> {
+        self.tasks_where("", args![])
+    }
+
+    pub fn unfinished_tasks(&self) -> Result<Vec<Task>> {
+        self.tasks_where(&format!("WHERE {UNFINISHED}"), args![])
+    }
+
+    pub fn tasks_with_slug(&self, slug: &str) -> Result<Vec<Task>> {
+        self.tasks_where("WHERE slug = ?1", args![slug])
+    }
+
+    pub fn tasks_with_prefix(&self, prefix: &str) -> Result<Vec<Task>> {
+        self.tasks_where("WHERE id >= ?1 AND id < ?2", args![prefix, after_prefix(prefix)])
+    }
+
+    /// The unfinished tasks whose folder on this machine is `path`.
+    pub fn tasks_at(&self, machine: &str, path: &str) -> Result<Vec<Task>> {
+        let filter =
+            format!("WHERE id IN (SELECT task_id FROM workspaces WHERE machine = ?1 AND path = ?2) AND {UNFINISHED}");
+        self.tasks_where(&filter, args![machine, path])
+    }
+
+    /// The unfinished tasks that a session started or claimed and has not let go of, the latest first.
+    pub fn tasks_of_session(&self, agent: &str, session: &str) -> Result<Vec<Task>> {
+        let filter = format!(
+            "JOIN (SELECT task_id, working_since FROM bindings
+                   WHERE agent = ?1 AND session = ?2 AND working_since IS NOT NULL) AS mine ON task_id = id
+             WHERE {UNFINISHED} ORDER BY working_since DESC"
+        );
+        self.db.rows(&tasks::select(&filter), args![agent, session], tasks::read)
+    }
+
+    /// Oldest first.
+    fn tasks_where(&self, filter: &str, args: &[Value]) -> Result<Vec<Task>> {
+        let mut tasks = self.db.rows(&tasks::select(filter), args, tasks::read)?;
+        tasks.sort_by(|a, b| (a.created_at, &a.id).cmp(&(b.created_at, &b.id)));
+        Ok(tasks)
+    }
+
+    pub fn workspace(&self, machine: &str, task_id: &str) -> Result<Option<WorkspaceRow>> {
+        let sql = "SELECT path, stamp FROM workspaces WHERE machine = ?1 AND task_id = ?2";
+        self.db.row(sql, args![machine, task_id], |row| Ok(WorkspaceRow { path: row.take()?, stamp: row.take()? }))
+    }
+
+    pub fn save_workspace(&self, machine: &str, task_id: &str, row: &WorkspaceRow) -> Result<()> {
+        let sql = "INSERT INTO workspaces (machine, task_id, path, stamp) VALUES (?1, ?2, ?3, ?4)
+                   ON CONFLICT (machine, task_id) DO UPDATE SET path = ?3, stamp = ?4";
+        self.db.execute(sql, args![machine, task_id, row.path, row.stamp]).map(drop)
+    }
+
+    pub fn remove_workspace(&self, machine: &str, task_id: &str) -> Result<()> {
+        let sql = "DELETE FROM workspaces WHERE machine = ?1 AND task_id = ?2";
+        self.db.execute(sql, args![machine, task_id]).map(drop)
+    }
+
+    pub fn bindings(&self, task_id: &str) -> Result<Vec<Binding>> {
+        let sql = "SELECT agent, NULLIF(session, ''), generation, wrote_at FROM bindings
+                   WHERE task_id = ?1 ORDER BY wrote_at DESC";
+        self.db.rows(sql, args![task_id], |row| {
+            Ok(Binding { agent: row.take()?, session: row.take()?, generation: row.take()?, wrote_at: row.take()? })
+        })
+    }
+
+    /// Binds a writer to the task's generation, as of the task's last write.
+    pub fn bind(&self, task: &Task, writer: &Writer) -> Result<()> {
+        let sql = "INSERT INTO bindings (task_id, agent, session, generation, working_since, wrote_at)
+                   VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+                   ON CONFLICT (task_id, agent, session) DO UPDATE SET generation = ?4, wrote_at = ?6,
+                   working_since = CASE WHEN bindings.generation = ?4 THEN COALESCE(bindings.working_since, ?5) ELSE ?5 END";
+        let session = writer.session.as_deref().unwrap_or("");
+        let working_since = task.state.is_held().then_some(task.active_at);
+        self.db.execute(sql, args![task.id, writer.agent, session, task.generation, working_since, task.active_at])?;
+        Ok(())
+    }
+
+    /// Notes that the current holder's sessions have let go of the task.
+    pub fn release(&self, task: &Task) -> Result<()> {
+        let sql = "UPDATE bindings SET working_since = NULL WHERE task_id = ?1 AND generation = ?2";
+        self.db.execute(sql, args![task.id, task.generation]).map(drop)
+    }
+}
