@@ -1,0 +1,93 @@
+//! Finding a git checkout, and what identifies its repo.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use scholion_model::{Result, normalise_remote};
+
+use crate::git::Git;
+
+const ID_KEY: &str = "scholion.id";
+
+/// A working tree of a git repo: the main one, a linked one, or a task's workspace.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Checkout {
+    pub root: PathBuf,
+    pub(crate) git_dir: PathBuf,
+    pub(crate) common_dir: PathBuf,
+}
+
+impl Checkout {
+    /// The nearest checkout at or above `folder`.
+    pub fn find(folder: &Path) -> Option<Self> {
+        folder.canonicalize().ok()?.ancestors().find_map(Self::at)
+    }
+
+    /// The checkout whose top is exactly `root`, unless its link to the repo is broken.
+    pub fn at(root: &Path) -> Option<Self> {
+        let dot_git = root.join(".git");
+        let git_dir = match fs::read_to_string(&dot_git) {
+            Ok(link) => root.join(link.strip_prefix("gitdir:")?.trim()),
+            Err(_) => dot_git,
+        };
+        let git_dir = git_dir.canonicalize().ok().filter(|dir| dir.join("HEAD").exists())?;
+        let common_dir = match fs::read_to_string(git_dir.join("commondir")) {
+            Ok(relative) => git_dir.join(relative.trim()).canonicalize().ok()?,
+            Err(_) => git_dir.clone(),
+        };
+        Some(Self { root: root.canonicalize().ok()?, git_dir, common_dir })
+    }
+
+    /// The checkout that holds this one as a submodule.
+    pub fn superproject(&self) -> Option<Self> {
+        Self::find(self.root.parent()?).filter(|outer| self.git_dir.starts_with(outer.git_dir.join("modules")))
+    }
+
+    /// The repo's main working tree; this one if the repo is bare or keeps its git folder elsewhere.
+    pub fn main(&self) -> Self {
+        let main = self.common_dir.parent().and_then(Self::at);
+        main.filter(|main| main.git_dir == self.common_dir).unwrap_or_else(|| self.clone())
+    }
+
+    pub fn shares_repo_with(&self, other: &Self) -> bool {
+        self.common_dir == other.common_dir
+    }
+
+    pub fn repo_id(&self) -> Result<Option<String>> {
+        self.git("config --get --file").arg(self.common_dir.join("config")).arg(ID_KEY).optional()
+    }
+
+    pub fn set_repo_id(&self, id: &str) -> Result<()> {
+        self.git("config --local").args([ID_KEY, id]).run()
+    }
+
+    /// The normalised URL of `origin`, or else of the first remote.
+    pub fn remote(&self) -> Result<Option<String>> {
+        let listed = self.git(r"config --local --get-regexp ^remote\..*\.url$").optional()?.unwrap_or_default();
+        let remotes: Vec<_> = listed.lines().filter_map(|line| line.split_once(' ')).collect();
+        let chosen = remotes.iter().find(|(key, _)| *key == "remote.origin.url").or(remotes.first());
+        Ok(chosen.map(|(_, url)| {
+            // A relative path means nothing to another clone.
+            let local = self.root.join(url).canonicalize();
+            normalise_remote(&local.map_or((*url).to_owned(), |path| path.display().to_string()))
+        }))
+    }
+
+    /// Changes when a shallow clone is deepened, which changes its history without moving any ref.
+    pub fn shallow_mark(&self) -> String {
+        fs::read_to_string(self.common_dir.join("shallow")).unwrap_or_default()
+    }
+
+    pub fn has_submodules(&self) -> bool {
+        self.root.join(".gitmodules").is_file()
+    }
+
+    pub fn is_ignored(&self, path: &str) -> Result<bool> {
+        // Paths inside a submodule make git fail; they are not ignored.
+        Ok(self.git("check-ignore -q --").arg(format!("./{path}")).output()?.code == Some(0))
+    }
+
+    pub(crate) fn git(&self, words: &'static str) -> Git {
+        Git::new(&self.root, words)
+    }
+}

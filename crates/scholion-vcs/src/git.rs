@@ -1,0 +1,158 @@
+//! The one place that starts `git`.
+
+use std::ffi::OsStr;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use scholion_model::{Code, Error, Result, text};
+
+/// Set when we run inside a git hook or alias, where they would point git at another repo or index.
+const INHERITED: &[&str] = &[
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_PREFIX",
+    "GIT_NAMESPACE",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+];
+
+pub(crate) struct Git {
+    command: Command,
+    name: &'static str,
+    input: Option<Vec<u8>>,
+}
+
+pub(crate) struct Output {
+    pub(crate) code: Option<i32>,
+    pub(crate) stdout: Vec<u8>,
+    pub(crate) stderr: String,
+    name: &'static str,
+}
+
+impl Git {
+    /// `words` is the subcommand and its fixed flags, split at spaces. `-c key=value` pairs may come first.
+    pub(crate) fn new(dir: &Path, words: &'static str) -> Self {
+        let mut command = Command::new("git");
+        command.arg("-C").arg(dir).args(words.split(' '));
+        for name in INHERITED {
+            command.env_remove(name);
+        }
+        command.env("LC_ALL", "C").env("GIT_TERMINAL_PROMPT", "0");
+        let name = words.split(' ').find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or(words);
+        Self { command, name, input: None }
+    }
+
+    pub(crate) fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+        self.command.arg(arg);
+        self
+    }
+
+    pub(crate) fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.command.args(args);
+        self
+    }
+
+    pub(crate) fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    /// Acts as `agent`, so that a repo with no `user.name` works.
+    pub(crate) fn as_agent(self, agent: &str) -> Self {
+        let email = agent_email(agent);
+        self.env("GIT_AUTHOR_NAME", agent)
+            .env("GIT_AUTHOR_EMAIL", &email)
+            .env("GIT_COMMITTER_NAME", agent)
+            .env("GIT_COMMITTER_EMAIL", &email)
+    }
+
+    pub(crate) fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.input = Some(bytes.into());
+        self
+    }
+
+    /// Runs it, handing its output to `read` as it comes.
+    pub(crate) fn stream<T>(
+        mut self,
+        read: impl FnOnce(&mut dyn BufRead) -> std::io::Result<T>,
+    ) -> Result<(T, Output)> {
+        let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
+        let cannot_run = |error: std::io::Error| {
+            Error::new(Code::GitFailed, format!("cannot run git: {error}"), "install git 2.38 or later, on the PATH")
+        };
+        let mut child =
+            self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(cannot_run)?;
+        let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let mut errors = Vec::new();
+        let value = std::thread::scope(|scope| {
+            if let (Some(mut stdin), Some(input)) = (stdin, &self.input) {
+                // If git stops reading, its exit status says why.
+                scope.spawn(move || stdin.write_all(input));
+            }
+            scope.spawn(|| stderr.map(|mut stderr| stderr.read_to_end(&mut errors)));
+            read(&mut BufReader::with_capacity(1 << 16, stdout.ok_or(std::io::ErrorKind::BrokenPipe)?))
+        });
+        let code = child.wait().map_err(cannot_run)?.code();
+        let stderr = String::from_utf8_lossy(&errors).into_owned();
+        let output = Output { code, stdout: Vec::new(), stderr, name: self.name };
+        Ok((value.map_err(|_| output.error())?, output))
+    }
+
+    pub(crate) fn output(self) -> Result<Output> {
+        let mut stdout = Vec::new();
+        let (_, output) = self.stream(|pipe| pipe.read_to_end(&mut stdout))?;
+        Ok(Output { stdout, ..output })
+    }
+
+    pub(crate) fn bytes(self) -> Result<Vec<u8>> {
+        let output = self.output()?;
+        if output.code == Some(0) { Ok(output.stdout) } else { Err(output.error()) }
+    }
+
+    pub(crate) fn run(self) -> Result<()> {
+        self.bytes().map(drop)
+    }
+
+    pub(crate) fn line(self) -> Result<String> {
+        Ok(line(&self.bytes()?))
+    }
+
+    /// For commands where exit code 1 means "no" or "not found".
+    pub(crate) fn optional(self) -> Result<Option<String>> {
+        let output = self.output()?;
+        match output.code {
+            Some(0) => Ok(Some(line(&output.stdout))),
+            Some(1) => Ok(None),
+            _ => Err(output.error()),
+        }
+    }
+}
+
+impl Output {
+    pub(crate) fn error(&self) -> Error {
+        let reason = self.stderr.lines().find_map(|line| line.strip_prefix("fatal: ").or(line.strip_prefix("error: ")));
+        let reason = text::one_line(reason.unwrap_or(&self.stderr));
+        let message = format!("git {} failed: {}", self.name, text::cut_at_word(&reason, 300));
+        Error::new(Code::GitFailed, message, "fix what git reports, then run the command again")
+    }
+}
+
+pub(crate) fn agent_email(agent: &str) -> String {
+    format!("{}@scholion.invalid", agent.replace([' ', '@'], "-"))
+}
+
+fn line(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).trim_end_matches('\n').to_owned()
+}
+
+/// The entries of `-z` output.
+pub(crate) fn entries(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.split(|&byte| byte == 0).filter(|entry| !entry.is_empty())
+}
+
+pub(crate) fn lossy(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}

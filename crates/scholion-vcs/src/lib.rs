@@ -1,0 +1,22 @@
+//! Workspaces, checkpoints, diffs and merges.
+//!
+//! The user's `git` does everything that touches files, because only it honours filters, LFS, sparse checkouts
+//! and submodules. jj-lib records the resulting trees as one evolving change per task.
+
+mod checkout;
+mod git;
+mod jj;
+mod lock;
+mod objects;
+mod refs;
+mod snapshot;
+mod status;
+mod task_store;
+mod worktree;
+
+pub use checkout::Checkout;
+pub use lock::FileLock;
+pub use objects::{Blob, CommitInfo, FileChange, TreeEntry};
+pub use snapshot::Snapshot;
+pub use status::Status;
+pub use task_store::{Change, TaskStore};

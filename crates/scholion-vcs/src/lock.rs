@@ -1,0 +1,23 @@
+//! Locks between processes. The system releases one when its holder dies, so none goes stale.
+
+use std::fs::{self, File};
+use std::path::Path;
+
+use scholion_model::{IoContext, Result};
+
+#[must_use = "the lock is released when this is dropped"]
+pub struct FileLock {
+    _file: File,
+}
+
+impl FileLock {
+    /// Waits until no other process holds the lock at `path`.
+    pub fn acquire(path: &Path) -> Result<Self> {
+        if let Some(folder) = path.parent() {
+            fs::create_dir_all(folder).doing("create", folder)?;
+        }
+        let file = File::options().create(true).append(true).open(path).doing("open", path)?;
+        file.lock().doing("lock", path)?;
+        Ok(Self { _file: file })
+    }
+}

@@ -1,0 +1,211 @@
+//! Reading trees, blobs, diffs and commits.
+
+use std::collections::BTreeSet;
+use std::io::{self, BufRead, Read};
+
+use scholion_model::{Result, limits};
+
+use crate::Checkout;
+use crate::git::{entries, lossy};
+
+#[derive(Debug, Clone)]
+pub struct TreeEntry {
+    pub path: String,
+    pub blob: String,
+}
+
+#[derive(Debug, Clone)]
+pub enum Blob {
+    Missing,
+    Bytes(Vec<u8>),
+    /// Too large to parse; this is its git id.
+    Large(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FileChange {
+    /// `None` for a new file.
+    pub old_path: Option<String>,
+    /// `None` for a deleted file.
+    pub new_path: Option<String>,
+}
+
+impl FileChange {
+    pub fn edit(path: &str) -> Self {
+        Self { old_path: Some(path.to_owned()), new_path: Some(path.to_owned()) }
+    }
+
+    pub fn path(&self) -> &str {
+        self.new_path.as_deref().or(self.old_path.as_deref()).unwrap_or_default()
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct CommitInfo {
+    pub id: String,
+    pub message: String,
+    pub paths: Vec<String>,
+}
+
+impl Checkout {
+    /// The regular files of a commit whose names are UTF-8.
+    pub fn files_at(&self, commit: &str) -> Result<Vec<TreeEntry>> {
+        let listed = self.git("ls-tree -r -z --full-tree").arg(commit).bytes()?;
+        let entry = |entry| {
+            let (about, path) = std::str::from_utf8(entry).ok()?.split_once('\t')?;
+            let blob = about.strip_prefix("100")?.rsplit(' ').next()?;
+            Some(TreeEntry { path: path.to_owned(), blob: blob.to_owned() })
+        };
+        Ok(entries(&listed).filter_map(entry).collect())
+    }
+
+    /// Files of a commit or tree, as a checkout would hold them.
+    pub fn read_at(&self, commit: &str, paths: &[&str]) -> Result<Vec<Blob>> {
+        let names: Vec<String> = paths.iter().map(|path| format!("{commit}:{path}")).collect();
+        self.read_blobs(&paths.iter().zip(&names).map(|(path, name)| (*path, name.as_str())).collect::<Vec<_>>())
+    }
+
+    /// Reads (path, object) pairs. The path picks the filters, so that encrypted or LFS files come out readable.
+    pub fn read_blobs(&self, files: &[(&str, &str)]) -> Result<Vec<Blob>> {
+        if files.is_empty() {
+            return Ok(Vec::new());
+        }
+        let request: String = files.iter().map(|(_, object)| format!("{}\n", object.replace('\n', "?"))).collect();
+        let read_all = |pipe: &mut dyn BufRead| files.iter().map(|_| read_blob(pipe)).collect::<io::Result<Vec<_>>>();
+        let (blobs, filtered) = std::thread::scope(|scope| {
+            let filtered = scope.spawn(|| self.filtered(files));
+            (self.git("cat-file --batch --buffer").input(request).stream(read_all), filtered.join())
+        });
+        let filtered = filtered.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        let smudge = |((blob, id), (path, _)): ((Blob, String), &(&str, &str))| {
+            if !filtered.contains(*path) || !matches!(blob, Blob::Bytes(_)) {
+                return blob;
+            }
+            match self.git("cat-file --filters").arg(format!("--path={path}")).arg(&id).bytes() {
+                Ok(bytes) if bytes.len() > limits::PARSED_FILE_BYTES => Blob::Large(id),
+                Ok(bytes) => Blob::Bytes(bytes),
+                // A locked or missing filter leaves the stored form in a checkout too.
+                Err(_) => blob,
+            }
+        };
+        Ok(blobs?.0.into_iter().zip(files).map(smudge).collect())
+    }
+
+    fn filtered(&self, files: &[(&str, &str)]) -> Result<BTreeSet<String>> {
+        let paths: String = files.iter().map(|(path, _)| format!("{path}\0")).collect();
+        let listed = self.git("check-attr -z --stdin filter").input(paths).bytes()?;
+        let fields: Vec<&[u8]> = listed.split(|&byte| byte == 0).collect();
+        let has_filter = |row: &&[&[u8]]| !matches!(row[2], b"unspecified" | b"unset");
+        Ok(fields.chunks_exact(3).filter(has_filter).map(|row| lossy(row[0])).collect())
+    }
+
+    /// A file as it is on disk. A link is read as its target's name, as git stores it.
+    pub fn read_file(&self, path: &str) -> Result<Blob> {
+        let full = self.root.join(path);
+        let inside =
+            full.parent().and_then(|dir| dir.canonicalize().ok()).is_some_and(|dir| dir.starts_with(&self.root));
+        let Some(meta) = full.symlink_metadata().ok().filter(|_| inside) else { return Ok(Blob::Missing) };
+        let bytes = if meta.is_symlink() {
+            full.read_link().map(|target| target.into_os_string().into_encoded_bytes())
+        } else if !meta.is_file() {
+            return Ok(Blob::Missing);
+        } else if meta.len() > limits::PARSED_FILE_BYTES as u64 {
+            return Ok(Blob::Large(self.git("hash-object --").arg(path).line()?));
+        } else {
+            std::fs::read(&full)
+        };
+        Ok(bytes.map_or(Blob::Missing, Blob::Bytes))
+    }
+
+    /// The files that differ between two commits or trees, with renames found.
+    pub fn changes(&self, from: &str, to: &str) -> Result<Vec<FileChange>> {
+        let listed = self.git("diff-tree -r -z -M --name-status").args([from, to]).bytes()?;
+        let mut fields = entries(&listed);
+        let mut changes = Vec::new();
+        while let (Some(kind), Some(path)) = (fields.next(), fields.next().map(lossy)) {
+            let (old_path, new_path) = match kind[0] {
+                b'A' => (None, Some(path)),
+                b'D' => (Some(path), None),
+                b'R' => (Some(path), fields.next().map(lossy)),
+                _ => (Some(path.clone()), Some(path)),
+            };
+            changes.push(FileChange { old_path, new_path });
+        }
+        Ok(changes)
+    }
+
+    /// For each (commit, base), which of `paths` differ between them. Commits that this clone lacks change nothing.
+    pub fn changed_among(&self, spans: &[(&str, &str)], paths: &[&str]) -> Result<Vec<Vec<String>>> {
+        let paths: BTreeSet<&str> = paths.iter().copied().filter(|path| !path.contains('\n')).take(100).collect();
+        let mut request = String::new();
+        for (commit, base) in spans {
+            request.extend(paths.iter().map(|path| format!("{commit}:{path}\n{base}:{path}\n")));
+        }
+        if request.is_empty() {
+            return Ok(vec![Vec::new(); spans.len()]);
+        }
+        request.extend(spans.iter().map(|(commit, _)| format!("{commit}\n")));
+        let listed = self.git("cat-file --batch-check=%(objectname) --buffer").input(request).line()?;
+        let ids: Vec<Option<&str>> =
+            listed.lines().map(|line| Some(line).filter(|line| !line.ends_with(" missing"))).collect();
+        let (pairs, commits) = ids.split_at(ids.len().saturating_sub(spans.len()));
+        let changed = |(ids, commit): (&[Option<&str>], &Option<&str>)| {
+            let differing =
+                paths.iter().zip(ids.chunks_exact(2)).filter(|(_, pair)| commit.is_some() && pair[0] != pair[1]);
+            differing.map(|(path, _)| (*path).to_owned()).collect()
+        };
+        Ok(pairs.chunks(2 * paths.len()).zip(commits).map(changed).collect())
+    }
+
+    /// A unified diff between two commits or trees, limited to `paths` if there are any.
+    pub fn patch(&self, from: &str, to: &str, paths: &[String]) -> Result<String> {
+        let diff = self.git("-c core.quotePath=false diff-tree -r -M -p").env("GIT_LITERAL_PATHSPECS", "1");
+        Ok(lossy(&diff.args([from, to, "--"]).args(paths).bytes()?))
+    }
+
+    /// The ids of the newest ordinary commits at or before `commit`, newest first.
+    pub fn recent_commits(&self, commit: &str, limit: usize) -> Result<Vec<String>> {
+        let listed =
+            self.git("rev-list --no-merges").arg(format!("--max-count={limit}")).args([commit, "--"]).line()?;
+        Ok(listed.lines().map(str::to_owned).collect())
+    }
+
+    /// Each commit's message and the paths it changed.
+    pub fn describe_commits(&self, ids: &[&str]) -> Result<Vec<CommitInfo>> {
+        if ids.is_empty() {
+            return Ok(Vec::new());
+        }
+        let listed = self
+            .git("diff-tree --stdin --always -r -z --no-renames --name-only --encoding=UTF-8 --format=%x00%x01%H%x00%B")
+            .input(ids.join("\n") + "\n")
+            .bytes()?;
+        let commit = |entry: &str| {
+            let mut fields = entry.split('\0');
+            let (id, message) = (fields.next()?.to_owned(), fields.next()?.to_owned());
+            let paths = fields.map(|path| path.trim_start_matches('\n').to_owned()).filter(|path| !path.is_empty());
+            Some(CommitInfo { id, message, paths: paths.collect() })
+        };
+        Ok(lossy(&listed).split("\0\u{1}").filter_map(commit).collect())
+    }
+}
+
+/// One answer of `cat-file --batch`, and the object's id.
+fn read_blob(pipe: &mut dyn BufRead) -> io::Result<(Blob, String)> {
+    let mut header = Vec::new();
+    if pipe.read_until(b'\n', &mut header)? == 0 {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
+    let header = lossy(&header);
+    let [id, kind, size] = *header.split_whitespace().collect::<Vec<_>>() else { return Ok((Blob::Missing, header)) };
+    let Ok(size) = size.parse::<usize>() else { return Ok((Blob::Missing, header)) };
+    let blob = if kind == "blob" && size <= limits::PARSED_FILE_BYTES {
+        let mut bytes = vec![0; size];
+        pipe.read_exact(&mut bytes)?;
+        Blob::Bytes(bytes)
+    } else {
+        io::copy(&mut (&mut *pipe).take(size as u64), &mut io::sink())?;
+        if kind == "blob" { Blob::Large(id.to_owned()) } else { Blob::Missing }
+    };
+    pipe.read_exact(&mut [0])?;
+    Ok((blob, id.to_owned()))
+}

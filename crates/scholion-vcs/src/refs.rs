@@ -1,0 +1,75 @@
+//! Branches, trunk and ancestry.
+
+use scholion_model::Result;
+
+use crate::Checkout;
+
+const USUAL_TRUNKS: [&str; 4] = ["main", "master", "trunk", "develop"];
+
+impl Checkout {
+    /// The commit that `revision` names, if any.
+    pub fn commit_of(&self, revision: &str) -> Result<Option<String>> {
+        let output =
+            self.git("rev-parse -q --verify --end-of-options").arg(format!("{revision}^{{commit}}")).output()?;
+        Ok(String::from_utf8(output.stdout).ok().filter(|_| output.code == Some(0)).map(|id| id.trim().to_owned()))
+    }
+
+    pub fn tree_of(&self, commit: &str) -> Result<String> {
+        self.git("rev-parse --verify --end-of-options").arg(format!("{commit}^{{tree}}")).line()
+    }
+
+    /// The tip of a local branch, or else of a remote one. A tag of the same name is never meant.
+    pub fn tip_of(&self, branch: &str) -> Result<Option<String>> {
+        if branch == "HEAD" {
+            return self.main().commit_of("HEAD");
+        }
+        match self.commit_of(&format!("refs/heads/{branch}"))? {
+            None => self.commit_of(&format!("refs/remotes/{branch}")),
+            found => Ok(found),
+        }
+    }
+
+    /// The checked-out branch, even before its first commit.
+    pub fn branch(&self) -> Result<Option<String>> {
+        let name = self.git("symbolic-ref -q HEAD").optional()?;
+        Ok(name.and_then(|name| name.strip_prefix("refs/heads/").map(str::to_owned)))
+    }
+
+    /// The best guess at the main branch. It is `HEAD` in a repo with no branch at all.
+    pub fn guess_trunk(&self) -> Result<String> {
+        let listed = self.git("for-each-ref --format=%(refname)%09%(symref) refs/heads refs/remotes/origin").line()?;
+        let refs: Vec<(&str, &str)> = listed.lines().filter_map(|line| line.split_once('\t')).collect();
+        let exists = |prefix: &str, name: &str| refs.iter().any(|(full, _)| full.strip_prefix(prefix) == Some(name));
+        let local = |name: &str| exists("refs/heads/", name).then(|| name.to_owned());
+        let remote = |name: &str| exists("refs/remotes/origin/", name).then(|| format!("origin/{name}"));
+        let default = refs.iter().find_map(|(_, target)| target.strip_prefix("refs/remotes/origin/"));
+        let guess = default
+            .and_then(|name| local(name).or_else(|| remote(name)))
+            .or_else(|| USUAL_TRUNKS.into_iter().find_map(local))
+            .or_else(|| USUAL_TRUNKS.into_iter().find_map(remote));
+        let first = refs.iter().find_map(|(full, _)| full.strip_prefix("refs/heads/"));
+        Ok(match guess {
+            Some(trunk) => trunk,
+            None => self.main().branch()?.unwrap_or_else(|| first.unwrap_or("HEAD").to_owned()),
+        })
+    }
+
+    pub fn merge_base(&self, a: &str, b: &str) -> Result<Option<String>> {
+        if a == b {
+            return Ok(Some(a.to_owned()));
+        }
+        self.git("merge-base --end-of-options").args([a, b]).optional()
+    }
+
+    /// False also when either commit is not in this clone.
+    pub fn is_ancestor(&self, ancestor: &str, of: &str) -> Result<bool> {
+        Ok(ancestor == of
+            || self.git("merge-base --is-ancestor --end-of-options").args([ancestor, of]).output()?.code == Some(0))
+    }
+
+    /// Detaches `HEAD` at `commit` and resets the index to it. The files stay as they are.
+    pub fn move_head(&self, commit: &str, agent: &str) -> Result<()> {
+        self.git("update-ref --no-deref -m scholion HEAD").arg(commit).as_agent(agent).run()?;
+        self.git("reset -q --mixed").as_agent(agent).run()
+    }
+}

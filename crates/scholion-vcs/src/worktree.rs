@@ -1,0 +1,143 @@
+//! The git worktree behind a workspace: making it, recognising it, and removing it safely.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use scholion_model::{Code, Error, IoContext, Result};
+
+use crate::Checkout;
+use crate::git::{entries, lossy};
+use crate::status::to_path;
+
+/// Holds the task's id. It lives in the worktree's git folder, where `git clean` cannot reach it.
+const MARKER: &str = "scholion-task";
+/// The marker's name until the files are all there.
+const PENDING: &str = "scholion-task-pending";
+
+/// Ignored paths that tools make again by themselves. Any other ignored file may be someone's only copy.
+const DISPOSABLE: &[&str] = &[
+    ".jj",
+    ".DS_Store",
+    "__pycache__",
+    "*.pyc",
+    "*.egg-info",
+    ".venv",
+    "venv",
+    ".tox",
+    ".coverage",
+    ".hypothesis",
+    "node_modules",
+    ".next",
+    ".turbo",
+    "*.tsbuildinfo",
+    ".gradle",
+    "*.class",
+    "*.o",
+    "target",
+    "build",
+    "dist",
+    "obj",
+    "Cargo.lock",
+];
+
+impl Checkout {
+    /// The task whose finished workspace this is.
+    pub fn task_id(&self) -> Option<String> {
+        fs::read_to_string(self.git_dir.join(MARKER)).ok()
+    }
+
+    /// Registers a worktree at `path`, with no files yet. Git cannot do two of these at once in one repo.
+    pub fn add_worktree(&self, path: &Path, commit: &str, task_id: &str) -> Result<Checkout> {
+        if is_unfinished_worktree(path, task_id) {
+            fs::remove_dir_all(path).doing("remove", path)?;
+        }
+        // Forced twice: git may still list, and even lock, a worktree that was deleted by hand.
+        self.git("worktree add -q -f -f --detach --no-checkout").arg(path).arg(commit).run()?;
+        let worktree = Self::at(path).ok_or_else(|| {
+            Error::new(Code::GitFailed, format!("git made no worktree at {}", path.display()), "check AV_WS_ROOT")
+        })?;
+        fs::write(worktree.git_dir.join(PENDING), task_id).doing("write in", &worktree.git_dir)?;
+        Ok(worktree)
+    }
+
+    /// Fills a worktree that [`Self::add_worktree`] made.
+    pub fn check_out_files(&self) -> Result<()> {
+        self.git("-c checkout.workers=0 read-tree --reset -u --no-recurse-submodules HEAD").run()
+    }
+
+    /// Runs the user's `post-checkout` hook, as `git worktree add` would.
+    pub fn run_post_checkout(&self, commit: &str) -> Result<()> {
+        self.git("hook run --ignore-missing post-checkout --").args([&"0".repeat(commit.len()), commit, "1"]).run()
+    }
+
+    /// From here on the folder is the task's workspace, and is never cleared without a checkpoint.
+    pub fn finish_worktree(&self) -> Result<()> {
+        fs::rename(self.git_dir.join(PENDING), self.git_dir.join(MARKER)).doing("write in", &self.git_dir)
+    }
+
+    /// Where `HEAD` was in a worktree that git still lists, even if its folder is gone.
+    pub fn head_of_worktree(&self, path: &Path) -> Result<Option<String>> {
+        Ok(self.worktrees()?.into_iter().find(|worktree| worktree.path == path).and_then(|worktree| worktree.head))
+    }
+
+    pub(crate) fn worktrees(&self) -> Result<Vec<Worktree>> {
+        let mut found: Vec<Worktree> = Vec::new();
+        for entry in entries(&self.git("worktree list --porcelain -z").bytes()?) {
+            if let Some(path) = entry.strip_prefix(b"worktree ") {
+                found.push(Worktree { path: to_path(path).to_owned(), head: None });
+            } else if let (Some(last), Some(head)) = (found.last_mut(), entry.strip_prefix(b"HEAD ")) {
+                last.head = Some(lossy(head));
+            }
+        }
+        Ok(found)
+    }
+
+    /// Reconnects a worktree after the repo has moved.
+    pub fn repair_worktree(&self, path: &Path) -> Result<()> {
+        self.git("worktree repair").arg(path).output().map(drop)
+    }
+
+    /// Deletes the worktree at `path` with whatever is in it, or only git's note of it if the folder is gone.
+    pub fn remove_worktree(&self, path: &Path) -> Result<()> {
+        let output = self.git("worktree remove -f -f").arg(path).output()?;
+        if output.code != Some(0) && path.exists() { Err(output.error()) } else { Ok(()) }
+    }
+
+    /// What removing this worktree would destroy although a checkpoint was just taken, each with the reason.
+    pub fn precious_files(&self) -> Result<Vec<String>> {
+        let ignored =
+            self.git("ls-files -z --others --ignored --exclude-standard --directory --no-empty-directory").bytes()?;
+        let ignored: Vec<String> = entries(&ignored).map(lossy).collect();
+        // Git also lists a folder whose files are all ignored; those files speak for it.
+        let is_leaf =
+            |path: &&String| !path.ends_with('/') || !ignored.iter().any(|p| p != *path && p.starts_with(*path));
+        let mut found: Vec<String> =
+            ignored.iter().filter(is_leaf).filter(|path| !self.is_disposable(path)).cloned().collect();
+        if self.has_submodules() {
+            // A submodule's own commits live in the worktree's git folder, and go with it.
+            let script = r#"test -z "$(git rev-list -1 --all --not --remotes --tags)" || echo "$displaypath (commits in a submodule)""#;
+            found.extend(self.git("submodule -q foreach --recursive").arg(script).line()?.lines().map(str::to_owned));
+        }
+        Ok(found)
+    }
+
+    fn is_disposable(&self, path: &str) -> bool {
+        let named = |part: &str| {
+            DISPOSABLE.iter().any(|name| name.strip_prefix('*').map_or(part == *name, |end| part.ends_with(end)))
+        };
+        let is_cache = |folder: &Path| self.root.join(folder).join("CACHEDIR.TAG").exists();
+        path.split('/').any(named) || Path::new(path).ancestors().any(is_cache)
+    }
+}
+
+pub(crate) struct Worktree {
+    pub(crate) path: PathBuf,
+    pub(crate) head: Option<String>,
+}
+
+/// A killed process leaves either the pending marker, or nothing but the `.git` link.
+fn is_unfinished_worktree(path: &Path, task_id: &str) -> bool {
+    let names: Vec<_> = path.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
+    let pending = Checkout::at(path).and_then(|old| fs::read_to_string(old.git_dir.join(PENDING)).ok());
+    pending.as_deref() == Some(task_id) || (names == [".git"] && path.join(".git").is_file())
+}
