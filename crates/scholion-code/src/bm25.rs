@@ -1,0 +1,91 @@
+//! Queries, and BM25 over any set of documents.
+
+use std::collections::BTreeMap;
+
+use crate::words::{self, Word};
+
+const K1: f32 = 1.2;
+const B: f32 = 0.75;
+/// A pasted log must not cost thousands of look-ups. The words that come first are kept.
+const MOST_WORDS: usize = 400;
+
+#[derive(Debug, Clone, Default)]
+pub struct Query {
+    /// Sorted, so that scores are always summed in one order.
+    pub(crate) words: Vec<QueryWord>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct QueryWord {
+    pub(crate) word: Word,
+    pub(crate) weight: f32,
+    pub(crate) in_title: bool,
+    /// Made of two neighbours, and so not a word that the text holds.
+    pub(crate) is_joined: bool,
+}
+
+impl Query {
+    /// `title` is the part that says most, such as a first line; `rest` is everything else.
+    pub fn new(title: &str, rest: &str) -> Self {
+        let mut found: BTreeMap<Word, QueryWord> = BTreeMap::new();
+        let mut add = |word, in_title, is_joined| {
+            if found.len() < MOST_WORDS || found.contains_key(&word) {
+                let entry = found.entry(word).or_insert(QueryWord { word, weight: 0.0, in_title, is_joined });
+                entry.weight += 1.0;
+                entry.is_joined &= is_joined;
+            }
+        };
+        words::each_word(title, |word| add(word, true, false));
+        let identifiers: Vec<&str> = words::identifiers(title).collect();
+        identifiers
+            .windows(2)
+            .filter_map(|pair| words::joined(pair[0], pair[1]))
+            .for_each(|word| add(word, true, true));
+        words::each_word(rest, |word| add(word, false, false));
+        Self { words: found.into_values().map(|word| QueryWord { weight: 1.0 + word.weight.ln(), ..word }).collect() }
+    }
+
+    /// How many different words it holds.
+    pub fn word_count(&self) -> usize {
+        self.words.iter().filter(|word| !word.is_joined).count()
+    }
+}
+
+/// One score per document, for the whole query and for its title alone.
+#[derive(Debug, Clone, Default)]
+pub struct Scores {
+    pub whole: Vec<f32>,
+    pub title: Vec<f32>,
+    /// How many of the query's words each document holds.
+    pub matched: Vec<u16>,
+}
+
+/// Sums BM25 one query word at a time.
+pub(crate) struct Scorer {
+    damping: Vec<f32>,
+    pub(crate) scores: Scores,
+}
+
+impl Scorer {
+    pub(crate) fn new(lengths: impl Iterator<Item = u32> + Clone) -> Self {
+        let (count, total) = lengths.clone().fold((0_u64, 0_u64), |(n, sum), length| (n + 1, sum + u64::from(length)));
+        let mean = total.max(1) as f32 / count.max(1) as f32;
+        let damping: Vec<f32> = lengths.map(|length| K1 * (1.0 - B + B * length as f32 / mean)).collect();
+        let size = damping.len();
+        Self { damping, scores: Scores { whole: vec![0.0; size], title: vec![0.0; size], matched: vec![0; size] } }
+    }
+
+    /// `hits` is every document that holds the word, once, with how often it does.
+    pub(crate) fn add(&mut self, word: &QueryWord, hits: &[(u32, u32)]) {
+        let rarity = (1.0 + (self.damping.len() as f32 - hits.len() as f32 + 0.5) / (hits.len() as f32 + 0.5)).ln();
+        for &(doc, count) in hits {
+            let (doc, count) = (doc as usize, count as f32);
+            let score = rarity * count * (K1 + 1.0) / (count + self.damping[doc]);
+            self.scores.whole[doc] += word.weight * score;
+            self.scores.matched[doc] += 1;
+            if word.in_title {
+                self.scores.title[doc] += score;
+            }
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! The index of a list of texts that only grows: a repo's records, by their number.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+use rusqlite::params;
+use scholion_model::Result;
+
+use super::database::{Database, damaged, decoded, encode};
+use super::postings::{Field, Postings, each_packed};
+use crate::bm25::{Query, Scorer, Scores};
+use crate::words::{self, Word};
+
+const SCHEMA: &str =
+    "CREATE TABLE IF NOT EXISTS batches (end_doc INTEGER PRIMARY KEY, last_id TEXT NOT NULL, lengths BLOB NOT NULL);";
+
+const MOST_LOOSE: u32 = 64;
+const PACKED_AT_ONCE: u32 = 25_000;
+
+pub struct Text {
+    pub id: String,
+    pub summary: String,
+    pub body: String,
+    /// Path and symbol.
+    pub anchors: Vec<(String, Option<String>)>,
+}
+
+pub struct TextIndex {
+    db: Database,
+}
+
+/// The first texts of the list, searchable.
+pub struct TextView<'a> {
+    db: &'a Database,
+    packed: u32,
+    /// The words in each text's summary, and in all of it.
+    lengths: Vec<(u32, u32)>,
+    loose: Postings,
+}
+
+pub struct TextScores {
+    pub summary: Scores,
+    /// Summary, body and anchors together.
+    pub all: Scores,
+}
+
+impl TextIndex {
+    pub fn open(folder: &Path) -> Result<Self> {
+        Ok(Self { db: Database::open(folder, "records", SCHEMA)? })
+    }
+
+    /// Catches up with a list of `count` texts. `read` gives those from one number up to another.
+    pub fn view(&self, count: u32, read: &dyn Fn(u32, u32) -> Result<Vec<Text>>) -> Result<TextView<'_>> {
+        while count.saturating_sub(self.packed(read)?) > MOST_LOOSE {
+            self.db.write(|| {
+                let from = self.packed(read)?;
+                let texts = read(from, count.min(from + PACKED_AT_ONCE))?;
+                let Some(last) = texts.last() else {
+                    return if from < count { Err(damaged("a text is missing")) } else { Ok(()) };
+                };
+                let (lengths, postings) = analyse(&texts);
+                postings.pack(&self.db, from)?;
+                let row = params![from + texts.len() as u32, last.id, encode(&lengths)?];
+                self.db.execute("INSERT INTO batches VALUES (?1, ?2, ?3)", row)
+            })?;
+        }
+        let mut lengths = Vec::with_capacity(count as usize);
+        self.db.each_row("SELECT lengths FROM batches ORDER BY end_doc", [], |row| {
+            decoded::<Vec<(u32, u32)>>(row, 0).map(|batch| lengths.extend(batch))
+        })?;
+        lengths.truncate(count as usize);
+        let packed = lengths.len() as u32;
+        let (loose_lengths, mut loose) = analyse(&read(packed, count)?);
+        lengths.extend(loose_lengths);
+        loose.sort();
+        Ok(TextView { db: &self.db, packed, lengths, loose })
+    }
+
+    /// How many texts are packed, after checking that they are of this list and not of one that it replaced.
+    fn packed(&self, read: &dyn Fn(u32, u32) -> Result<Vec<Text>>) -> Result<u32> {
+        let sql = "SELECT end_doc, last_id FROM batches ORDER BY end_doc DESC LIMIT 1";
+        match self.db.row(sql, [], |row| Ok((row.get::<_, u32>(0)?, row.get::<_, String>(1)?)))? {
+            None => Ok(0),
+            Some((end, id)) if read(end.saturating_sub(1), end)?.iter().any(|text| text.id == id) => Ok(end),
+            Some(_) => Err(damaged("it was built from another store")),
+        }
+    }
+}
+
+impl TextView<'_> {
+    pub fn count(&self) -> usize {
+        self.lengths.len()
+    }
+
+    pub fn score(&self, query: &Query) -> Result<TextScores> {
+        let mut summary = Scorer::new(self.lengths.iter().map(|lengths| lengths.0));
+        let mut all = Scorer::new(self.lengths.iter().map(|lengths| lengths.1));
+        for word in &query.words {
+            summary.add(word, &self.hits(Field::Name, word.word)?);
+            all.add(word, &self.hits(Field::Body, word.word)?);
+        }
+        Ok(TextScores { summary: summary.scores, all: all.scores })
+    }
+
+    /// The texts anchored on that symbol, or with `None` anywhere in that file, in order.
+    pub fn anchored(&self, path: &str, symbol: Option<&str>) -> Result<Vec<usize>> {
+        Ok(self.hits(Field::Refers, place(path, symbol))?.into_iter().map(|(doc, _)| doc as usize).collect())
+    }
+
+    fn hits(&self, field: Field, word: Word) -> Result<Vec<(u32, u32)>> {
+        let mut hits = Vec::new();
+        if self.packed > 0 {
+            each_packed(self.db, field, word, |doc, count| hits.extend((doc < self.packed).then_some((doc, count))))?;
+        }
+        hits.extend(self.loose.hits(field, word).map(|(doc, count)| (self.packed + doc, count)));
+        Ok(hits)
+    }
+}
+
+fn place(path: &str, symbol: Option<&str>) -> Word {
+    words::exact(&format!("{path}\0{}", symbol.unwrap_or("")))
+}
+
+fn analyse(texts: &[Text]) -> (Vec<(u32, u32)>, Postings) {
+    let analysed: Vec<_> = if texts.len() > MOST_LOOSE as usize {
+        texts.par_iter().map(analyse_one).collect()
+    } else {
+        texts.iter().map(analyse_one).collect()
+    };
+    let mut all = Postings::default();
+    analysed.iter().zip(0..).for_each(|((_, postings), doc)| all.append(postings, doc));
+    (analysed.into_iter().map(|(lengths, _)| lengths).collect(), all)
+}
+
+fn analyse_one(text: &Text) -> ((u32, u32), Postings) {
+    let mut postings = Postings::default();
+    let summary = postings.add_text(0, Field::Name, &text.summary);
+    let mut all = postings.add_text(0, Field::Body, &text.body);
+    // A summary that was cut is repeated whole in the body.
+    if !text.body.starts_with(text.summary.trim_end_matches('…')) {
+        all += postings.add_text(0, Field::Body, &text.summary);
+    }
+    let mut names: Vec<&str> = Vec::new();
+    for (path, symbol) in &text.anchors {
+        postings.add(0, Field::Refers, place(path, None));
+        postings.add(0, Field::Refers, place(path, symbol.as_deref()));
+        names.extend(words::identifiers(path).chain(symbol.iter().flat_map(|symbol| words::identifiers(symbol))));
+    }
+    names.sort_unstable();
+    names.dedup();
+    all += postings.add_text(0, Field::Body, &names.join(" "));
+    postings.sort();
+    ((summary, all), postings)
+}

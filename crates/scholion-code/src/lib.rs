@@ -1,0 +1,18 @@
+//! Symbols, references, fingerprints and the search index.
+//!
+//! [`Outline::of`] reads one file. [`CodeIndex`] keeps outlines and words by content, and gives a [`View`] of any
+//! commit with a workspace's edits laid over it. [`TextIndex`] does the same for records. Scores depend on what is
+//! in view alone, never on what else the index holds or on the order in which it grew.
+
+mod bm25;
+mod index;
+mod outline;
+mod parse;
+mod words;
+
+pub use bm25::{Query, Scores};
+pub use index::{
+    CodeIndex, Doc, Edit, Field, PastCommit, Progress, Source, Text, TextIndex, TextScores, TextView, View, reset_index,
+};
+pub use outline::{Excerpt, FINGERPRINT_VERSION, Lookup, Outline, Symbol, SymbolKind, fingerprint_bytes};
+pub use parse::has_symbols;

@@ -1,0 +1,175 @@
+//! The table of languages. Adding one is a row here and its query, a list of [`Rule`]s.
+
+use super::rules::Role::{Expansion, Extension, Function, Group, Module, Type, Value};
+use super::rules::{Rule, rule};
+
+pub(super) struct Language {
+    pub(super) name: &'static str,
+    extensions: &'static [&'static str],
+    pub(super) grammar: fn() -> tree_sitter::Language,
+    pub(super) query: &'static [Rule],
+    /// Calls need no parentheses, so any name may be a reference.
+    pub(super) bare_calls: bool,
+    /// The node whose extent only indentation shows.
+    pub(super) indented_block: Option<&'static str>,
+}
+
+pub(super) fn of(path: &str) -> Option<&'static Language> {
+    let extension = super::extension(path);
+    LANGUAGES.iter().find(|language| language.extensions.contains(&extension.as_str()))
+}
+
+const fn row(
+    name: &'static str,
+    extensions: &'static [&'static str],
+    grammar: fn() -> tree_sitter::Language,
+    query: &'static [Rule],
+) -> Language {
+    Language { name, extensions, grammar, query, bare_calls: false, indented_block: None }
+}
+
+#[rustfmt::skip]
+static LANGUAGES: &[Language] = &[
+    row("rust", &["rs"], || tree_sitter_rust::LANGUAGE.into(), RUST),
+    Language { indented_block: Some("block"), ..row("python", &["py", "pyi"], || tree_sitter_python::LANGUAGE.into(), PYTHON) },
+    row("typescript", &["ts", "mts", "cts"], || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), SCRIPT),
+    row("tsx", &["tsx"], || tree_sitter_typescript::LANGUAGE_TSX.into(), SCRIPT),
+    row("javascript", &["js", "jsx", "mjs", "cjs"], || tree_sitter_javascript::LANGUAGE.into(), SCRIPT),
+    row("go", &["go"], || tree_sitter_go::LANGUAGE.into(), GO),
+    row("java", &["java"], || tree_sitter_java::LANGUAGE.into(), JAVA),
+    row("c", &["c"], || tree_sitter_c::LANGUAGE.into(), C),
+    // A header may be either, and the C++ grammar reads both.
+    row("cpp", &["h", "cc", "cpp", "cxx", "hh", "hpp", "hxx"], || tree_sitter_cpp::LANGUAGE.into(), C),
+    row("csharp", &["cs"], || tree_sitter_c_sharp::LANGUAGE.into(), C_SHARP),
+    Language { bare_calls: true, ..row("ruby", &["rb", "rake"], || tree_sitter_ruby::LANGUAGE.into(), RUBY) },
+    row("php", &["php"], || tree_sitter_php::LANGUAGE_PHP.into(), PHP),
+    row("kotlin", &["kt", "kts"], || tree_sitter_kotlin_ng::LANGUAGE.into(), KOTLIN),
+    row("swift", &["swift"], || tree_sitter_swift::LANGUAGE.into(), SWIFT),
+    Language { bare_calls: true, ..row("bash", &["sh", "bash"], || tree_sitter_bash::LANGUAGE.into(), BASH) },
+];
+
+const RUST: &[Rule] = &[
+    rule(Function, "function_item"),
+    rule(Function, "function_signature_item"),
+    rule(Function, "macro_definition"),
+    rule(Type, "struct_item"),
+    rule(Type, "enum_item"),
+    rule(Type, "union_item"),
+    rule(Type, "trait_item"),
+    rule(Value, "type_item").within(&["mod_item", "declaration_list"]),
+    rule(Value, "const_item"),
+    rule(Value, "static_item"),
+    rule(Extension, "impl_item").named_by("type"),
+    rule(Group, "mod_item"),
+    rule(Expansion, "macro_invocation").named_by("macro"),
+];
+
+const PYTHON: &[Rule] = &[
+    rule(Function, "function_definition"),
+    rule(Type, "class_definition"),
+    rule(Value, "assignment").named_by("left").when("left", &["identifier"]).within(&["expression_statement"]),
+];
+
+const CLOSURES: &[&str] = &["arrow_function", "function_expression", "generator_function"];
+const TOP_LEVEL: &[&str] = &["export_statement", "lexical_declaration", "variable_declaration"];
+const SCRIPT: &[Rule] = &[
+    rule(Function, "function_declaration"),
+    rule(Function, "generator_function_declaration"),
+    rule(Function, "function_signature"),
+    rule(Function, "method_definition"),
+    rule(Function, "abstract_method_signature"),
+    rule(Function, "variable_declarator").when("value", CLOSURES),
+    rule(Function, "public_field_definition").when("value", CLOSURES),
+    rule(Function, "field_definition").named_by("property").when("value", CLOSURES),
+    rule(Function, "assignment_expression").named_by("left").when("right", CLOSURES),
+    rule(Type, "class_declaration"),
+    rule(Type, "abstract_class_declaration"),
+    rule(Type, "interface_declaration"),
+    rule(Type, "type_alias_declaration"),
+    rule(Type, "enum_declaration"),
+    rule(Value, "variable_declarator").when("name", &["identifier"]).within(TOP_LEVEL),
+];
+
+const GO: &[Rule] = &[
+    rule(Function, "function_declaration"),
+    rule(Function, "method_declaration").owned_by("receiver"),
+    rule(Type, "type_spec"),
+    rule(Type, "type_alias"),
+    rule(Value, "const_spec"),
+    rule(Value, "var_spec"),
+];
+
+const JAVA: &[Rule] = &[
+    rule(Function, "method_declaration"),
+    rule(Function, "constructor_declaration"),
+    rule(Function, "compact_constructor_declaration"),
+    rule(Type, "class_declaration"),
+    rule(Type, "interface_declaration"),
+    rule(Type, "enum_declaration"),
+    rule(Type, "record_declaration"),
+    rule(Type, "annotation_type_declaration"),
+];
+
+const C: &[Rule] = &[
+    rule(Function, "function_definition").declared(),
+    rule(Function, "declaration").declared(),
+    rule(Function, "field_declaration").declared(),
+    rule(Function, "preproc_function_def"),
+    rule(Type, "struct_specifier").when("body", &[]),
+    rule(Type, "class_specifier").when("body", &[]),
+    rule(Type, "union_specifier").when("body", &[]),
+    rule(Type, "enum_specifier").when("body", &[]),
+    rule(Module, "type_definition").declared(),
+    rule(Value, "preproc_def").when("value", &[]),
+];
+
+const C_SHARP: &[Rule] = &[
+    rule(Function, "method_declaration"),
+    rule(Function, "constructor_declaration"),
+    rule(Function, "local_function_statement"),
+    rule(Value, "property_declaration"),
+    rule(Type, "class_declaration"),
+    rule(Type, "struct_declaration"),
+    rule(Type, "interface_declaration"),
+    rule(Type, "enum_declaration"),
+    rule(Type, "record_declaration"),
+    rule(Type, "delegate_declaration"),
+];
+
+const RUBY: &[Rule] = &[
+    rule(Function, "method"),
+    rule(Function, "singleton_method"),
+    rule(Type, "class"),
+    rule(Module, "module"),
+    rule(Value, "assignment").named_by("left").when("left", &["constant"]),
+];
+
+const PHP: &[Rule] = &[
+    rule(Function, "function_definition"),
+    rule(Function, "method_declaration"),
+    rule(Type, "class_declaration"),
+    rule(Type, "interface_declaration"),
+    rule(Type, "trait_declaration"),
+    rule(Type, "enum_declaration"),
+];
+
+const KOTLIN: &[Rule] = &[
+    rule(Function, "function_declaration"),
+    rule(Function, "secondary_constructor").called("constructor"),
+    rule(Type, "class_declaration"),
+    rule(Type, "object_declaration"),
+    rule(Type, "type_alias").named_by_first("identifier"),
+];
+
+const SWIFT: &[Rule] = &[
+    rule(Function, "function_declaration"),
+    rule(Function, "protocol_function_declaration"),
+    rule(Function, "init_declaration").called("init"),
+    rule(Extension, "class_declaration").when("declaration_kind", &["extension"]),
+    rule(Type, "class_declaration"),
+    rule(Type, "protocol_declaration"),
+    rule(Type, "typealias_declaration"),
+    rule(Value, "property_declaration").when("computed_value", &[]),
+];
+
+const BASH: &[Rule] = &[rule(Function, "function_definition")];
