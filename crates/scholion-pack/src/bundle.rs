@@ -1,0 +1,121 @@
+//! A bundle: the pack that goes with a handoff.
+
+use scholion_model::text;
+
+use crate::page::{Block, Page, fenced};
+use crate::receipt::{Item, Receipt, Section};
+use crate::record::RankedRecord;
+use crate::state::{HandoffNote, State};
+use crate::tokens::line_within;
+
+#[derive(Debug, Clone, Default)]
+pub struct BundleInput {
+    pub budget: usize,
+    pub state: State,
+    /// Dead ends and decisions first.
+    pub records: Vec<RankedRecord>,
+    /// The most telling first.
+    pub files: Vec<ChangedFile>,
+}
+
+#[derive(Debug, Clone)]
+pub struct ChangedFile {
+    pub path: String,
+    /// Never empty: a file that cannot be compared has one part that says why.
+    pub parts: Vec<ChangedPart>,
+}
+
+/// The changes to one symbol, or to the rest of a file.
+#[derive(Debug, Clone)]
+pub struct ChangedPart {
+    pub symbol: Option<String>,
+    /// Where it is now, unless it was deleted.
+    pub lines: Option<[u32; 2]>,
+    /// Such as `new, +12` or `+3 -1`.
+    pub note: String,
+    pub diff: String,
+}
+
+pub fn bundle(input: &BundleInput) -> Receipt {
+    let budget = input.budget;
+    let mut page = Page::new(budget, "Records");
+    add_state(&mut page, &input.state);
+
+    // Names come before details, so that a small budget still says what there is.
+    let records: Vec<_> = input.records.iter().zip(0..).collect();
+    let reserved = if input.files.is_empty() { 0 } else { page.room() / 5 };
+    for &(ranked, order) in &records {
+        let block = ranked.block(order, ranked.record.line(), None);
+        if !page.add_within(&block, page.room().saturating_sub(if order == 0 { 0 } else { reserved })) {
+            page.leave_out(block);
+        }
+    }
+    let parts: Vec<_> =
+        input.files.iter().flat_map(|file| file.parts.iter().map(move |part| (file, part))).zip(0..).collect();
+    for &((file, part), order) in &parts {
+        let block = part.block(&file.path, order, false);
+        if page.room() < 4 || !page.add(&block) {
+            page.leave_out(block);
+        }
+    }
+
+    let ceiling = page.used() + page.room() / 3;
+    for &(ranked, order) in records.iter().filter(|(ranked, _)| !ranked.record.body.is_empty()) {
+        let Some(body) = line_within(&format!("  > {}", text::one_line(&ranked.record.body)), budget / 20) else {
+            continue;
+        };
+        let block = ranked.block(order, format!("{}\n{body}", ranked.record.line()), Some("body"));
+        page.enrich(block, ceiling.saturating_sub(page.used()));
+    }
+    // Small diffs first, so that one huge new file does not push out ten telling edits.
+    let mut without_diff: Vec<_> = parts.iter().filter(|((_, part), _)| !part.diff.is_empty()).take(2000).collect();
+    for limit in [budget / 12, usize::MAX] {
+        without_diff.retain(|((file, part), order)| !page.enrich(part.block(&file.path, *order, true), limit));
+    }
+    page.finish()
+}
+
+fn add_state(page: &mut Page, state: &State) {
+    let (section, budget) = (Section::State, page.budget());
+    page.add_cut(state.headline(section, budget), budget / 3);
+    for alert in state.alert_blocks(section) {
+        page.add_cut(alert, budget / 6);
+    }
+    let Some(HandoffNote { record, parts }) = &state.handoff else { return };
+    let observed = format!("{} by {} ({})", record.observed_at.minute(), record.author, record.id);
+    let blocks = [
+        (state.handoff.as_ref().and_then(|note| note.remaining(section)), budget / 5),
+        (
+            HandoffNote::part(Section::Questions, 0, "- ", parts.questions.trim_start_matches(['-', '#', ' '])),
+            budget / 8,
+        ),
+        (HandoffNote::part(section, 2, "Broken: ", &parts.broken), budget / 8),
+        (HandoffNote::part(section, 1, "Done: ", &parts.done), budget / 8),
+        (HandoffNote::part(section, 3, "Observed: ", &observed), budget / 8),
+    ];
+    for (block, limit) in blocks {
+        block.map(|block| page.add_cut(block, limit));
+    }
+}
+
+impl ChangedPart {
+    fn block(&self, path: &str, order: usize, with_diff: bool) -> Block {
+        let lines = self.lines.map_or("-".to_owned(), |[first, last]| format!("{first}-{last}"));
+        let line = match &self.symbol {
+            Some(symbol) => format!("{lines} {symbol} ({})", self.note),
+            None => format!("({})", self.note),
+        };
+        let diff = if with_diff { fenced("diff", &self.diff) } else { String::new() };
+        let form = Some(if with_diff { "diff" } else { "name" }.to_owned());
+        let item = Item {
+            path: Some(path.to_owned()),
+            symbol: self.symbol.clone(),
+            lines: self.lines,
+            form,
+            ..Item::new(Section::Changes)
+        };
+        Block::new(Section::Changes, order, text::one_line(&line) + "\n" + &diff)
+            .under(path)
+            .showing(item, &text::one_line(&self.note))
+    }
+}

@@ -1,0 +1,32 @@
+//! Ranks, fits and renders packs and bundles. Plain data goes in and text comes out: the same data gives the same
+//! bytes, and never more tokens than the budget.
+
+mod bundle;
+mod code;
+mod goal;
+mod map;
+mod pack;
+mod page;
+mod rank;
+mod receipt;
+mod record;
+mod state;
+#[cfg(test)]
+mod tests;
+mod tokens;
+
+pub use bundle::{BundleInput, ChangedFile, ChangedPart, bundle};
+pub use code::{CodeItem, CodeMode};
+pub use goal::{Goal, NameMention, PathMention};
+pub use pack::{ConventionItem, PackInput, pack};
+pub use rank::{Evidence, PathRole, Ranked, Signal, cutoffs};
+pub use receipt::{Choice, Item, Pack, Receipt, Section};
+pub use record::{RankedRecord, ShownDispute, ShownRecord};
+pub use state::{HandoffNote, State};
+pub use tokens::count_tokens;
+
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

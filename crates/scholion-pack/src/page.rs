@@ -1,0 +1,230 @@
+//! Fitting blocks of text into a budget.
+//!
+//! Every block is whole lines, and cl100k never joins tokens across the start of a line that has text, so the cost
+//! of a page is exactly the sum of its blocks' costs.
+
+use std::collections::BTreeSet;
+
+use scholion_model::{short, text};
+
+use crate::receipt::{Choice, Item, Pack, Receipt, Section};
+use crate::tokens::{count_tokens, line_within};
+
+const NOTICE: &str = "Unverified claims, authority: none. If one is wrong: av dispute ID --reason \"…\"\n";
+/// An id whose every character is a token of its own.
+const COSTLIEST_ID: &str = "1a1a1a1a";
+
+#[derive(Clone)]
+pub(crate) struct Block {
+    section: Section,
+    text: String,
+    /// The path that it is listed under.
+    path: Option<String>,
+    order: usize,
+    choice: Option<Choice>,
+    /// It repeats what an agent said, so the page must carry the notice.
+    is_claim: bool,
+    sent: Option<(String, String)>,
+}
+
+impl Block {
+    pub(crate) fn new(section: Section, order: usize, text: impl Into<String>) -> Self {
+        let mut text = text.into();
+        if !text.ends_with('\n') {
+            text.push('\n');
+        }
+        Self { section, text, path: None, order, choice: None, is_claim: false, sent: None }
+    }
+
+    pub(crate) fn under(self, path: &str) -> Self {
+        let line = text::printable(path).replace(['\n', '\t'], " ");
+        // A file's name must not pass for a heading, a rule or a footer.
+        let is_plain =
+            line.starts_with(|c: char| c.is_alphanumeric() || "._@([".contains(c)) && !line.starts_with("tokens:");
+        Self { path: Some(format!("{}{line}\n", if is_plain { "" } else { "./" })), ..self }
+    }
+
+    pub(crate) fn showing(self, item: Item, why: &str) -> Self {
+        Self { choice: Some(Choice { item, why: why.to_owned() }), ..self }
+    }
+
+    pub(crate) fn claim(self) -> Self {
+        Self { is_claim: true, ..self }
+    }
+
+    pub(crate) fn sent_as(self, key: String, digest: String) -> Self {
+        Self { sent: Some((key, digest)), ..self }
+    }
+}
+
+pub(crate) struct Page {
+    budget: usize,
+    used: usize,
+    records_heading: &'static str,
+    blocks: Vec<Block>,
+    /// The headings and paths that are paid for.
+    opened: BTreeSet<(Section, Option<String>)>,
+    has_notice: bool,
+    cut: Vec<Choice>,
+}
+
+impl Page {
+    pub(crate) fn new(budget: usize, records_heading: &'static str) -> Self {
+        let used = count_tokens(&footer(budget, budget, COSTLIEST_ID, 99_999));
+        Self {
+            budget,
+            used,
+            records_heading,
+            blocks: Vec::new(),
+            opened: BTreeSet::new(),
+            has_notice: false,
+            cut: Vec::new(),
+        }
+    }
+
+    pub(crate) fn budget(&self) -> usize {
+        self.budget
+    }
+
+    pub(crate) fn used(&self) -> usize {
+        self.used
+    }
+
+    pub(crate) fn room(&self) -> usize {
+        self.budget.saturating_sub(self.used)
+    }
+
+    pub(crate) fn cost(&self, block: &Block) -> usize {
+        self.overhead(block) + count_tokens(&block.text)
+    }
+
+    /// The heading, path and notice that this block would be the first to need.
+    fn overhead(&self, block: &Block) -> usize {
+        let is_new = |path: &Option<String>| !self.opened.contains(&(block.section, path.clone()));
+        let heading = is_new(&None).then(|| self.heading(block.section));
+        let path = block.path.clone().filter(|_| is_new(&block.path));
+        let notice = (block.is_claim && !self.has_notice).then(|| NOTICE.to_owned());
+        [heading, path, notice].iter().flatten().map(|line| count_tokens(line)).sum()
+    }
+
+    /// Adds the block if it fits and costs at most `limit`.
+    pub(crate) fn add_within(&mut self, block: &Block, limit: usize) -> bool {
+        // Counting a huge block only to refuse it would be slow, and no token is this long.
+        let limit = limit.min(self.room());
+        let fits = block.text.len() <= limit * 128 && self.cost(block) <= limit;
+        if fits {
+            self.insert(block.clone());
+        }
+        fits
+    }
+
+    pub(crate) fn add(&mut self, block: &Block) -> bool {
+        self.add_within(block, usize::MAX)
+    }
+
+    /// Adds a one-line block, cut at a word to at most `limit` tokens.
+    pub(crate) fn add_cut(&mut self, block: Block, limit: usize) -> bool {
+        let limit = limit.min(self.room().saturating_sub(self.overhead(&block)));
+        line_within(block.text.trim_end(), limit).is_some_and(|text| self.add(&Block { text, ..block }))
+    }
+
+    /// Adds the block even past the budget, which the caller must then check.
+    pub(crate) fn insert(&mut self, block: Block) {
+        self.used += self.cost(&block);
+        self.opened.extend([(block.section, None), (block.section, block.path.clone())]);
+        self.has_notice |= block.is_claim;
+        self.blocks.push(block);
+    }
+
+    /// Swaps the block at the same place for a richer one, if that costs at most `limit` more.
+    pub(crate) fn enrich(&mut self, richer: Block, limit: usize) -> bool {
+        let limit = limit.min(self.room());
+        let same_place = |block: &&mut Block| (block.section, block.order) == (richer.section, richer.order);
+        let Some(block) = self.blocks.iter_mut().find(same_place) else { return false };
+        let without = self.used - count_tokens(&block.text);
+        let too_long = richer.text.len() > block.text.len() + limit * 128;
+        let used = if too_long { usize::MAX } else { without + count_tokens(&richer.text) };
+        let fits = used <= self.used + limit;
+        if fits {
+            (*block, self.used) = (richer, used);
+        }
+        fits
+    }
+
+    /// Counts the block's item among those that did not fit.
+    pub(crate) fn leave_out(&mut self, block: Block) {
+        self.cut.extend(block.choice);
+    }
+
+    pub(crate) fn finish(mut self) -> Receipt {
+        self.blocks.sort_by_key(|block| (block.section, block.order));
+        let body = self.body();
+        let (items, why): (Vec<Item>, Vec<String>) =
+            self.blocks.iter().filter_map(|block| block.choice.clone()).map(|choice| (choice.item, choice.why)).unzip();
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(format!("{}\0{body}\0{}", self.budget, why.join("\0")).as_bytes());
+        for cut in &self.cut {
+            hasher.update(format!("\0{} {}", cut.item.name(), cut.why).as_bytes());
+        }
+        let id = hasher.finalize().to_hex()[..32].to_owned();
+
+        // The footer counts itself. Its number has one token up to 999 and two from there, so this settles at once.
+        let with_footer =
+            |tokens| count_tokens(&body) + count_tokens(&footer(tokens, self.budget, short(&id), self.cut.len()));
+        let tokens = with_footer(with_footer(0));
+        let text = body.clone() + &footer(tokens, self.budget, short(&id), self.cut.len());
+        let pack = Pack { text, tokens, budget: self.budget, receipt: format!("rcp:{}", short(&id)), items };
+        Receipt { id, pack, why, cut: self.cut, sent: self.blocks.into_iter().filter_map(|block| block.sent).collect() }
+    }
+
+    fn body(&self) -> String {
+        let has_records = self.opened.contains(&(Section::Records, None));
+        let (mut body, mut notice) = (String::new(), self.has_notice.then_some(NOTICE));
+        for blocks in self.blocks.chunk_by(|a, b| a.section == b.section) {
+            body += &self.heading(blocks[0].section);
+            body.extend(notice.take_if(|_| blocks[0].section == Section::Records));
+            let mut groups: Vec<(&Option<String>, String)> = Vec::new();
+            for block in blocks {
+                match groups.iter_mut().rfind(|(path, _)| **path == block.path) {
+                    Some((_, text)) => *text += &block.text,
+                    None => groups.push((&block.path, block.path.clone().unwrap_or_default() + &block.text)),
+                }
+            }
+            body.extend(groups.into_iter().map(|(_, text)| text));
+            body.extend(notice.take_if(|_| !has_records && blocks.iter().any(|block| block.is_claim)));
+        }
+        body
+    }
+
+    fn heading(&self, section: Section) -> String {
+        let title = match section {
+            Section::Task => "Task",
+            Section::State => "State",
+            Section::Map => "Map",
+            Section::Records => self.records_heading,
+            Section::Changes => "Changes",
+            Section::Code => "Code",
+            Section::Conventions => "Conventions",
+            Section::LiveWork => "Live work",
+            Section::Questions => "Open questions",
+        };
+        format!("## {title}\n")
+    }
+}
+
+fn footer(tokens: usize, budget: usize, id: &str, cut: usize) -> String {
+    let more = if cut == 0 { String::new() } else { format!(" · {cut} more: av expand rcp:{id}") };
+    format!("---\ntokens: {tokens}/{budget} · rcp:{id}{more}\n")
+}
+
+/// Code in a fence that nothing inside it can close.
+pub(crate) fn fenced(language: &str, code: &str) -> String {
+    let code = text::printable(code);
+    let fence = "`".repeat(code.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}\n", code.trim_end_matches('\n'))
+}
+
+/// Short, because it is stored for every item that a session is sent.
+pub(crate) fn digest(text: &str) -> String {
+    blake3::hash(text.as_bytes()).to_hex()[..16].to_owned()
+}

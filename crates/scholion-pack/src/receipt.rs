@@ -1,0 +1,102 @@
+//! A finished pack, and the stored account of how it was made.
+
+use std::fmt::Write;
+
+use scholion_model::{Freshness, Kind, named_enum, text};
+use serde::{Deserialize, Serialize};
+
+named_enum! {
+    /// In the order they are shown.
+    pub enum Section {
+        Task = "task",
+        State = "state",
+        Map = "map",
+        Records = "records",
+        Changes = "changes",
+        Code = "code",
+        Conventions = "conventions",
+        LiveWork = "live_work",
+        Questions = "questions",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pack {
+    pub text: String,
+    pub tokens: usize,
+    pub budget: usize,
+    pub receipt: String,
+    /// By section, best first.
+    pub items: Vec<Item>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Item {
+    pub section: Section,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<Kind>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub freshness: Option<Freshness>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lines: Option<[u32; 2]>,
+    /// How much of it is shown: `name`, `brief`, `signature`, `body`, `diff`, or `sent_earlier`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub form: Option<String>,
+}
+
+impl Item {
+    pub(crate) fn new(section: Section) -> Self {
+        Self { section, id: None, kind: None, freshness: None, path: None, symbol: None, lines: None, form: None }
+    }
+
+    /// What `expand` takes to open it.
+    pub(crate) fn name(&self) -> String {
+        let parts = [&self.id, &self.path, &self.symbol];
+        text::one_line(&parts.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(":"))
+    }
+}
+
+/// An item, with the reason it was offered a place.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Choice {
+    #[serde(flatten)]
+    pub item: Item,
+    pub why: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Receipt {
+    /// The hash of the content; `pack.receipt` is its start.
+    pub id: String,
+    pub pack: Pack,
+    /// The reason for each of `pack.items`.
+    pub why: Vec<String>,
+    pub cut: Vec<Choice>,
+    /// The ledger's key and digest for each item that was sent whole.
+    #[serde(skip)]
+    pub sent: Vec<(String, String)>,
+}
+
+impl Receipt {
+    /// What was cut comes first: it is what the footer's reader came for.
+    pub fn explain(&self) -> String {
+        let mut out = format!("{}: {} of {} tokens\n", self.pack.receipt, self.pack.tokens, self.pack.budget);
+        let mut list = |heading: &str, rows: Vec<(&Item, &String)>| {
+            if !rows.is_empty() {
+                let _ = writeln!(out, "## {heading}");
+            }
+            for (item, why) in rows {
+                let _ = writeln!(out, "- {}: {why}", item.name());
+            }
+        };
+        list("Cut for lack of room", self.cut.iter().map(|choice| (&choice.item, &choice.why)).collect());
+        list("Why each item was chosen", self.pack.items.iter().zip(&self.why).collect());
+        format!("{out}## Text\n{}", self.pack.text)
+    }
+}

@@ -1,0 +1,89 @@
+//! A record as a reader sees it.
+
+use scholion_model::{Freshness, Kind, Time, text};
+use serde::{Deserialize, Serialize};
+
+use crate::page::Block;
+use crate::receipt::{Item, Section};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ShownRecord {
+    pub id: String,
+    pub kind: Kind,
+    pub summary: String,
+    pub body: String,
+    pub anchors: Vec<String>,
+    /// The position of the anchor to name when there is room for one only.
+    #[serde(skip)]
+    pub main_anchor: usize,
+    pub freshness: Freshness,
+    pub author: String,
+    /// The slug of its task.
+    pub task: Option<String>,
+    pub branch: Option<String>,
+    /// The work it comes from, if that is neither on trunk nor the reader's own.
+    pub not_on_trunk: Option<String>,
+    pub created_at: Time,
+    pub observed_at: Time,
+    pub supersedes: Option<String>,
+    pub superseded_by: Option<String>,
+    pub disputes: Vec<ShownDispute>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ShownDispute {
+    pub author: String,
+    pub reason: String,
+}
+
+/// A record that may go in a pack.
+#[derive(Debug, Clone)]
+pub struct RankedRecord {
+    pub record: ShownRecord,
+    /// It is the reader's own task's, branch's or session's.
+    pub leads: bool,
+    pub why: String,
+}
+
+impl ShownRecord {
+    /// One line, whatever the record holds.
+    pub fn line(&self) -> String {
+        let mut line = format!("- {} {}: {}", self.id, self.kind, self.summary);
+        if let Some(anchor) = self.anchors.get(self.main_anchor) {
+            line += &format!(" @ {anchor}");
+        }
+        if self.anchors.len() > 1 {
+            line += &format!(" +{}", self.anchors.len() - 1);
+        }
+        text::one_line(&self.labels().iter().fold(line, |line, label| format!("{line} ({label})")))
+    }
+
+    /// Every reason to doubt it.
+    pub fn labels(&self) -> Vec<String> {
+        // Code that only other work has was never here to be deleted.
+        let is_elsewhere = self.freshness == Freshness::Gone && self.not_on_trunk.is_some();
+        let freshness = if is_elsewhere { Some("its code is not here") } else { self.freshness.label() };
+        let dispute = self
+            .disputes
+            .last()
+            .map(|last| format!("disputed by {}: {}", last.author, text::cut_at_word(&last.reason, 200)));
+        let labels = [
+            freshness.map(str::to_owned),
+            self.not_on_trunk.as_ref().map(|work| format!("not on trunk: {work}")),
+            self.superseded_by.as_ref().map(|id| format!("superseded by {id}")),
+            dispute,
+        ];
+        labels.into_iter().flatten().collect()
+    }
+
+    pub(crate) fn item(&self, section: Section) -> Item {
+        Item { id: Some(self.id.clone()), kind: Some(self.kind), freshness: Some(self.freshness), ..Item::new(section) }
+    }
+}
+
+impl RankedRecord {
+    pub(crate) fn block(&self, order: usize, text: String, form: Option<&str>) -> Block {
+        let item = Item { form: form.map(str::to_owned), ..self.record.item(Section::Records) };
+        Block::new(Section::Records, order, text).showing(item, &self.why).claim()
+    }
+}

@@ -1,0 +1,67 @@
+//! Where the work stands: the first section of a pack or a bundle.
+
+use scholion_model::{Handoff, text};
+
+use crate::page::Block;
+use crate::receipt::Section;
+use crate::record::ShownRecord;
+use crate::tokens::line_within;
+
+#[derive(Debug, Clone, Default)]
+pub struct State {
+    /// The task's title, or the branch.
+    pub title: String,
+    /// Its state and owner.
+    pub standing: String,
+    pub goal: String,
+    /// What the reader must know before trusting the rest, in Scholion's own words.
+    pub alerts: Vec<String>,
+    pub handoff: Option<HandoffNote>,
+}
+
+#[derive(Debug, Clone)]
+pub struct HandoffNote {
+    pub record: ShownRecord,
+    pub parts: Handoff,
+}
+
+impl State {
+    /// The title, and the goal cut to a sixth of the budget.
+    pub(crate) fn headline(&self, section: Section, budget: usize) -> Block {
+        let cut =
+            |line: &str, limit| line_within(&text::one_line(line), limit).unwrap_or_default().trim_end().to_owned();
+        let title = cut(&self.title, budget / 5);
+        // This is the one line that starts with an agent's words.
+        let is_plain = title.starts_with(char::is_alphanumeric) && !title.starts_with("tokens:");
+        let mut line = if is_plain { title } else { format!("\"{title}\"") };
+        if !self.standing.is_empty() {
+            line += &format!(" ({})", text::one_line(&self.standing));
+        }
+        let goal = cut(&self.goal, budget / 6);
+        if !goal.is_empty() && self.goal != self.title {
+            line += &format!(": {goal}");
+        }
+        Block::new(section, 0, line)
+    }
+
+    pub(crate) fn alert_blocks(&self, section: Section) -> impl Iterator<Item = Block> {
+        self.alerts.iter().zip(1..).map(move |(alert, order)| Block::new(section, order, text::one_line(alert)))
+    }
+}
+
+impl HandoffNote {
+    /// `None` for an empty part.
+    pub(crate) fn part(section: Section, order: usize, label: &str, part: &str) -> Option<Block> {
+        let part = text::one_line(part);
+        // After the headline and any alerts.
+        (!part.is_empty()).then(|| Block::new(section, 100 + order, format!("{label}{part}")).claim())
+    }
+
+    /// What is left to do, with any reason to doubt it first.
+    pub(crate) fn remaining(&self, section: Section) -> Option<Block> {
+        let doubts: String = self.record.labels().iter().map(|label| format!(" ({label})")).collect();
+        let label = text::one_line(&format!("Remaining{doubts}:")) + " ";
+        let block = Self::part(section, 0, &label, &self.parts.remaining)?;
+        Some(block.showing(self.record.item(section), "the latest handoff"))
+    }
+}
