@@ -1,0 +1,37 @@
+//! The records of the work at hand: its task's, or else its branch's.
+
+use scholion_model::{Kind, Record, Result};
+use scholion_store::{Numbered, Written};
+
+use crate::Engine;
+use crate::site::Site;
+
+/// Of each kind. More would fit in no bundle that an agent could read.
+const MOST_OWN: usize = 200;
+
+impl Site {
+    pub(crate) fn written_here(&self) -> Written<'_> {
+        match &self.task {
+            Some(task) => Written::InTask(&task.id),
+            None => Written::OnBranch { repo_id: &self.repo.id, branch: self.status.branch.as_deref() },
+        }
+    }
+}
+
+impl Engine {
+    /// Those that nothing supersedes: dead ends first, then decisions, and the newest first within a kind.
+    pub(crate) fn own_records(&self, site: &Site) -> Result<Vec<Numbered>> {
+        self.records_written(site.written_here(), MOST_OWN)
+    }
+
+    pub(crate) fn records_written(&self, written: Written<'_>, of_each_kind: usize) -> Result<Vec<Numbered>> {
+        let by_kind = Kind::ALL.iter().map(|&kind| self.store.current_records(written, kind, of_each_kind));
+        Ok(by_kind.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// The newest that `handoff` wrote.
+    pub(crate) fn last_handoff(&self, site: &Site) -> Result<Option<Record>> {
+        let recent = self.store.current_records(site.written_here(), Kind::Handoff, 16)?;
+        Ok(recent.into_iter().map(|found| found.record).find(|record| record.handoff.is_some()))
+    }
+}

@@ -1,0 +1,300 @@
+//! Writing records.
+
+use std::collections::BTreeMap;
+
+use scholion_model::{
+    Anchor, AnchorSpec, Code, Error, Kind, Record, Repo, Result, Step, Task, Time, is_hex, limits, record, text,
+};
+use scholion_pack::ShownRecord;
+use scholion_store::Numbered;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::anchors::{Resolver, Snippets};
+use super::{Reader, json_lines};
+use crate::changes::changed_files;
+use crate::files::Files;
+use crate::site::Site;
+use crate::{Engine, TaskView, new_id};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct NewRecord {
+    pub kind: String,
+    pub summary: String,
+    pub body: String,
+    pub anchors: Vec<String>,
+    pub supersedes: Option<String>,
+    pub observed_at: Option<Time>,
+    /// The line of the input that it came from.
+    #[serde(skip)]
+    pub line: Option<usize>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+pub struct RecordRequest {
+    /// Stored all or nothing.
+    pub records: Vec<NewRecord>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct RecordReply {
+    pub records: Vec<ShownRecord>,
+    /// Where they went: to this task, or else to the repo.
+    pub task: Option<TaskView>,
+    pub repo: String,
+    pub branch: Option<String>,
+}
+
+impl Engine {
+    /// Reads the records of `record --input`.
+    pub fn read_records(&self, input: &[u8]) -> Result<RecordRequest> {
+        let mut records = Vec::new();
+        json_lines::read(input, |line, value| {
+            records.push(NewRecord { line: Some(line), ..self.read_record(value)? });
+            Ok(())
+        })?;
+        if records.is_empty() {
+            return Err(Error::bad_input(
+                "the input holds no record",
+                r#"give lines like {"kind": "note", "summary": "…"}"#,
+            ));
+        }
+        Ok(RecordRequest { records })
+    }
+
+    fn read_record(&self, value: Value) -> Result<NewRecord> {
+        let mut record = NewRecord::default();
+        let Value::Object(fields) = value else { return Ok(record) };
+        for (key, value) in fields.into_iter().filter(|(_, value)| !value.is_null()) {
+            let string = |value: Value| match value {
+                Value::String(text) => Ok(text),
+                _ => Err(Error::bad_input(format!("`{key}` is not text"), "put its value in double quotes")),
+            };
+            let filled = |value| string(value).map(|text| Some(text).filter(|text| !text.trim().is_empty()));
+            match (key.trim().to_lowercase().replace(['-', '_'], "").as_str(), value) {
+                ("kind", value) => record.kind = string(value)?,
+                ("summary", value) => record.summary = string(value)?,
+                ("body", value) => record.body = string(value)?,
+                ("anchors" | "anchor", Value::Array(values)) => {
+                    record.anchors.extend(values.into_iter().map(string).collect::<Result<Vec<_>>>()?);
+                }
+                ("anchors" | "anchor", value) => record.anchors.extend(filled(value)?),
+                ("supersedes", value) => record.supersedes = filled(value)?,
+                ("observedat", value) => record.observed_at = filled(value)?.as_deref().map(Time::parse).transpose()?,
+                _ => self.warn(format!(
+                    "the key `{}` is not part of a record, and was ignored",
+                    text::cut_at_word(&key, 40)
+                )),
+            }
+        }
+        Ok(record)
+    }
+
+    pub fn record(&self, request: &RecordRequest) -> Result<RecordReply> {
+        let place = self.place()?;
+        let task = self.current_task(&place)?;
+        task.iter().try_for_each(|task| self.check_owner(task, Step::Write)).map_err(keep_text_hint)?;
+        let site = self.site(&place, task.clone())?;
+        let index = self.outline_cache(&site.repo);
+        let disk = Files::on_disk(&site.checkout, index.as_ref());
+        let (records, snippets) = self.prepare_records(&site, &disk, &request.records)?;
+        let store = || self.store_records(&records, &snippets);
+        let task = match &task {
+            Some(task) => Some(self.write_as_owner(task, Step::Write, |_| store()).map_err(keep_text_hint)?.0),
+            None => self.store.write(store).map(|()| None)?,
+        };
+        self.autosave(&site, "record")?;
+        if records.len() > 1 {
+            // Indexed now, so that the next pack does not wait for it. If this fails, that pack tries again.
+            drop(disk);
+            drop(index);
+            let _ = self.with_indexes(&site.repo, |indexes| self.record_view(indexes, &site.repo).map(drop));
+        }
+        Ok(RecordReply {
+            records: self
+                .store
+                .read(|| records.iter().map(|record| Reader::show_new(self, record, task.as_ref())).collect())?,
+            task: task.map(|task| self.task_view(&task)).transpose()?,
+            repo: site.repo.name.clone(),
+            branch: site.status.branch.clone().filter(|_| site.task.is_none()),
+        })
+    }
+
+    /// Checks and anchors new records without storing anything.
+    pub(crate) fn prepare_records(
+        &self,
+        site: &Site,
+        disk: &Files<'_>,
+        new: &[NewRecord],
+    ) -> Result<(Vec<Record>, Snippets)> {
+        let mut resolver = Resolver::new(self, site, disk)?;
+        let mut specs: BTreeMap<&str, AnchorSpec> = BTreeMap::new();
+        let mut records = Vec::with_capacity(new.len());
+        for new in new {
+            let mut prepare = || -> Result<Record> {
+                let record = self.check_record(site, new)?;
+                for typed in &new.anchors {
+                    if !specs.contains_key(typed.as_str()) {
+                        specs.insert(typed, resolver.resolve(typed)?);
+                    }
+                }
+                Ok(record)
+            };
+            records.push(
+                prepare().map_err(|error| {
+                    new.line.into_iter().fold(error, |error, line| error.at(format!("line {line}")))
+                })?,
+            );
+        }
+        resolver.preload(specs.values())?;
+        let anchors = specs
+            .iter()
+            .map(|(typed, spec)| Ok((*typed, resolver.anchor(spec)?)))
+            .collect::<Result<BTreeMap<_, _>>>()?;
+        for (record, new) in records.iter_mut().zip(new) {
+            for anchor in new.anchors.iter().filter_map(|typed| anchors.get(typed.as_str())) {
+                if !record.anchors.contains(anchor) {
+                    record.anchors.push(anchor.clone());
+                }
+            }
+        }
+        Ok((records, resolver.snippets))
+    }
+
+    fn check_record(&self, site: &Site, new: &NewRecord) -> Result<Record> {
+        if new.kind.trim().is_empty() {
+            return Err(Error::bad_input("the record has no kind", "give one: decision, attempt (a dead end) or note"));
+        }
+        let kind = Kind::parse(&new.kind)?;
+        limits::check_anchors(new.anchors.len())?;
+        let fitted = record::fit("summary", &new.summary, &new.body, limits::SUMMARY_CHARS)?;
+        limits::check_text("the body", &fitted.body)?;
+        if fitted.was_cut {
+            self.warn("the summary was cut to 200 characters; all of it is in the body");
+        }
+        let mut record = self.draft_record(site, kind, fitted.summary, fitted.body, new.observed_at)?;
+        if let Some(name) = &new.supersedes {
+            let old = self.record_named(name)?.record;
+            if old.repo_id != site.repo.id {
+                return Err(Error::not_found(
+                    format!("{name} is a record of another repo"),
+                    "supersede it from that repo",
+                ));
+            }
+            record.supersedes = Some(old.id);
+        }
+        Ok(record)
+    }
+
+    /// A record with no anchors, stamped with where it was written.
+    pub(crate) fn draft_record(
+        &self,
+        site: &Site,
+        kind: Kind,
+        summary: String,
+        body: String,
+        observed_at: Option<Time>,
+    ) -> Result<Record> {
+        let mut record = self.blank_record(&site.repo, site.task.as_ref(), kind, summary, body);
+        record.observed_at = observed_at.unwrap_or(record.created_at);
+        // Clocks differ a little between machines.
+        if record.observed_at > record.created_at.plus_secs(300) {
+            return Err(Error::bad_input(
+                format!("{} is in the future", record.observed_at),
+                "give the time with its offset, such as +02:00",
+            ));
+        }
+        record.head.clone_from(&site.status.head);
+        if site.task.is_none() {
+            record.branch.clone_from(&site.status.branch);
+            let base = site.base()?.map(str::to_owned);
+            let is_own_work = record.branch.is_some() || base != record.head || !site.status.changed.is_empty();
+            record.base = base.filter(|_| !site.is_on_trunk() && is_own_work);
+        }
+        Ok(record)
+    }
+
+    pub(crate) fn blank_record(
+        &self,
+        repo: &Repo,
+        task: Option<&Task>,
+        kind: Kind,
+        summary: String,
+        body: String,
+    ) -> Record {
+        let now = self.store.now();
+        Record {
+            id: new_id(),
+            repo_id: repo.id.clone(),
+            task_id: task.map(|task| task.id.clone()),
+            branch: None,
+            base: None,
+            head: None,
+            kind,
+            summary,
+            body,
+            anchors: Vec::new(),
+            author: self.agent().to_owned(),
+            session: self.caller.writer.session.clone(),
+            created_at: now,
+            observed_at: now,
+            supersedes: None,
+            handoff: None,
+        }
+    }
+
+    /// Anchors on the first symbols that the site's work has changed.
+    pub(crate) fn anchor_changes(&self, site: &Site) -> Result<(Vec<Anchor>, Snippets)> {
+        const MOST: usize = 8;
+        let disk = Files::on_disk(&site.checkout, None);
+        let mut resolver = Resolver::new(self, site, &disk)?;
+        let changed = changed_files(site, &disk)?;
+        let symbols = changed
+            .iter()
+            .flat_map(|file| file.parts.iter().filter_map(|part| Some((&file.path, part.symbol.clone()?))));
+        let anchor = |(path, symbol): (&String, String)| {
+            resolver.anchor(&AnchorSpec { path: path.clone(), symbol: Some(symbol), line: None })
+        };
+        let anchors = symbols.take(MOST).map(anchor).collect::<Result<_>>()?;
+        Ok((anchors, resolver.snippets))
+    }
+
+    /// Call it inside a transaction.
+    pub(crate) fn store_records(&self, records: &[Record], snippets: &Snippets) -> Result<()> {
+        snippets.iter().try_for_each(|(hash, text)| self.store.add_snippet(hash, text).map(drop))?;
+        records.iter().try_for_each(|record| self.store.add_record(record).map(drop))
+    }
+
+    /// By its id or a unique start of it, with or without `rec:`.
+    pub(crate) fn record_named(&self, name: &str) -> Result<Numbered> {
+        let prefix = name.trim().trim_start_matches("rec:").to_ascii_lowercase();
+        if prefix.len() < 4 || !is_hex(&prefix) {
+            let message = format!("`{}` is not a record's id", text::cut_at_word(&text::one_line(name), 60));
+            return Err(Error::bad_input(message, "ids look like rec:3e5e25f5; find one with `av search`"));
+        }
+        let mut found = self.store.records_with_prefix(&prefix)?;
+        if found.len() > 1 {
+            let labels =
+                found.iter().map(|found| self.store.record_label(&found.record.id)).collect::<Result<Vec<_>>>()?;
+            return Err(Error::new(
+                Code::Ambiguous,
+                format!("rec:{prefix} could be {}", labels.join(", ")),
+                "use one of those",
+            ));
+        }
+        found
+            .pop()
+            .ok_or_else(|| Error::not_found(format!("there is no record rec:{prefix}"), "find it with `av search`"))
+    }
+}
+
+/// Agents rarely retry, so a refused write says how to keep its text.
+pub(crate) fn keep_text_hint(error: Error) -> Error {
+    match error.code {
+        Code::ClaimLost | Code::WrongState => {
+            Error { hint: format!("to keep this text, run it again with --no-task; {}", error.hint), ..error }
+        }
+        _ => error,
+    }
+}

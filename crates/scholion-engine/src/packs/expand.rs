@@ -1,0 +1,135 @@
+//! Opening one thing that a pack named: a record, a symbol, a convention or a receipt.
+
+use scholion_model::{AnchorSpec, Error, Result, is_hex, text};
+use scholion_pack::{Receipt, ShownRecord};
+use serde::Serialize;
+
+use crate::Engine;
+use crate::files::{Files, lines_of};
+use crate::memory::{Reader, Resolver};
+
+#[derive(Debug, Default, Serialize)]
+pub struct ExpandReply {
+    pub text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub record: Option<ShownRecord>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub receipt: Option<Receipt>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub symbols: Vec<ExpandedSymbol>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ExpandedSymbol {
+    pub path: String,
+    pub symbol: String,
+    pub lines: [u32; 2],
+}
+
+impl Engine {
+    pub fn expand(&self, id: &str) -> Result<ExpandReply> {
+        let id = id.trim();
+        match id.split_once(':') {
+            Some(("rcp", prefix)) => self.expand_receipt(prefix),
+            Some(("rec", _)) => self.expand_record(id),
+            Some(("cnv", _)) => {
+                let rule = self.convention_named(id)?;
+                Ok(ExpandReply {
+                    text: text::one_line(&format!("- {} ({})", rule.summary, rule.glob)) + "\n",
+                    ..ExpandReply::default()
+                })
+            }
+            None if id.len() >= 8 && is_hex(id) => self.expand_receipt(id).or_else(|_| self.expand_record(id)),
+            _ => self.expand_code(id),
+        }
+    }
+
+    fn expand_receipt(&self, prefix: &str) -> Result<ExpandReply> {
+        let stored = (prefix.len() >= 4 && is_hex(prefix)).then(|| self.store.receipt(prefix)).transpose()?.flatten();
+        let receipt: Receipt = stored.and_then(|content| serde_json::from_str(&content).ok()).ok_or_else(|| {
+            Error::not_found(
+                format!("there is no receipt rcp:{}", text::one_line(prefix)),
+                "each pack's last line names its receipt",
+            )
+        })?;
+        Ok(ExpandReply { text: receipt.explain(), receipt: Some(receipt), ..ExpandReply::default() })
+    }
+
+    fn expand_record(&self, id: &str) -> Result<ExpandReply> {
+        let record = self.record_named(id)?.record;
+        let site = self.site_in_repo(&record.repo_id)?;
+        let index = self.outline_cache(&site.repo);
+        let disk = Files::on_disk(&site.checkout, index.as_ref());
+        let reader = Reader::new(self, &site, &disk);
+        let shown = reader.show(&record)?;
+        let task = record.task_id.as_ref().map(|id| self.store.task(id)).transpose()?.flatten();
+
+        let place = shown
+            .task
+            .as_ref()
+            .map(|slug| format!(" in task {slug}"))
+            .or(shown.branch.as_ref().map(|name| format!(" on branch {name}")));
+        let mut lines = vec![
+            format!("{} {}: {}", shown.id, shown.kind, shown.summary),
+            format!(
+                "Unverified claim, authority: none. By {}{}, observed {}",
+                shown.author,
+                place.unwrap_or_default(),
+                shown.observed_at.minute()
+            ),
+        ];
+        for (anchor, verdict) in shown.anchors.iter().zip(reader.verdicts(&record, task.as_ref())?) {
+            lines.push(format!("@ {anchor}{}", verdict.label().map_or(String::new(), |label| format!(" ({label})"))));
+        }
+        lines.extend(shown.not_on_trunk.iter().map(|work| format!("Not on trunk: {work}")));
+        lines.extend(shown.supersedes.iter().map(|id| format!("Supersedes {id}")));
+        lines.extend(shown.superseded_by.iter().map(|id| format!("Superseded by {id}")));
+        lines
+            .extend(shown.disputes.iter().map(|dispute| format!("Disputed by {}: {}", dispute.author, dispute.reason)));
+        let text =
+            lines.iter().map(|line| text::one_line(line) + "\n").collect::<String>() + &text::quoted(&shown.body);
+        Ok(ExpandReply { text, record: Some(shown), ..ExpandReply::default() })
+    }
+
+    /// A symbol's code, or a file's list of symbols.
+    fn expand_code(&self, typed: &str) -> Result<ExpandReply> {
+        let site = self.current_site()?;
+        let index = self.outline_cache(&site.repo);
+        let disk = Files::on_disk(&site.checkout, index.as_ref());
+        let (AnchorSpec { path, symbol, .. }, doubt) = Resolver::new(self, &site, &disk)?.look_up(typed)?;
+        let missing =
+            |message: String| Error::not_found(message, format!("list the file's symbols with `av expand {path}`"));
+        if let Some(doubt) = doubt {
+            return Err(missing(doubt));
+        }
+        let file = disk.get(&path)?;
+        let (source, outline) = disk
+            .parsed(&path, &file)
+            .ok_or_else(|| Error::not_found(format!("{path} is not a text file here"), "name a source file"))?;
+        let mut reply = ExpandReply { text: format!("{path}\n"), ..ExpandReply::default() };
+        for found in outline.symbols.iter().filter(|found| symbol.as_ref().is_none_or(|name| *name == found.name)) {
+            reply.text += &match symbol {
+                Some(_) => format!(
+                    "{}-{} {}\n{}",
+                    found.start,
+                    found.end,
+                    found.name,
+                    lines_of(source, found.start, found.end)
+                ),
+                None => format!("{}-{} {}: {}\n", found.line, found.end, found.name, found.signature),
+            };
+            reply.symbols.push(ExpandedSymbol {
+                path: path.clone(),
+                symbol: found.name.clone(),
+                lines: [found.line, found.end],
+            });
+        }
+        match symbol {
+            Some(name) if reply.symbols.is_empty() => Err(missing(format!("`{name}` has been deleted from {path}"))),
+            None if reply.symbols.is_empty() => {
+                Ok(ExpandReply { text: format!("{path} has no symbols; read it as a file\n"), ..reply })
+            }
+            _ => Ok(ExpandReply { text: text::printable(&reply.text), ..reply }),
+        }
+    }
+}

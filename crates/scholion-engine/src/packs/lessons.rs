@@ -1,0 +1,209 @@
+//! Choosing a pack's records: the work's own first, then those that its words and its likely code point to.
+
+use std::collections::BTreeMap;
+
+use scholion_code::{Query, TextScores, TextView, View};
+use scholion_model::{Anchor, AnchorSpec, Freshness, Kind, Record, Result};
+use scholion_pack::{Evidence, RankedRecord, Signal, cutoffs};
+use scholion_store::{Numbered, Written};
+
+use super::code_evidence::{CodeRanking, Work};
+use crate::Engine;
+use crate::index::Indexes;
+use crate::memory::Reader;
+use crate::site::Site;
+
+/// The shortest record's line costs about this many tokens.
+const LEAST_TOKENS_PER_RECORD: usize = 30;
+/// How far down the code ranking a record's anchor still counts as near.
+const NEAR_SYMBOLS: usize = 30;
+const NEAR_FILES: usize = 10;
+/// Of each kind, when the latest records stand in for relevant ones.
+const RECENT: usize = 4;
+const RECENT_WINDOW: u32 = 500;
+
+pub(super) struct Lessons<'a> {
+    engine: &'a Engine,
+    site: &'a Site,
+    view: TextView<'a>,
+    scores: TextScores,
+    query_words: usize,
+    /// They lead the pack whatever their words.
+    own: Vec<Numbered>,
+    is_aimed: bool,
+}
+
+impl<'a> Lessons<'a> {
+    /// `is_aimed` says that the caller gave a goal or a focus.
+    pub(super) fn gather(
+        engine: &'a Engine,
+        indexes: &'a Indexes,
+        site: &'a Site,
+        query: &Query,
+        is_aimed: bool,
+    ) -> Result<Self> {
+        // Trunk is every topic's branch, so there only the latest records lead, and only for want of a goal.
+        let mut own = match (site.is_on_trunk() || (site.task.is_none() && site.status.branch.is_none()), is_aimed) {
+            (false, _) => engine.own_records(site)?,
+            (true, false) => engine.records_written(site.written_here(), RECENT)?,
+            (true, true) => Vec::new(),
+        };
+        if let Some(session) = engine.caller.writer.session.as_deref().filter(|_| site.task.is_none()) {
+            let mut written = engine.records_written(Written::BySession { repo_id: &site.repo.id, session }, RECENT)?;
+            written.retain(|new| own.iter().all(|old| old.number != new.number));
+            own.extend(written);
+        }
+        own.retain(|own| own.record.handoff.is_none());
+        let view = engine.record_view(indexes, &site.repo)?;
+        Ok(Self { engine, site, scores: view.score(query)?, view, query_words: query.word_count(), own, is_aimed })
+    }
+
+    pub(super) fn own_anchors(&self) -> Vec<AnchorSpec> {
+        const MOST: usize = 32;
+        self.own.iter().flat_map(|own| &own.record.anchors).take(MOST).map(Anchor::spec).collect()
+    }
+
+    /// The anchors of the records whose words are most like the goal's.
+    pub(super) fn similar_anchors(&self) -> Result<Vec<(Vec<AnchorSpec>, f32)>> {
+        let mut evidence = Evidence::new(self.view.count());
+        evidence.set(Signal::RecordWords, |at| self.scores.all.whole[at]);
+        let mut found = Vec::new();
+        for ranked in evidence.rank(cutoffs::VOTERS, |at| self.shares_enough_words(at)) {
+            let anchors =
+                self.current(ranked.candidate)?.map(|record| record.anchors.iter().map(Anchor::spec).collect());
+            found.extend(anchors.map(|anchors| (anchors, ranked.score)));
+        }
+        Ok(found)
+    }
+
+    /// One shared word is chance, unless the goal has hardly any others.
+    fn shares_enough_words(&self, at: usize) -> bool {
+        usize::from(self.scores.all.matched[at]) >= if self.query_words <= 3 { 1 } else { 2 }
+    }
+
+    pub(super) fn rank(
+        &self,
+        reader: &Reader<'_>,
+        code: &View<'_>,
+        ranking: &CodeRanking,
+        work: &Work<'_>,
+        budget: usize,
+    ) -> Result<Vec<RankedRecord>> {
+        let (evidence, nearness) = self.evidence(code, ranking, work)?;
+        let limit = budget / LEAST_TOKENS_PER_RECORD + 4;
+        let show = |record: &Record, leads: bool, why: String| -> Result<RankedRecord> {
+            let near = |anchor: &Anchor| {
+                [anchor.symbol.as_deref(), None]
+                    .map(|symbol| nearness.get(&(&*anchor.path, symbol)).copied().unwrap_or(0.0))
+            };
+            let nearest = (0..record.anchors.len()).rev().max_by(|&a, &b| {
+                let [a, b] = [a, b].map(|at| near(&record.anchors[at]).iter().sum::<f32>());
+                a.total_cmp(&b)
+            });
+            let record = scholion_pack::ShownRecord { main_anchor: nearest.unwrap_or(0), ..reader.show(record)? };
+            Ok(RankedRecord { record, leads, why })
+        };
+
+        let mut own: Vec<&Numbered> = self.own.iter().collect();
+        // Dead ends and decisions come before the rest, and within each the most relevant.
+        own.sort_by(|a, b| {
+            let [score_a, score_b] = [a, b].map(|own| evidence.score(own.number as usize));
+            a.record.kind.cmp(&b.record.kind).then(score_b.total_cmp(&score_a))
+        });
+        let mut records = own
+            .iter()
+            .take(limit * 2)
+            .map(|own| show(&own.record, true, "recorded in this work".to_owned()))
+            .collect::<Result<Vec<_>>>()?;
+
+        let is_relevant = |at: usize| {
+            let is_on_likely_code =
+                evidence.get(Signal::NearSymbol, at) >= 1.0 || evidence.get(Signal::OnTouchedCode, at) > 0.0;
+            let is_near = evidence.get(Signal::NearSymbol, at).max(evidence.get(Signal::NearFile, at)) >= 0.5;
+            let has_words = self.shares_enough_words(at) || (is_near && self.scores.all.matched[at] > 0);
+            (has_words || is_on_likely_code) && self.own.iter().all(|own| own.number as usize != at)
+        };
+        let mut others = Vec::new();
+        for ranked in evidence.rank(limit * 2, is_relevant) {
+            if others.len() == limit
+                || others.first().is_some_and(|(best, _)| ranked.score < best * cutoffs::RECORD_SHARE)
+            {
+                break;
+            }
+            let Some(record) = self.current(ranked.candidate)? else { continue };
+            others.push((ranked.score, show(&record, false, evidence.why(ranked.candidate))?));
+        }
+        for (score, other) in &mut others {
+            if other.record.freshness == Freshness::Gone || !other.record.disputes.is_empty() {
+                *score *= cutoffs::DOUBTED_SHARE;
+            }
+        }
+        others.sort_by(|a, b| b.0.total_cmp(&a.0));
+        records.extend(others.into_iter().map(|(_, other)| other));
+
+        if !self.is_aimed {
+            for recent in self.engine.store.recent_records(&self.site.repo.id, Kind::Attempt, RECENT_WINDOW, RECENT)? {
+                let recent = show(&recent.record, false, "a recent dead end".to_owned())?;
+                records.extend(records.iter().all(|known| known.record.id != recent.record.id).then_some(recent));
+            }
+        }
+        Ok(records)
+    }
+
+    /// Also returns how near each (path, symbol) is to the work.
+    #[expect(clippy::type_complexity)]
+    fn evidence<'c>(
+        &self,
+        code: &'c View<'_>,
+        ranking: &CodeRanking,
+        work: &Work<'_>,
+    ) -> Result<(Evidence, BTreeMap<(&'c str, Option<&'c str>), f32>)> {
+        let count = self.view.count();
+        let mut evidence = Evidence::new(count);
+        let mut nearness = BTreeMap::new();
+        if count == 0 {
+            return Ok((evidence, nearness));
+        }
+        let TextScores { summary, all } = &self.scores;
+        for (signal, scores) in [
+            (Signal::RecordWords, &all.whole),
+            (Signal::RecordWordsInTitle, &all.title),
+            (Signal::RecordSummary, &summary.whole),
+        ] {
+            let best = scores.iter().copied().fold(f32::EPSILON, f32::max);
+            evidence.set(signal, |at| scores[at] / best);
+        }
+        // Each halving of the distance from the newest record counts the same.
+        evidence.set(Signal::Recent, |at| 1.0 - ((count - at) as f32).ln() / (count.max(1000) as f32).ln());
+
+        let by_place = |place: usize| 1.0 / (1.0 + place as f32 / 4.0);
+        for (place, ranked) in ranking.symbols.iter().take(NEAR_SYMBOLS).enumerate() {
+            let name = code.symbol(ranked.candidate)?.map(|symbol| symbol.name.as_str());
+            nearness.entry((code.path(code.file_of(ranked.candidate)), name)).or_insert(by_place(place));
+        }
+        for (place, &(file, _)) in ranking.files.iter().take(NEAR_FILES).enumerate() {
+            nearness.insert((code.path(file), None), by_place(place * 3));
+        }
+        for (&(path, symbol), &value) in &nearness {
+            let signal = if symbol.is_some() { Signal::NearSymbol } else { Signal::NearFile };
+            self.view.anchored(path, symbol)?.into_iter().for_each(|at| evidence.raise(signal, at, value));
+        }
+        let edited =
+            work.changed.iter().flat_map(|file| file.parts.iter().map(|part| (&file.path, part.symbol.as_deref())));
+        let edited = edited.filter(|(path, symbol)| symbol.is_some() || !scholion_code::has_symbols(path));
+        for (path, symbol) in work.focus.iter().map(|spec| (&spec.path, spec.symbol.as_deref())).chain(edited).take(200)
+        {
+            self.view.anchored(path, symbol)?.into_iter().for_each(|at| evidence.raise(Signal::OnTouchedCode, at, 1.0));
+        }
+        Ok((evidence, nearness))
+    }
+
+    /// The record, unless it is superseded or is other work's handoff, which is no lesson.
+    fn current(&self, number: usize) -> Result<Option<Record>> {
+        let store = &self.engine.store;
+        let Some(Numbered { record, .. }) = store.record_at(&self.site.repo.id, number as u32)? else {
+            return Ok(None);
+        };
+        Ok((record.handoff.is_none() && store.superseded_by(&record.id)?.is_none()).then_some(record))
+    }
+}

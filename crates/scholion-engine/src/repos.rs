@@ -1,0 +1,166 @@
+//! Registering repos.
+
+use std::path::PathBuf;
+
+use scholion_model::{Error, Repo, Result, is_id, text};
+use scholion_vcs::{Checkout, FileLock};
+use serde::{Deserialize, Serialize};
+
+use crate::site::{Site, trunk};
+use crate::{Engine, IndexReply, new_id};
+
+#[derive(Debug, Default, Deserialize)]
+pub struct InitRequest {
+    /// A folder in the repo; the caller's own by default.
+    pub path: Option<PathBuf>,
+    pub name: Option<String>,
+    pub trunk: Option<String>,
+    /// The id of a registered repo that this checkout is a clone of.
+    pub join: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct InitReply {
+    pub repo: RepoView,
+    pub index: IndexReply,
+}
+
+#[derive(Debug, Serialize)]
+pub struct RepoView {
+    pub id: String,
+    pub name: String,
+    pub trunk: String,
+    pub remote: Option<String>,
+    /// Its first checkout on this machine.
+    pub path: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct RepoReply {
+    pub repo: RepoView,
+}
+
+#[derive(Debug, Serialize)]
+pub struct RepoListReply {
+    pub repos: Vec<RepoView>,
+}
+
+impl Engine {
+    /// Registers a repo and indexes it. Doing so again changes only what the request names.
+    pub fn init(&self, request: &InitRequest) -> Result<InitReply> {
+        let folder = match (&self.caller.folder, &request.path) {
+            (Some(folder), Some(path)) => Some(folder.join(path)),
+            (folder, path) => path.clone().or_else(|| folder.clone()),
+        };
+        let checkout = folder.as_deref().and_then(Checkout::find).ok_or_else(|| Error {
+            hint: "run it inside a git repo, or make one there with `git init`".to_owned(),
+            ..self.not_a_repo(folder.as_deref())
+        })?;
+        request.name.iter().try_for_each(|name| text::check_name("a repo's name", name))?;
+        let status = checkout.status()?;
+        let repo = self.register(&checkout, request)?;
+        if status.head.is_none() {
+            self.warn("this repo has no commit yet: records work, and tasks will once it has one");
+        }
+        let index = self.build_index(&Site::new(repo.clone(), None, checkout.clone(), status))?;
+        let path = Some(checkout.main().root.display().to_string());
+        Ok(InitReply { repo: RepoView { path, ..self.repo_view(repo)? }, index })
+    }
+
+    fn register(&self, checkout: &Checkout, request: &InitRequest) -> Result<Repo> {
+        let _lock = FileLock::acquire(&self.settings.home.join("locks/repos"))?;
+        let (repos, remote) = (self.store.repos()?, checkout.remote()?);
+        let own_id = checkout.repo_id()?.filter(|id| is_id(id));
+        let known = match (&request.join, &own_id) {
+            (Some(join), _) => Some(self.repo_to_join(&repos, join, own_id.as_deref())?),
+            (None, Some(id)) => repos.iter().find(|repo| repo.id == *id).cloned(),
+            (None, None) => repos.iter().find(|repo| remote.is_some() && repo.remote == remote).cloned(),
+        };
+        let mut repo = match known {
+            Some(repo) => repo,
+            None => Repo {
+                // An id that this store does not know is kept, so that an import finds its repo again.
+                id: own_id.clone().unwrap_or_else(new_id),
+                name: folder_name(checkout),
+                trunk: checkout.guess_trunk()?,
+                remote: None,
+                created_at: self.store.now(),
+                removed_at: None,
+            },
+        };
+        repo.trunk = match &request.trunk {
+            Some(name) if checkout.tip_of(name)?.is_some() => name.clone(),
+            Some(name) => {
+                return Err(Error::not_found(format!("there is no branch `{name}`"), "see `git branch --all`"));
+            }
+            None => trunk(checkout, &repo)?.0,
+        };
+        (repo.remote, repo.removed_at) = (repo.remote.or(remote), None);
+        let free = self.free_repo_name(&repo.id, request.name.as_ref().unwrap_or(&repo.name))?;
+        if let Some(name) = request.name.as_ref().filter(|name| **name != free) {
+            return Err(Error::bad_input(
+                format!("another repo is named `{name}`"),
+                format!("choose another name, such as {free}"),
+            ));
+        }
+        repo.name = free;
+        if own_id.as_ref() != Some(&repo.id) {
+            checkout.set_repo_id(&repo.id)?;
+        }
+        self.store.write(|| self.store.save_repo(&repo))?;
+        self.note_checkout(&repo, checkout)?;
+        Ok(repo)
+    }
+
+    fn repo_to_join(&self, repos: &[Repo], join: &str, own_id: Option<&str>) -> Result<Repo> {
+        let repo = repos.iter().find(|repo| repo.id == join).cloned().map_or_else(|| self.repo_named(join), Ok)?;
+        if let Some(own) = repos.iter().find(|own| Some(own.id.as_str()) == own_id && own.id != repo.id) {
+            self.warn(format!("this checkout was repo {}; what was recorded there stays under that name", own.name));
+        }
+        Ok(repo)
+    }
+
+    /// `name`, or `name-2` and so on if another repo has it.
+    pub(crate) fn free_repo_name(&self, id: &str, name: &str) -> Result<String> {
+        let repos = self.registered_repos()?;
+        let is_free = |name: &String| repos.iter().all(|other| other.id == id || other.name != *name);
+        Ok(text::numbered(name).find(is_free).unwrap_or_default())
+    }
+
+    pub fn list_repos(&self) -> Result<RepoListReply> {
+        Ok(RepoListReply {
+            repos: self.registered_repos()?.into_iter().map(|repo| self.repo_view(repo)).collect::<Result<_>>()?,
+        })
+    }
+
+    /// Unregisters a repo and deletes its index. Its memory stays, and `init` brings it back.
+    pub fn remove_repo(&self, name: &str) -> Result<RepoReply> {
+        let repo = Repo { removed_at: Some(self.store.now()), ..self.repo_named(name)? };
+        self.store.write(|| {
+            let tasks = self.store.unfinished_tasks()?;
+            let slugs: Vec<&str> =
+                tasks.iter().filter(|task| task.repo_id == repo.id).map(|task| task.slug.as_str()).collect();
+            if !slugs.is_empty() {
+                let message = format!("repo {} has unfinished tasks: {}", repo.name, text::listed(&slugs, 8));
+                return Err(Error::wrong_state(message, "end each with `av abandon TASK` or `av task close TASK`"));
+            }
+            self.store.save_repo(&repo)
+        })?;
+        scholion_code::reset_index(&self.index_folder(&repo))?;
+        Ok(RepoReply { repo: self.repo_view(repo)? })
+    }
+
+    pub(crate) fn repo_view(&self, repo: Repo) -> Result<RepoView> {
+        let path = self.store.checkouts(&self.machine, &repo.id)?.into_iter().next();
+        Ok(RepoView { id: repo.id, name: repo.name, trunk: repo.trunk, remote: repo.remote, path })
+    }
+}
+
+/// The folder's own name where that can be typed as one word.
+fn folder_name(checkout: &Checkout) -> String {
+    let name = checkout.main().root.file_name().map(|name| name.to_string_lossy().into_owned()).unwrap_or_default();
+    if !name.contains(' ') && text::check_name("", &name).is_ok() {
+        return name;
+    }
+    Some(text::slug(&name)).filter(|slug| !slug.is_empty()).unwrap_or_else(|| "repo".to_owned())
+}

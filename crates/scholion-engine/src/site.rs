@@ -1,0 +1,113 @@
+//! The files that an operation works on: a task's workspace, or a plain checkout.
+
+use std::cell::OnceCell;
+
+use scholion_model::{Code, Error, Repo, Result, Task};
+use scholion_vcs::{Checkout, Status};
+
+use crate::Engine;
+use crate::place::Place;
+
+pub(crate) struct Site {
+    pub(crate) repo: Repo,
+    pub(crate) task: Option<Task>,
+    pub(crate) checkout: Checkout,
+    pub(crate) status: Status,
+    base: OnceCell<Option<String>>,
+}
+
+impl Site {
+    pub(crate) fn new(repo: Repo, task: Option<Task>, checkout: Checkout, status: Status) -> Self {
+        Self { repo, task, checkout, status, base: OnceCell::new() }
+    }
+
+    /// The task, unless it is finished and these are therefore no longer its files.
+    pub(crate) fn live_task(&self) -> Option<&Task> {
+        self.task.as_ref().filter(|task| !task.state.is_finished())
+    }
+
+    pub(crate) fn is_on_trunk(&self) -> bool {
+        let trunk = &self.repo.trunk;
+        let is_trunk = |branch: &String| branch == trunk || trunk.split_once('/') == Some(("origin", branch));
+        self.task.is_none() && (trunk == "HEAD" || self.status.branch.as_ref().is_some_and(is_trunk))
+    }
+
+    pub(crate) fn head(&self) -> Result<&str> {
+        self.status.head.as_deref().ok_or_else(|| no_commit(&self.repo))
+    }
+
+    /// The commit that this work started from. `None` before the repo's first commit.
+    pub(crate) fn base(&self) -> Result<Option<&str>> {
+        if self.base.get().is_none() {
+            let _ = self.base.set(self.find_base()?);
+        }
+        Ok(self.base.get().and_then(Option::as_deref))
+    }
+
+    fn find_base(&self) -> Result<Option<String>> {
+        let Some(head) = &self.status.head else { return Ok(None) };
+        let started = self.live_task().and_then(|task| task.base.clone());
+        if self.is_on_trunk() || started.as_ref() == Some(head) {
+            return Ok(Some(head.clone()));
+        }
+        if self.live_task().is_some_and(|task| task.here) && started.is_some() {
+            return Ok(started);
+        }
+        // Asked of git each time, because an agent may rebase or merge trunk by itself.
+        let forked = trunk_tip(&self.checkout, &self.repo)?.map(|trunk| self.checkout.merge_base(head, &trunk));
+        Ok(match (forked.transpose()?.flatten(), started) {
+            // Trunk was rewritten, and what it dropped is not this task's work.
+            (Some(forked), Some(started))
+                if forked != started
+                    && self.checkout.is_ancestor(&forked, &started)?
+                    && self.checkout.is_ancestor(&started, head)? =>
+            {
+                Some(started)
+            }
+            (forked, started) => forked.or(started).or_else(|| Some(head.clone())),
+        })
+    }
+
+    /// The changed paths that can be named as text.
+    pub(crate) fn dirty_paths(&self) -> impl Iterator<Item = &str> {
+        self.status.changed.iter().filter_map(|path| path.to_str())
+    }
+}
+
+/// Trunk's name as it is now: the branch may have been renamed since the repo was registered.
+pub(crate) fn trunk(checkout: &Checkout, repo: &Repo) -> Result<(String, Option<String>)> {
+    if let Some(tip) = checkout.tip_of(&repo.trunk)? {
+        return Ok((repo.trunk.clone(), Some(tip)));
+    }
+    let name = checkout.guess_trunk()?;
+    let tip = checkout.tip_of(&name)?;
+    Ok((name, tip))
+}
+
+pub(crate) fn trunk_tip(checkout: &Checkout, repo: &Repo) -> Result<Option<String>> {
+    Ok(trunk(checkout, repo)?.1)
+}
+
+pub(crate) fn no_commit(repo: &Repo) -> Error {
+    let hint = "make a first commit: git commit --allow-empty -m Start";
+    Error::new(Code::NoCommit, format!("repo {} has no commit to start from", repo.name), hint)
+}
+
+impl Engine {
+    /// The site of the caller's current task, or of its checkout if there is none.
+    pub(crate) fn current_site(&self) -> Result<Site> {
+        let place = self.place()?;
+        self.site(&place, self.current_task(&place)?)
+    }
+
+    pub(crate) fn site(&self, place: &Place, task: Option<Task>) -> Result<Site> {
+        let repo = task.as_ref().map_or_else(|| self.require_repo(place), |task| self.repo_of(task))?;
+        let checkout = match (&task, &place.checkout) {
+            (Some(task), _) if task.has_files() => self.ensure_workspace(place, &repo, task)?,
+            (None, Some(checkout)) => checkout.clone(),
+            _ => self.home_checkout(place, &repo)?,
+        };
+        let status = if checkout.task_id().is_some() { checkout.refresh_status()? } else { checkout.status()? };
+        Ok(Site::new(repo, task, checkout, status))
+    }
+}

@@ -1,0 +1,182 @@
+//! Saving a task's files, and bringing an earlier state back.
+
+use scholion_code::fingerprint_bytes;
+use scholion_model::{Checkpoint, Error, EventKind, Result, Step, Task, is_hex, text};
+use scholion_vcs::{Change, Snapshot, Status, TaskStore};
+use serde::{Deserialize, Serialize};
+
+use crate::site::Site;
+use crate::{Engine, TaskView};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct CheckpointRequest {
+    pub message: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CheckpointReply {
+    pub task: TaskView,
+    pub checkpoint: Checkpoint,
+    /// False if the last checkpoint already held these files.
+    pub changed: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CheckpointListReply {
+    pub task: TaskView,
+    /// Oldest first.
+    pub checkpoints: Vec<Checkpoint>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct RestoreReply {
+    pub task: TaskView,
+    pub restored: Checkpoint,
+    /// The files as they were just before.
+    pub saved: Checkpoint,
+}
+
+impl Engine {
+    pub fn checkpoint(&self, request: &CheckpointRequest) -> Result<CheckpointReply> {
+        let (task, mut site) = self.owned_site(Step::Write)?;
+        let lock = self.lock_task(&task)?;
+        let before = self.store.last_checkpoint(&task.id)?;
+        let message = text::one_line(request.message.as_deref().unwrap_or("checkpoint"));
+        let (checkpoint, _) = self.save_now(&lock, &mut site, &text::cut_at_word(&message, 200))?;
+        let (task, ()) = self.write_as_owner(&task, Step::Write, |_| Ok(()))?;
+        Ok(CheckpointReply { task: self.task_view(&task)?, changed: before.as_ref() != Some(&checkpoint), checkpoint })
+    }
+
+    pub fn list_checkpoints(&self) -> Result<CheckpointListReply> {
+        let task = self.require_task(&self.place()?, None)?;
+        Ok(CheckpointListReply { task: self.task_view(&task)?, checkpoints: self.store.checkpoints(&task.id)? })
+    }
+
+    /// Makes the files match a checkpoint, named by number or by commit. What they held is checkpointed first.
+    pub fn restore(&self, name: &str) -> Result<RestoreReply> {
+        let (task, mut site) = self.owned_site(Step::Write)?;
+        let restored = self.checkpoint_named(&task, name)?;
+        if site.checkout.commit_of(&restored.commit)?.is_none() {
+            let message = format!("git no longer has checkpoint {}", restored.number);
+            return Err(Error::not_found(
+                message,
+                "earlier checkpoints last as long as git's reflog; choose a newer one",
+            ));
+        }
+        let lock = self.lock_task(&task)?;
+        let (saved, snapshot) = self.save_now(&lock, &mut site, "before restore")?;
+        // A claim takes the task's lock too, so the check holds until the files are written.
+        self.check_owner(&self.reload(&task)?, Step::Write)?;
+        snapshot.switch_files_to(&restored.tree)?;
+        if restored.base != saved.base && !task.here {
+            // Older files on a newer base would read as undoing trunk's commits.
+            site.checkout.move_head(&restored.head, self.agent())?;
+        }
+        self.save_now(&lock, &mut site, &format!("restored {}", restored.number))?;
+        let detail = format!("checkpoint {}", restored.number);
+        let (task, ()) =
+            self.write_as_owner(&task, Step::Write, |task| self.log_event(task, EventKind::Restored, &detail))?;
+        Ok(RestoreReply { task: self.task_view(&task)?, restored, saved })
+    }
+
+    fn checkpoint_named(&self, task: &Task, name: &str) -> Result<Checkpoint> {
+        let name = name.trim().trim_start_matches('#');
+        let all = self.store.checkpoints(&task.id)?;
+        let by_number = all.iter().find(|checkpoint| checkpoint.number.to_string() == name);
+        let by_commit =
+            all.iter().rfind(|checkpoint| name.len() >= 4 && is_hex(name) && checkpoint.commit.starts_with(name));
+        by_number.or(by_commit).cloned().ok_or_else(|| {
+            Error::not_found(
+                format!("task {} has no checkpoint `{}`", task.slug, text::one_line(name)),
+                "list them with `av restore`",
+            )
+        })
+    }
+
+    /// The current task and its site, for a step that only its owner may take.
+    pub(crate) fn owned_site(&self, step: Step) -> Result<(Task, Site)> {
+        let place = self.place()?;
+        let task = self.require_task(&place, None)?;
+        self.check_owner(&task, step)?;
+        Ok((task.clone(), self.site(&place, Some(task))?))
+    }
+
+    /// Checkpoints the site's task if its files may have changed. A failure is only a warning.
+    ///
+    /// Saving files harms no claim, so it is done for whoever looks at them.
+    pub(crate) fn autosave(&self, site: &Site, reason: &str) -> Result<()> {
+        let Some(task) = site.task.as_ref().filter(|task| task.has_files()) else { return Ok(()) };
+        let is_saved = |status: &Status| -> Result<bool> {
+            let saved = self.store.workspace(&self.machine, &task.id)?.and_then(|row| row.stamp);
+            Ok(saved == Some(stamp(status)) && (task.here || site.checkout.root.join(".jj").exists()))
+        };
+        if is_saved(&site.status)? {
+            return Ok(());
+        }
+        let save = || -> Result<()> {
+            let lock = self.lock_task(task)?;
+            // While this process waited, another may have saved, restored or ended the task.
+            if is_saved(&site.status)? || !self.reload(task)?.has_files() {
+                return Ok(());
+            }
+            if site.checkout.commit_of("HEAD")? == site.status.head {
+                self.save_tree(&lock, site, &site.checkout.snapshot(&site.status, &self.scratch())?.tree, reason)?;
+            }
+            Ok(())
+        };
+        if let Err(error) = save() {
+            self.warn(format!("no checkpoint was taken: {error}"));
+        }
+        Ok(())
+    }
+
+    /// Looks at the files afresh and checkpoints them.
+    pub(crate) fn save_now(&self, lock: &TaskStore, site: &mut Site, reason: &str) -> Result<(Checkpoint, Snapshot)> {
+        *site = Site::new(site.repo.clone(), site.task.clone(), site.checkout.clone(), site.checkout.status()?);
+        let snapshot = site.checkout.snapshot(&site.status, &self.scratch())?;
+        if !site.status.unsaved.is_empty() {
+            self.warn(format!("left on disk and not checkpointed: {}", text::listed(&site.status.unsaved, 8)));
+        }
+        Ok((self.save_tree(lock, site, &snapshot.tree, reason)?, snapshot))
+    }
+
+    /// Records `tree` as the files of the site's task, unless the last checkpoint is just that.
+    pub(crate) fn save_tree(&self, lock: &TaskStore, site: &Site, tree: &str, reason: &str) -> Result<Checkpoint> {
+        let task = site.task.as_ref().ok_or_else(|| Error::bad_input("only a task has checkpoints", "start one"))?;
+        let head = site.head()?;
+        let last = self.store.last_checkpoint(&task.id)?;
+        let base = site.base()?.unwrap_or(head);
+        let same = last
+            .clone()
+            .filter(|last| (last.tree.as_str(), last.head.as_str(), last.base.as_str()) == (tree, head, base));
+        let change =
+            Change { parent: head, tree, description: &task.title, agent: self.agent(), is_workspace: !task.here };
+        let checkpoint = match same {
+            Some(same) if task.here || site.checkout.root.join(".jj").exists() => same,
+            Some(same) => lock.record(&site.checkout, &change).map(|_| same)?,
+            None => Checkpoint {
+                task_id: task.id.clone(),
+                number: last.as_ref().map_or(1, |last| last.number + 1),
+                commit: lock.record(&site.checkout, &change)?,
+                tree: tree.to_owned(),
+                head: head.to_owned(),
+                base: base.to_owned(),
+                author: self.agent().to_owned(),
+                reason: reason.to_owned(),
+                created_at: self.store.now(),
+            },
+        };
+        let remember = || self.remember_workspace(task, &site.checkout, Some(stamp(&site.status)));
+        if last.as_ref() == Some(&checkpoint) {
+            remember()?;
+        } else {
+            self.store.write(|| self.store.add_checkpoint(&checkpoint).and_then(|_| remember()))?;
+        }
+        Ok(checkpoint)
+    }
+}
+
+fn stamp(status: &Status) -> String {
+    fingerprint_bytes(status.stamp.as_bytes())
+}

@@ -1,0 +1,102 @@
+//! Ending a task without a merge of ours: closing it, or abandoning it.
+
+use scholion_model::{Error, EventKind, Kind, Record, Result, Step, Task, claim, limits, record};
+use serde::{Deserialize, Serialize};
+
+use crate::site::Site;
+use crate::{Engine, TaskView};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct FinishRequest {
+    pub task: Option<String>,
+    /// For an abandoned task, it is kept as a dead end.
+    pub reason: Option<String>,
+    /// End it although another agent is at work on it.
+    pub force: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct FinishReply {
+    pub task: TaskView,
+    /// The commit of its last checkpoint.
+    pub checkpoint: Option<String>,
+    /// Where to go, if the caller's own folder was the workspace that is now removed.
+    pub go_to: Option<String>,
+}
+
+impl Engine {
+    /// Says that the task's work has landed through git or a forge.
+    pub fn close_task(&self, request: &FinishRequest) -> Result<FinishReply> {
+        self.finish(request, Step::Close, EventKind::Closed)
+    }
+
+    /// Gives the task up. Its records and its last checkpoint stay.
+    pub fn abandon(&self, request: &FinishRequest) -> Result<FinishReply> {
+        self.finish(request, Step::Abandon, EventKind::Abandoned)
+    }
+
+    fn finish(&self, request: &FinishRequest, step: Step, event: EventKind) -> Result<FinishReply> {
+        let place = self.place()?;
+        let task = self.require_task(&place, request.task.as_deref())?;
+        let reason = request
+            .reason
+            .as_deref()
+            .map(|reason| record::fit("reason", reason, "", limits::SUMMARY_CHARS))
+            .transpose()?;
+        let repo = self.repo_of(&task)?;
+        let lock = self.lock_task(&task)?;
+        self.check_may_finish(&self.reload(&task)?, step, request.force)?;
+        let workspace = self.find_workspace(&place, &repo, &task)?;
+        let mut site =
+            workspace.map(|workspace| Site::new(repo.clone(), Some(task.clone()), workspace, Default::default()));
+        site.iter_mut().try_for_each(|site| self.save_now(&lock, site, event.as_str()).map(drop))?;
+
+        let mut dead_end = None;
+        if let Some(reason) = reason.as_ref().filter(|_| step == Step::Abandon) {
+            let anchors = site.as_ref().map(|site| self.anchor_changes(site)).transpose()?.unwrap_or_default();
+            let draft =
+                self.blank_record(&repo, Some(&task), Kind::Attempt, reason.summary.clone(), reason.body.clone());
+            dead_end = Some((Record { anchors: anchors.0, ..draft }, anchors.1));
+        }
+        let task = self.store.write(|| {
+            let mut task = self.reload(&task)?;
+            self.check_may_finish(&task, step, request.force)?;
+            task.state = task.state_after(step)?;
+            self.store.save_task(&task)?;
+            dead_end
+                .iter()
+                .try_for_each(|(record, snippets)| self.store_records(std::slice::from_ref(record), snippets))?;
+            self.log_event(&task, event, reason.as_ref().map_or("", |reason| &reason.summary))?;
+            Ok(task)
+        })?;
+
+        // The task has ended whatever happens to its folder.
+        let home = self.home_checkout(&place, &repo).ok();
+        let tidied = match (&site, &home) {
+            (Some(site), _) => self.retire_workspace(&lock, site, &task).map(drop),
+            (None, Some(home)) => self.forget_workspace(&lock, home, &task),
+            (None, None) => Ok(()),
+        };
+        tidied.unwrap_or_else(|error| self.warn(format!("the workspace was not removed: {error}")));
+        let is_homeless = self.caller.folder.as_ref().is_some_and(|folder| !folder.exists());
+        Ok(FinishReply {
+            checkpoint: self.store.last_checkpoint(&task.id)?.map(|last| last.commit),
+            task: self.task_view(&task)?,
+            go_to: home.filter(|_| is_homeless).map(|home| home.root.display().to_string()),
+        })
+    }
+
+    /// Anyone may say that work has landed, or give up a task that nobody holds. A holder who lost it may do neither.
+    fn check_may_finish(&self, task: &Task, step: Step, force: bool) -> Result<()> {
+        task.state_after(step)?;
+        let (bindings, writer) = (self.store.bindings(&task.id)?, &self.caller.writer);
+        let has_held = bindings.iter().any(|binding| binding.agent == writer.agent);
+        let is_in_use = task.state.is_held() && !task.is_lapsed(self.store.now());
+        if force || !task.has_files() || !(has_held || (is_in_use && step == Step::Abandon)) {
+            return Ok(());
+        }
+        claim::check_write(task, &bindings, writer)
+            .map_err(|error| Error { hint: "to end it all the same, add --force".into(), ..error })
+    }
+}

@@ -1,0 +1,120 @@
+//! Tasks as replies show them.
+
+use scholion_model::{Checkpoint, Event, Result, Task, TaskState, Time};
+use scholion_pack::ShownRecord;
+use serde::{Deserialize, Serialize};
+
+use crate::Engine;
+use crate::files::Files;
+use crate::memory::Reader;
+use crate::site::Site;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct TaskView {
+    pub id: String,
+    pub slug: String,
+    pub repo: String,
+    pub title: String,
+    pub goal: String,
+    pub state: TaskState,
+    pub owner: Option<String>,
+    pub generation: i64,
+    /// Its folder on this machine.
+    pub workspace: Option<String>,
+    pub here: bool,
+    /// Its owner's lease has run out, so anyone may claim it.
+    pub lapsed: bool,
+    pub created_at: Time,
+    pub active_at: Time,
+}
+
+impl TaskView {
+    /// Such as `open, codex`.
+    pub fn standing(&self) -> String {
+        let parts = [Some(self.state.as_str()), self.owner.as_deref(), self.lapsed.then_some("lapsed")];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct TaskListRequest {
+    /// Finished tasks too.
+    pub all: bool,
+    pub state: Option<TaskState>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TaskListReply {
+    pub tasks: Vec<TaskView>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TaskShowReply {
+    pub task: TaskView,
+    pub checkpoint: Option<Checkpoint>,
+    pub records: Vec<ShownRecord>,
+    pub history: Vec<Event>,
+}
+
+impl Engine {
+    /// The tasks of the caller's repo, or of every repo from outside one. Oldest first.
+    pub fn list_tasks(&self, request: &TaskListRequest) -> Result<TaskListReply> {
+        let place = self.place()?;
+        let repos = place.repo.map_or_else(|| self.registered_repos(), |repo| Ok(vec![repo]))?;
+        let tasks =
+            if request.all || request.state.is_some() { self.store.tasks()? } else { self.store.unfinished_tasks()? };
+        let is_wanted = |task: &&Task| {
+            repos.iter().any(|repo| repo.id == task.repo_id) && request.state.is_none_or(|state| state == task.state)
+        };
+        Ok(TaskListReply {
+            tasks: tasks.iter().filter(is_wanted).map(|task| self.task_view(task)).collect::<Result<_>>()?,
+        })
+    }
+
+    /// Changes nothing, and does not make a missing workspace again.
+    pub fn show_task(&self, name: Option<&str>) -> Result<TaskShowReply> {
+        let place = self.place()?;
+        let task = self.require_task(&place, name)?;
+        let (repo, checkpoint) = (self.repo_of(&task)?, self.store.last_checkpoint(&task.id)?);
+        let workspace = self.find_workspace(&place, &repo, &task)?;
+        let saved = checkpoint.as_ref().filter(|_| workspace.is_none() && task.has_files());
+        let mut records = Vec::new();
+        match workspace.map_or_else(|| self.home_checkout(&place, &repo), Ok) {
+            Ok(checkout) => {
+                let site = Site::new(repo, Some(task.clone()), checkout, Default::default());
+                let index = self.outline_cache(&site.repo);
+                let disk = Files::on_disk(&site.checkout, index.as_ref());
+                let files = saved.map(|saved| disk.at(&saved.tree));
+                let reader = Reader::new(self, &site, files.as_ref().unwrap_or(&disk));
+                records = self.own_records(&site)?.iter().map(|own| reader.show(&own.record)).collect::<Result<_>>()?;
+            }
+            Err(error) => self.warn(format!("its records are not shown: {error}")),
+        }
+        Ok(TaskShowReply {
+            task: self.task_view(&task)?,
+            checkpoint,
+            records,
+            history: self.store.events_of(&task.id)?,
+        })
+    }
+
+    pub(crate) fn task_view(&self, task: &Task) -> Result<TaskView> {
+        let task = self.with_lease(task.clone());
+        Ok(TaskView {
+            repo: self.repo_of(&task)?.name,
+            workspace: self.store.workspace(&self.machine, &task.id)?.map(|row| row.path),
+            lapsed: task.is_lapsed(self.store.now()),
+            id: task.id,
+            slug: task.slug,
+            title: task.title,
+            goal: task.goal,
+            state: task.state,
+            owner: task.owner,
+            generation: task.generation,
+            here: task.here,
+            created_at: task.created_at,
+            active_at: task.active_at,
+        })
+    }
+}

@@ -1,0 +1,121 @@
+//! Starting a task.
+
+use scholion_model::{Error, EventKind, Repo, Result, Task, TaskState, limits, record, short, text};
+use scholion_pack::Pack;
+use scholion_store::WorkspaceRow;
+use scholion_vcs::{Checkout, Status};
+use serde::{Deserialize, Serialize};
+
+use crate::site::{Site, no_commit, trunk_tip};
+use crate::{ContextRequest, Engine, TaskView, new_id, path_text};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct StartRequest {
+    /// Either of these stands in for the other.
+    pub title: Option<String>,
+    pub goal: Option<String>,
+    /// Use the current checkout instead of a new workspace.
+    pub here: bool,
+    pub budget: Option<usize>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct StartReply {
+    pub task: TaskView,
+    /// Absent, with a warning, if the task started but its pack could not be made.
+    pub pack: Option<Pack>,
+}
+
+impl Engine {
+    pub fn start_task(&self, request: &StartRequest) -> Result<StartReply> {
+        request.budget.map(limits::check_budget).transpose()?;
+        let place = self.place()?;
+        let repo = self.require_repo(&place)?;
+        let mut task = self.draft_task(&repo, request.title.as_deref(), request.goal.as_deref())?;
+        let home = self.home_checkout(&place, &repo)?;
+        let base = if request.here { home.commit_of("HEAD")? } else { trunk_tip(&home, &repo)? };
+        let base = base.ok_or_else(|| no_commit(&repo))?;
+        (task.state, task.owner, task.generation) = (TaskState::Open, Some(self.agent().to_owned()), 1);
+        (task.here, task.base) = (request.here, Some(base.clone()));
+
+        self.store.write(|| {
+            task.slug =
+                self.free_slug(&repo.id, &task.slug, |slug| task.here || !self.workspace_path(&repo, slug).exists())?;
+            if task.here {
+                self.check_checkout_is_free(place.checkout.as_ref().unwrap_or(&home))?;
+            }
+            self.hold(&mut task)?;
+            if task.here {
+                let row = WorkspaceRow { path: path_text(&home.root)?.to_owned(), stamp: None };
+                self.store.save_workspace(&self.machine, &task.id, &row)?;
+            }
+            self.log_event(&task, EventKind::Started, "")
+        })?;
+        let site = self.first_site(repo, &task, home, &base).inspect_err(|_| {
+            // Best effort: a task that is left makes its workspace on first use.
+            let _ = self.store.write(|| self.store.discard_task(&task.id));
+        })?;
+        let pack = self.pack_for(&site, &ContextRequest { budget: request.budget, ..ContextRequest::default() });
+        let pack = pack.inspect_err(|error| self.warn(format!("no first pack: {error}; {}", error.hint))).ok();
+        Ok(StartReply { task: self.task_view(&task)?, pack })
+    }
+
+    fn first_site(&self, repo: Repo, task: &Task, home: Checkout, base: &str) -> Result<Site> {
+        if task.here {
+            let status = home.status()?;
+            let site = Site::new(repo, Some(task.clone()), home, status);
+            self.autosave(&site, "start")?;
+            return Ok(site);
+        }
+        let workspace = self.create_workspace(&self.lock_task(task)?, &home, &repo, task)?;
+        Ok(Site::new(repo, Some(task.clone()), workspace, Status::clean(base)))
+    }
+
+    fn check_checkout_is_free(&self, checkout: &Checkout) -> Result<()> {
+        let Some(Task { slug, .. }) = self.task_at(checkout)? else { return Ok(()) };
+        let hint = format!("leave out --here to get a workspace, or end that task first: av task close {slug}");
+        Err(Error::wrong_state(format!("task {slug} is already using this checkout"), hint))
+    }
+
+    /// A queued task with no owner, not yet stored.
+    pub(crate) fn draft_task(&self, repo: &Repo, title: Option<&str>, goal: Option<&str>) -> Result<Task> {
+        let goal = goal.unwrap_or("").trim();
+        limits::check_text("the goal", goal)?;
+        let first_line = text::one_line(goal.lines().next().unwrap_or(""));
+        let stand_in = text::cut_at_word(&first_line, 72);
+        let fitted = record::fit("title", title.unwrap_or(&stand_in), goal, limits::TITLE_CHARS)?;
+        limits::check_text("the goal", &fitted.body)?;
+        if fitted.was_cut {
+            self.warn("the title was cut to 200 characters; all of it is in the goal");
+        }
+        let (id, now) = (new_id(), self.store.now());
+        let slug = Some(text::slug(&fitted.summary)).filter(|slug| !slug.is_empty());
+        Ok(Task {
+            slug: slug.unwrap_or_else(|| format!("task-{}", short(&id))),
+            id,
+            repo_id: repo.id.clone(),
+            title: fitted.summary,
+            goal: fitted.body,
+            state: TaskState::Queued,
+            owner: None,
+            generation: 0,
+            here: false,
+            base: None,
+            created_by: self.agent().to_owned(),
+            created_at: now,
+            active_at: now,
+            lease_secs: 0,
+        })
+    }
+
+    /// `slug`, or `slug-2` and so on if it is taken. Call it in the transaction that stores the task.
+    pub(crate) fn free_slug(&self, repo_id: &str, slug: &str, is_usable: impl Fn(&str) -> bool) -> Result<String> {
+        for slug in text::numbered(slug) {
+            if self.store.tasks_with_slug(&slug)?.iter().all(|other| other.repo_id != repo_id) && is_usable(&slug) {
+                return Ok(slug);
+            }
+        }
+        Ok(slug.to_owned())
+    }
+}

@@ -1,0 +1,90 @@
+//! Where the caller stands, at a glance.
+
+use scholion_model::{Record, Result, claim};
+use scholion_pack::ChangedFile;
+use serde::Serialize;
+
+use crate::changes::changed_files;
+use crate::files::Files;
+use crate::{Engine, RepoView, TaskView};
+
+#[derive(Debug, Serialize)]
+pub struct StatusReply {
+    pub agent: String,
+    pub repo: RepoView,
+    pub branch: Option<String>,
+    pub task: Option<TaskView>,
+    /// The number of the task's last checkpoint.
+    pub checkpoint: Option<i64>,
+    /// Since the task's base, or since the branch left trunk.
+    pub changes: Vec<ChangeView>,
+    /// How many records the task or the branch has.
+    pub records: usize,
+    /// Changed symbols that none of those records is anchored on.
+    pub unexplained: Vec<String>,
+    /// The repo's other unfinished tasks.
+    pub tasks: Vec<TaskView>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ChangeView {
+    pub path: String,
+    /// Each changed symbol with its lines added and removed, or a remark on the whole file.
+    pub parts: Vec<String>,
+}
+
+impl Engine {
+    pub fn status(&self) -> Result<StatusReply> {
+        let site = self.current_site()?;
+        self.autosave(&site, "status")?;
+        if let Some(task) = site.task.as_ref().filter(|task| task.has_files())
+            && let Err(lost) = claim::check_write(task, &self.store.bindings(&task.id)?, &self.caller.writer)
+        {
+            self.warn(lost.message);
+        }
+        let index = self.outline_cache(&site.repo);
+        let changed = changed_files(&site, &Files::on_disk(&site.checkout, index.as_ref()))?;
+        let records: Vec<Record> = self.own_records(&site)?.into_iter().map(|own| own.record).collect();
+        let mut others = self.store.unfinished_tasks()?;
+        others
+            .retain(|other| other.repo_id == site.repo.id && site.task.as_ref().is_none_or(|task| task.id != other.id));
+        let last = site.task.as_ref().map(|task| self.store.last_checkpoint(&task.id)).transpose()?.flatten();
+        Ok(StatusReply {
+            agent: self.agent().to_owned(),
+            task: site.task.as_ref().map(|task| self.task_view(task)).transpose()?,
+            checkpoint: last.map(|last| last.number),
+            unexplained: unexplained(&changed, &records),
+            changes: changed.iter().map(ChangeView::of).collect(),
+            records: records.len(),
+            tasks: others.iter().map(|task| self.task_view(task)).collect::<Result<_>>()?,
+            branch: site.status.branch,
+            repo: self.repo_view(site.repo)?,
+        })
+    }
+}
+
+impl ChangeView {
+    pub(crate) fn of(file: &ChangedFile) -> Self {
+        let parts = file
+            .parts
+            .iter()
+            .map(|part| part.symbol.as_ref().map_or(part.note.clone(), |name| format!("{name} ({})", part.note)));
+        Self { path: file.path.clone(), parts: parts.collect() }
+    }
+}
+
+/// The changed symbols, as anchors, that no record covers. One on a file or a type covers all that is in it.
+pub(crate) fn unexplained(changed: &[ChangedFile], records: &[Record]) -> Vec<String> {
+    let is_covered = |path: &str, name: &str| {
+        let holds = |symbol: &String| {
+            name.strip_prefix(symbol.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        records
+            .iter()
+            .flat_map(|record| &record.anchors)
+            .any(|anchor| anchor.path == path && anchor.symbol.as_ref().is_none_or(holds))
+    };
+    let symbols =
+        changed.iter().flat_map(|file| file.parts.iter().filter_map(|part| Some((&file.path, part.symbol.as_ref()?))));
+    symbols.filter(|(path, name)| !is_covered(path, name)).map(|(path, name)| format!("{path}:{name}")).collect()
+}

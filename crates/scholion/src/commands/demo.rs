@@ -1,0 +1,135 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use scholion_model::{Code, Error, IoContext, Result};
+use serde::Serialize;
+
+use super::Invocation;
+use crate::output::shell_word;
+
+/// Play a handoff between two agents on a scratch repo, which is then removed
+#[derive(clap::Args)]
+pub(crate) struct Args {}
+
+const FEES: &str = "from decimal import Decimal\n\nFLAT_FEE = Decimal(\"4.90\")\n\n\n\
+    def shipping(total: Decimal) -> Decimal:\n    \"\"\"The shipping fee for an order.\"\"\"\n    return FLAT_FEE\n";
+const CART: &str = "from shop.fees import shipping\n\n\nclass Cart:\n    def __init__(self, prices, discount):\n        \
+    self.prices, self.discount = prices, discount\n\n    def total(self):\n        \
+    discounted = sum(self.prices) - self.discount\n        return discounted + shipping(discounted)\n";
+const INVOICE: &str =
+    "from shop.fees import shipping\n\n\ndef invoice(amount):\n    return {\"due\": amount + shipping(amount)}\n";
+const TESTS: &str =
+    "from shop.fees import FLAT_FEE, shipping\n\n\ndef test_small_order():\n    assert shipping(10) == FLAT_FEE\n";
+const ANCHOR: &str = "shop/fees.py:shipping";
+
+#[derive(Serialize)]
+struct Step {
+    agent: &'static str,
+    command: String,
+    exit_code: Option<i32>,
+    output: String,
+}
+
+#[derive(Serialize)]
+struct Reply {
+    steps: Vec<Step>,
+}
+
+/// Runs this same program, with a home and an environment of its own.
+struct Stage<'a> {
+    av: &'a Invocation,
+    root: &'a Path,
+    folder: PathBuf,
+    steps: Vec<Step>,
+}
+
+pub(super) fn run(av: &Invocation, _: Args) -> Result<()> {
+    let scratch =
+        tempfile::Builder::new().prefix("scholion-demo-").tempdir().doing("write in", &std::env::temp_dir())?;
+    let root = scratch.path().canonicalize().doing("find", scratch.path())?;
+    let mut stage = Stage { av, root: &root, folder: root.join("shop"), steps: Vec::new() };
+    for (path, text) in
+        [("shop/fees.py", FEES), ("shop/cart.py", CART), ("shop/invoice.py", INVOICE), ("tests/test_fees.py", TESTS)]
+    {
+        stage.write(path, text)?;
+    }
+    for words in ["init -q -b main", "add .", "-c user.name=demo -c user.email=demo@example.com commit -q -m Start"] {
+        stage.spawn(Path::new("git"), "", &words.split(' ').collect::<Vec<_>>(), 0)?;
+    }
+
+    stage.say("One agent, claude, registers the repo and starts a task")?;
+    stage.av("claude", &["init", "--no-wire", "--no-serve"], 0)?;
+    let goal = "Waive the shipping fee once the discounted total reaches 50";
+    stage.av("claude", &["task", "start", "--repo", "shop", "--title", "Free shipping", "--goal", goal], 0)?;
+
+    stage.say("It edits shop/fees.py in the workspace, and records why")?;
+    stage.folder = root.join("ws/shop/free-shipping");
+    let waived = "    if total >= Decimal(\"50\"):\n        return Decimal(\"0\")\n    return FLAT_FEE";
+    stage.write("shop/fees.py", &FEES.replace("    return FLAT_FEE", waived))?;
+    let record = |kind, summary| ["record", "--kind", kind, "--anchor", ANCHOR, "--summary", summary];
+    stage.av("claude", &record("decision", "Waive in fees.shipping: invoices never build a Cart"), 0)?;
+    stage.av("claude", &record("attempt", "Comparing a float total to 50 fails at 49.999…"), 0)?;
+
+    stage.say("Its context is nearly full, so it hands off")?;
+    let (remaining, question) = ("The boundary test at exactly 50.00", "Do gift cards count toward the 50?");
+    stage.av(
+        "claude",
+        &["handoff", "--done", "The fee is waived from 50", "--remaining", remaining, "--questions", question],
+        0,
+    )?;
+
+    stage.say("Another agent, codex, takes over. From now on the first one's writes are refused")?;
+    stage.av("codex", &["claim", "free-shipping"], 0)?;
+    stage.av("claude", &record("note", "One more thing"), 3)?;
+
+    stage.say("The new agent's pack leads with the dead end and the decision")?;
+    stage.av("codex", &["context", "--budget", "2000"], 0)?;
+    av.reply(&Reply { steps: stage.steps }, |_| {
+        "\n# That is the whole relay. To try it on your own repo, run `av init` there\n".to_owned()
+    })
+}
+
+impl Stage<'_> {
+    fn say(&self, line: &str) -> Result<()> {
+        self.print(&format!("{}# {line}\n", if self.steps.is_empty() { "" } else { "\n" }))
+    }
+
+    fn print(&self, text: &str) -> Result<()> {
+        if self.av.output.json { Ok(()) } else { self.av.output.data(text) }
+    }
+
+    fn write(&self, path: &str, text: &str) -> Result<()> {
+        let path = self.folder.join(path);
+        path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, text)).doing("write", &path)
+    }
+
+    fn av(&mut self, agent: &'static str, args: &[&str], expected: i32) -> Result<()> {
+        let program = std::env::current_exe().doing("find", "this program".as_ref())?;
+        let step = self.spawn(&program, agent, args, expected)?;
+        self.print(&format!("{agent}$ av {}\n{}", step.command, step.output))?;
+        self.steps.push(step);
+        Ok(())
+    }
+
+    fn spawn(&self, program: &Path, agent: &'static str, args: &[&str], expected: i32) -> Result<Step> {
+        let done = Command::new(program)
+            .args(args)
+            .current_dir(&self.folder)
+            .env_clear()
+            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
+            .env("HOME", self.root)
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .env("AV_AGENT", agent)
+            .stdin(Stdio::null())
+            .output()
+            .doing("run", program)?;
+        let command = args.iter().map(|arg| shell_word(arg)).collect::<Vec<_>>().join(" ");
+        let output = String::from_utf8_lossy(&[done.stderr, done.stdout].concat()).into_owned();
+        if done.status.code() != Some(expected) {
+            let message = format!("the demo stopped at `{command}`: {output}");
+            return Err(Error::new(Code::Failed, message, "check that git 2.38 or later is installed"));
+        }
+        Ok(Step { agent, command, exit_code: done.status.code(), output })
+    }
+}

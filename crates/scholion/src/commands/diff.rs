@@ -1,0 +1,29 @@
+use std::io::IsTerminal;
+
+use scholion_engine::DiffRequest;
+use scholion_model::Result;
+
+use super::{Invocation, render};
+
+/// Show what a task has changed, new files included
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// [default: the current task, or else this branch]
+    #[arg(value_name = "TASK")]
+    name: Option<String>,
+    /// Only the changed files and symbols
+    #[arg(long)]
+    stat: bool,
+    /// Only these paths
+    #[arg(last = true)]
+    paths: Vec<String>,
+}
+
+pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
+    let reply = av.engine()?.diff(&DiffRequest { task: args.name, stat: args.stat, paths: args.paths })?;
+    if !av.output.json && !args.stat && !std::io::stdout().is_terminal() {
+        // Untouched, so that `git apply` takes it.
+        return av.output.data(&reply.diff);
+    }
+    av.reply(&reply, |reply| if args.stat { render::changes(&reply.files, usize::MAX) } else { reply.diff.clone() })
+}

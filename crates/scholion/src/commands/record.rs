@@ -1,0 +1,64 @@
+use std::path::PathBuf;
+
+use scholion_engine::{NewRecord, RecordReply, RecordRequest};
+use scholion_model::{Result, Time, text};
+
+use super::Invocation;
+use super::invocation::read_input;
+
+/// Keep a decision, a dead end or a note, tied to the code it is about
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// decision, attempt (a dead end), note, intent, handoff or review
+    #[arg(long, required_unless_present = "input")]
+    kind: Option<String>,
+    /// What and why, in at most 200 characters
+    #[arg(long, required_unless_present = "input", allow_hyphen_values = true)]
+    summary: Option<String>,
+    /// Any further detail
+    #[arg(long, allow_hyphen_values = true)]
+    body: Option<String>,
+    /// The code it is about: path, path:Symbol or path:LINE; repeat for more
+    #[arg(long)]
+    anchor: Vec<String>,
+    /// The record that this one replaces
+    #[arg(long, value_name = "ID")]
+    supersedes: Option<String>,
+    /// When it was seen to be so [default: now]
+    #[arg(long, value_name = "TIME")]
+    observed_at: Option<String>,
+    /// Read records as JSON Lines from a file, or from standard input with -; all are stored or none
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["kind", "summary", "body", "anchor", "supersedes", "observed_at"])]
+    input: Option<PathBuf>,
+}
+
+pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
+    let engine = av.engine()?;
+    let request = match args.input {
+        Some(path) => engine.read_records(&read_input(&path)?)?,
+        None => RecordRequest {
+            records: vec![NewRecord {
+                kind: args.kind.unwrap_or_default(),
+                summary: args.summary.unwrap_or_default(),
+                body: args.body.unwrap_or_default(),
+                anchors: args.anchor,
+                supersedes: args.supersedes,
+                observed_at: args.observed_at.as_deref().map(Time::parse).transpose()?,
+                ..NewRecord::default()
+            }],
+        },
+    };
+    av.reply(&engine.record(&request)?, render)
+}
+
+fn render(reply: &RecordReply) -> String {
+    let what = match reply.records.as_slice() {
+        [record] if !record.anchors.is_empty() => format!("{} @ {}", record.id, text::listed(&record.anchors, 3)),
+        records => text::listed(&records.iter().map(|record| &record.id).collect::<Vec<_>>(), 5),
+    };
+    match (&reply.task, &reply.branch) {
+        (Some(task), _) => format!("Recorded {what} in task {}\n", task.slug),
+        (None, Some(branch)) => format!("Recorded {what} in repo {}, branch {branch}, with no task\n", reply.repo),
+        (None, None) => format!("Recorded {what} in repo {}, with no task\n", reply.repo),
+    }
+}

@@ -1,0 +1,27 @@
+use scholion_engine::SearchRequest;
+use scholion_model::{Kind, Result};
+
+use super::{Invocation, render};
+
+/// Find records by their words
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[arg(required = true)]
+    text: Vec<String>,
+    /// Only records of this kind
+    #[arg(long)]
+    kind: Option<String>,
+    /// The most records to list [default: 10]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+}
+
+pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
+    let kind = args.kind.as_deref().map(Kind::parse).transpose()?;
+    let reply = av.engine()?.search(&SearchRequest { text: args.text.join(" "), kind, limit: args.limit })?;
+    av.reply(&reply, |reply| match (reply.records.is_empty(), reply.truncated) {
+        (true, false) => "No record matches\n".to_owned(),
+        (_, false) => render::records(&reply.records),
+        (_, true) => render::records(&reply.records) + "More match: add words, or raise --limit\n",
+    })
+}

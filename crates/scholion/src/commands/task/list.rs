@@ -1,0 +1,29 @@
+use scholion_engine::TaskListRequest;
+use scholion_model::{Result, TaskState};
+
+use crate::commands::{Invocation, render};
+
+/// List this repo's unfinished tasks; from outside a repo, every repo's
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Merged and abandoned ones too
+    #[arg(long)]
+    all: bool,
+    /// Only those in this state
+    #[arg(long, value_parser = state)]
+    state: Option<TaskState>,
+}
+
+fn state(typed: &str) -> Result<TaskState, String> {
+    let names = || TaskState::ALL.iter().map(|state| state.as_str()).collect::<Vec<_>>().join(", ");
+    TaskState::from_name(&typed.replace('-', "_")).ok_or_else(|| format!("use one of {}", names()))
+}
+
+pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
+    av.reply(&av.engine()?.list_tasks(&TaskListRequest { all: args.all, state: args.state })?, |reply| {
+        match reply.tasks.is_empty() {
+            true => "No such tasks. Start one: av task start --title T --goal G\n".to_owned(),
+            false => render::tasks(&reply.tasks),
+        }
+    })
+}

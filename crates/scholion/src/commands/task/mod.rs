@@ -1,0 +1,32 @@
+mod close;
+mod list;
+mod show;
+mod start;
+
+use scholion_model::Result;
+
+use super::Invocation;
+
+/// Start, list, show or close tasks
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    Start(start::Args),
+    List(list::Args),
+    Show(show::Args),
+    Close(close::Args),
+}
+
+pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
+    match args.command {
+        Command::Start(args) => start::run(av, args),
+        Command::List(args) => list::run(av, args),
+        Command::Show(args) => show::run(av, args),
+        Command::Close(args) => close::run(av, args),
+    }
+}

@@ -1,0 +1,128 @@
+//! The only place that prints. Data goes to stdout and all else to stderr.
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use clap::error::ErrorKind;
+use indicatif::{ProgressBar, ProgressStyle};
+use scholion_model::{Code, Error, Result, text};
+use serde::Serialize;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Output {
+    pub(crate) json: bool,
+}
+
+impl Output {
+    pub(crate) fn new(json: bool) -> Self {
+        Self { json }
+    }
+
+    /// Prints a reply: with `--json` as one object that holds the warnings too, and otherwise as `render` says.
+    pub(crate) fn reply<T: Serialize>(
+        self,
+        reply: &T,
+        warnings: Vec<String>,
+        render: impl FnOnce(&T) -> String,
+    ) -> Result<()> {
+        #[derive(Serialize)]
+        struct WithWarnings<'a, T> {
+            #[serde(flatten)]
+            reply: &'a T,
+            warnings: Vec<String>,
+        }
+        if self.json {
+            return self.json_line(&WithWarnings { reply, warnings });
+        }
+        self.warn(&warnings);
+        self.data(&text::printable(&render(reply)))
+    }
+
+    pub(crate) fn json_line(self, value: &impl Serialize) -> Result<()> {
+        self.data(&(serde_json::to_string(value).map_err(|error| cannot_print(error.into()))? + "\n"))
+    }
+
+    /// A reader that has had enough, such as `head`, is no failure.
+    pub(crate) fn data(self, data: &str) -> Result<()> {
+        let mut stdout = io::stdout().lock();
+        match stdout.write_all(data.as_bytes()).and_then(|()| stdout.flush()) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(cannot_print(error)),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn warn(self, warnings: &[String]) {
+        warnings.iter().for_each(|warning| self.remark(&format!("warning: {warning}")));
+    }
+
+    pub(crate) fn remark(self, line: &str) {
+        let _ = writeln!(io::stderr(), "{}", text::one_line(line));
+    }
+
+    pub(crate) fn error(self, error: &Error) -> ExitCode {
+        #[derive(Serialize)]
+        struct Failure<'a> {
+            error: &'a Error,
+        }
+        if !self.json || self.json_line(&Failure { error }).is_err() {
+            self.remark(&format!("error ({}): {}", error.code, error.message));
+            self.remark(&format!("hint: {}", error.hint));
+        }
+        ExitCode::from(error.code.exit_code())
+    }
+
+    /// Boils clap's report down to one line and a hint, like every other error.
+    pub(crate) fn usage_error(self, error: &clap::Error) -> ExitCode {
+        let is_bare = error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand;
+        if !error.use_stderr() || (is_bare && !self.json) {
+            let _ = error.print();
+            return ExitCode::from(if is_bare { 2 } else { 0 });
+        }
+        let report = error.render().to_string();
+        let paragraph =
+            |start: &str| report.split("\n\n").find_map(|part| part.trim().strip_prefix(start)).map(text::one_line);
+        let message = paragraph("error:").unwrap_or_else(|| "a command is missing".to_owned());
+        let usage = paragraph("Usage:").map(|usage| format!("usage: {usage}"));
+        let hint = paragraph("tip:").or(usage).unwrap_or_else(|| "add --help to see what it takes".to_owned());
+        self.error(&Error::bad_input(text::cut_at_word(&message, 300), hint))
+    }
+
+    /// A bar on a terminal. Elsewhere the reader may be a model, so a long first run gets one line and no more.
+    pub(crate) fn indexing_progress(self) -> impl Fn(usize, usize) {
+        let bar = std::cell::OnceCell::new();
+        move |done, total| {
+            if total >= 200 && io::stderr().is_terminal() {
+                let bar = bar.get_or_init(|| {
+                    let style = ProgressStyle::with_template("Indexing {wide_bar} {pos}/{len} files");
+                    ProgressBar::new(total as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+                });
+                if done < total { bar.set_position(done as u64) } else { bar.finish_and_clear() }
+            } else if total >= 2000 && done == 0 {
+                self.remark(&format!("Indexing {total} files, once"));
+            }
+        }
+    }
+}
+
+fn cannot_print(error: io::Error) -> Error {
+    Error::new(Code::Failed, format!("cannot write the output: {error}"), "the command itself was carried out")
+}
+
+/// Rows with their columns lined up. The last column is left ragged.
+pub(crate) fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let rows: Vec<[String; N]> = rows.into_iter().map(|row| row.map(|cell| text::one_line(&cell))).collect();
+    let widths: Vec<usize> =
+        (0..N).map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)).collect();
+    let line = |row: &[String; N]| {
+        let cells =
+            row.iter().zip(&widths).filter(|(_, width)| **width > 0).map(|(cell, width)| format!("{cell:width$}"));
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
+}
+
+/// A path as it must be typed in a shell.
+pub(crate) fn shell_word(path: &str) -> String {
+    let is_plain = path.chars().all(|c| c.is_alphanumeric() || "/._-@+".contains(c));
+    if is_plain { path.to_owned() } else { format!("'{}'", path.replace('\'', r"'\''")) }
+}

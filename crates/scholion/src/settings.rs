@@ -1,0 +1,59 @@
+//! Settings: the config file, which variables override.
+
+use std::path::{Path, PathBuf};
+
+use scholion_engine::Settings;
+use scholion_model::{Error, IoContext, Result, text};
+use serde::Deserialize;
+
+/// `config.toml` in the platform's config folder. Some clients strip the environment, so each variable has a key.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct File {
+    home: Option<String>,
+    ws_root: Option<String>,
+    lease_secs: Option<u32>,
+}
+
+/// An empty variable counts as unset.
+pub(crate) fn variable(name: &str) -> Option<String> {
+    std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()).filter(|value| !value.trim().is_empty())
+}
+
+pub(crate) fn load() -> Result<Settings> {
+    let file =
+        dirs::config_dir().map(|folder| read(&folder.join("scholion/config.toml"))).transpose()?.unwrap_or_default();
+    Ok(Settings {
+        home: folder("AV_HOME", file.home, dirs::data_dir().map(|data| data.join("scholion")))?,
+        workspace_root: folder("AV_WS_ROOT", file.ws_root, dirs::home_dir().map(|home| home.join("ws")))?,
+        lease_secs: seconds("AV_LEASE_SECS", file.lease_secs)?,
+    })
+}
+
+fn read(path: &Path) -> Result<File> {
+    if !path.exists() {
+        return Ok(File::default());
+    }
+    text::parse_config(&path.display().to_string(), &std::fs::read(path).doing("read", path)?, |source| {
+        toml_edit::de::from_str(source)
+            .map_err(|error| (error.span().map(|span| span.start), error.message().to_owned()))
+    })
+}
+
+fn folder(name: &str, configured: Option<String>, default: Option<PathBuf>) -> Result<PathBuf> {
+    let expand = |typed: String| match typed.strip_prefix("~/").zip(dirs::home_dir()) {
+        Some((rest, home)) => home.join(rest),
+        None => PathBuf::from(typed),
+    };
+    let path = variable(name).or(configured).map(expand).or(default);
+    let path = path.ok_or_else(|| Error::bad_input("there is no home folder", format!("set HOME or {name}")))?;
+    std::path::absolute(&path).doing("find", &path)
+}
+
+fn seconds(name: &str, configured: Option<u32>) -> Result<Option<i64>> {
+    let bad = |typed: &str| {
+        Error::bad_input(format!("{name} is `{}`", text::one_line(typed)), "set it to a whole number of seconds")
+    };
+    let set = variable(name).map(|typed| typed.trim().parse::<u32>().map_err(|_| bad(&typed))).transpose()?;
+    Ok(set.or(configured).map(i64::from))
+}
