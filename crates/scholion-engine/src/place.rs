@@ -135,7 +135,7 @@ impl Engine {
                 Some(path) => format!("repo {} is no longer at {path}", repo.name),
                 None => format!("repo {} has no checkout on this machine", repo.name),
             };
-            Error::not_found(message, "run `av init` in its folder")
+            Error::not_found(message, "run `av init` in it, wherever it was moved or cloned to")
         })
     }
 

@@ -71,7 +71,7 @@ impl Checkout {
         let mut found = Vec::new();
         for path in added {
             let is_file = |path: &&Path| self.root.join(path).symlink_metadata().is_ok_and(|meta| !meta.is_dir());
-            match Path::new(path).ancestors().find(is_file) {
+            match Path::new(path).ancestors().filter(is_file).last() {
                 Some(file) => found.push(file.to_owned()),
                 None => self.collect_files(Path::new(path), &mut found),
             }

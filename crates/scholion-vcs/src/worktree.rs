@@ -105,14 +105,9 @@ impl Checkout {
 
     /// What removing this worktree would destroy although a checkpoint was just taken, each with the reason.
     pub fn precious_files(&self) -> Result<Vec<String>> {
-        let ignored =
-            self.git("ls-files -z --others --ignored --exclude-standard --directory --no-empty-directory").bytes()?;
-        let ignored: Vec<String> = entries(&ignored).map(lossy).collect();
-        // Git also lists a folder whose files are all ignored; those files speak for it.
-        let is_leaf =
-            |path: &&String| !path.ends_with('/') || !ignored.iter().any(|p| p != *path && p.starts_with(*path));
-        let mut found: Vec<String> =
-            ignored.iter().filter(is_leaf).filter(|path| !self.is_disposable(path)).cloned().collect();
+        let listed = self.git("--no-optional-locks status --porcelain -z -uall --no-renames --ignored=matching").bytes()?;
+        let ignored = entries(&listed).filter_map(|entry| entry.strip_prefix(b"!! ")).map(lossy);
+        let mut found: Vec<String> = ignored.filter(|path| !self.is_disposable(path)).collect();
         if self.has_submodules() {
             // A submodule's own commits live in the worktree's git folder, and go with it.
             let script = r#"test -z "$(git rev-list -1 --all --not --remotes --tags)" || echo "$displaypath (commits in a submodule)""#;

@@ -1,0 +1,23 @@
+//! The real binary against real git repos, each test in a home of its own.
+
+#![allow(clippy::unwrap_used)]
+
+mod bad_input;
+mod claims;
+mod handoff;
+mod index;
+mod packs;
+mod records;
+mod repos;
+mod store;
+mod text;
+mod workspaces;
+mod world;
+
+#[test]
+fn every_test_file_is_in_this_binary() {
+    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli")).unwrap() {
+        let name = entry.unwrap().file_name().into_string().unwrap().replace(".rs", "");
+        assert!(name == "main" || include_str!("main.rs").contains(&format!("mod {name};")), "{name} is not run");
+    }
+}
