@@ -8,17 +8,27 @@ const K1: f32 = 1.2;
 const B: f32 = 0.75;
 /// A pasted log must not cost thousands of look-ups. The words that come first are kept.
 const MOST_WORDS: usize = 400;
+/// Requests are written in these words and code is not, so they look rare while saying nothing of the topic.
+const STOCK_WORDS: &str = "actual actually add allow already always avoid behavior behaviour better bug case cause \
+    change closes com commit correct correctly currently describe ensure even example expected feat feature fix \
+    following github however https implement improve instead introduce issue like longer look make minor more need \
+    only perf please possible pr prevent previously problem properly refactor regression reproduce seems since still \
+    summary support thanks think unnecessary update use want way without work wrong";
+const STOCK_SHARE: f32 = 0.3;
 
 #[derive(Debug, Clone, Default)]
 pub struct Query {
     /// Sorted, so that scores are always summed in one order.
     pub(crate) words: Vec<QueryWord>,
+    pairs: Vec<(Word, Word)>,
 }
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct QueryWord {
     pub(crate) word: Word,
     pub(crate) weight: f32,
+    /// Below 1 for a stock word.
+    pub(crate) share: f32,
     pub(crate) in_title: bool,
     /// Made of two neighbours, and so not a word that the text holds.
     pub(crate) is_joined: bool,
@@ -30,7 +40,8 @@ impl Query {
         let mut found: BTreeMap<Word, QueryWord> = BTreeMap::new();
         let mut add = |word, in_title, is_joined| {
             if found.len() < MOST_WORDS || found.contains_key(&word) {
-                let entry = found.entry(word).or_insert(QueryWord { word, weight: 0.0, in_title, is_joined });
+                let entry =
+                    found.entry(word).or_insert(QueryWord { word, weight: 0.0, share: 1.0, in_title, is_joined });
                 entry.weight += 1.0;
                 entry.is_joined &= is_joined;
             }
@@ -42,12 +53,35 @@ impl Query {
             .filter_map(|pair| words::joined(pair[0], pair[1]))
             .for_each(|word| add(word, true, true));
         words::each_word(rest, |word| add(word, false, false));
-        Self { words: found.into_values().map(|word| QueryWord { weight: 1.0 + word.weight.ln(), ..word }).collect() }
+        let mut stock = Vec::new();
+        words::each_word(STOCK_WORDS, |word| stock.push(word));
+        let weigh = |word: QueryWord| {
+            let share = if stock.contains(&word.word) { STOCK_SHARE } else { 1.0 };
+            QueryWord { weight: share * (1.0 + word.weight.ln()), share, ..word }
+        };
+        let (mut pairs, mut last) = (Vec::new(), None);
+        for text in [title, rest] {
+            words::each_word(text, |word| pairs.extend(last.replace(word).map(|before| (before, word))));
+        }
+        pairs.sort_unstable();
+        pairs.dedup();
+        Self { words: found.into_values().map(weigh).collect(), pairs }
     }
 
-    /// How many different words it holds.
+    /// How many different pairs of neighbouring words the query shares with `text`.
+    pub fn shared_pairs(&self, text: &str) -> usize {
+        let (mut found, mut last) = (Vec::new(), None);
+        words::each_word(text, |word| {
+            found.extend(last.replace(word).and_then(|before| self.pairs.binary_search(&(before, word)).ok()));
+        });
+        found.sort_unstable();
+        found.dedup();
+        found.len()
+    }
+
+    /// How many different words it holds, apart from stock words.
     pub fn word_count(&self) -> usize {
-        self.words.iter().filter(|word| !word.is_joined).count()
+        self.words.iter().filter(|word| !word.is_joined && word.share == 1.0).count()
     }
 }
 
@@ -56,7 +90,7 @@ impl Query {
 pub struct Scores {
     pub whole: Vec<f32>,
     pub title: Vec<f32>,
-    /// How many of the query's words each document holds.
+    /// How many of the query's words, apart from stock words, each document holds.
     pub matched: Vec<u16>,
 }
 
@@ -82,9 +116,9 @@ impl Scorer {
             let (doc, count) = (doc as usize, count as f32);
             let score = rarity * count * (K1 + 1.0) / (count + self.damping[doc]);
             self.scores.whole[doc] += word.weight * score;
-            self.scores.matched[doc] += 1;
+            self.scores.matched[doc] += u16::from(word.share == 1.0);
             if word.in_title {
-                self.scores.title[doc] += score;
+                self.scores.title[doc] += word.share * score;
             }
         }
     }

@@ -55,9 +55,25 @@ pub struct CodeItem {
 
 /// Fills the page with `items`, best first. Those that `ledger` holds unchanged make room for others.
 pub(crate) fn fill(page: &mut Page, items: &[CodeItem], mode: CodeMode, ledger: &BTreeMap<String, String>) {
+    // With room to spare, every symbol gets its whole signature.
+    let mut roomy = page.clone();
+    if fill_with(&mut roomy, items, mode, ledger, items.len()) {
+        *page = roomy;
+    } else {
+        fill_with(page, items, mode, ledger, page.budget().div_ceil(TOKENS_PER_SIGNATURE));
+    }
+}
+
+/// Returns whether every item got a whole signature or more.
+fn fill_with(
+    page: &mut Page,
+    items: &[CodeItem],
+    mode: CodeMode,
+    ledger: &BTreeMap<String, String>,
+    mut signatures: usize,
+) -> bool {
     let mut for_bodies = if mode == CodeMode::Full { page.room() } else { page.room() * 2 / 5 };
-    let mut signatures = page.budget().div_ceil(TOKENS_PER_SIGNATURE);
-    let (mut sent_earlier, mut cut, mut brief) = (0, 0, Vec::new());
+    let (mut sent_earlier, mut cut, mut is_whole) = (0, 0, true);
     for (order, item) in items.iter().enumerate() {
         let with_body = item.with_body(order);
         let was_sent = |with_body| ledger.get(&item.key(with_body)) == Some(&item.digest());
@@ -76,19 +92,21 @@ pub(crate) fn fill(page: &mut Page, items: &[CodeItem], mode: CodeMode, ledger: 
             }
         } else if signatures > 0 && page.add(&item.with_signature(order)) {
             signatures -= 1;
-        } else if page.add(&item.block(order, "brief", item.brief())) {
-            brief.push((order, item));
-        } else if !page.add(&item.block(order, "name", format!("{} {}", item.lines[0], item.name))) {
-            page.leave_out(item.with_signature(order));
-            cut += 1;
+        } else {
+            is_whole = false;
+            let short = |form, line| item.block(order, form, line).member_of(item.owner.as_deref());
+            if !page.add(&short("brief", item.brief()))
+                && !page.add(&short("name", format!("{} {}", item.lines[0], item.own_name())))
+            {
+                page.leave_out(item.with_signature(order));
+                cut += 1;
+            }
             if cut == MOST_CUT {
                 break;
             }
         }
     }
-    for (order, item) in brief {
-        page.enrich(item.with_signature(order), usize::MAX);
-    }
+    is_whole
 }
 
 impl CodeItem {
@@ -114,7 +132,7 @@ impl CodeItem {
         format!("{lines} {owner}{signature}{}", self.mark())
     }
 
-    /// The full name and the start of the parameters, without the keywords before them.
+    /// The name and the start of the parameters, without the keywords before them.
     fn brief(&self) -> String {
         let name = self.own_name();
         let is_word = |c: char| c.is_alphanumeric() || c == '_';
@@ -124,11 +142,7 @@ impl CodeItem {
         let mut found =
             self.signature.match_indices(name).filter(whole_word).map(|(at, _)| &self.signature[at + name.len()..]);
         let rest = found.clone().find(|rest| rest.starts_with('(')).or_else(|| found.next()).unwrap_or("");
-        let word_end =
-            rest.char_indices().skip(BRIEF_CHARS).find(|(_, c)| !is_word(*c)).map_or(rest.len(), |(at, _)| at);
-        let rest =
-            if rest.len() - word_end <= 2 { rest.to_owned() } else { format!("{}…", rest[..word_end].trim_end()) };
-        format!("{} {}{rest}{}", self.lines[0], self.name, self.mark())
+        format!("{} {name}{}{}", self.lines[0], shortened(rest), self.mark())
     }
 
     fn own_name(&self) -> &str {
@@ -156,5 +170,17 @@ impl CodeItem {
 
     fn digest(&self) -> String {
         digest(&self.fingerprint)
+    }
+}
+
+/// Cuts what follows a name at the end of a word, once it has said enough to tell what kind of thing this is.
+fn shortened(rest: &str) -> String {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let mut ends =
+        rest.char_indices().skip(BRIEF_CHARS - 1).filter(|&(at, c)| !is_word(c) && rest[..at].ends_with(is_word));
+    match ends.next() {
+        Some((at, ')')) => rest[..=at].to_owned(),
+        Some((at, _)) if rest.len() > at + 2 => format!("{}…", &rest[..at]),
+        _ => rest.to_owned(),
     }
 }

@@ -38,7 +38,11 @@ pub struct PathMention {
 
 impl Goal {
     pub fn parse(goal: &str) -> Self {
-        let goal = text::printable(goal);
+        // Issue templates leave their instructions in comments.
+        let goal: String = text::printable(goal)
+            .split("<!--")
+            .map(|part| part.split_once("-->").map_or(part, |(_, rest)| rest))
+            .collect();
         let goal = goal.trim();
         let first_line = goal.lines().next().unwrap_or("");
         let word_ends = first_line.match_indices(' ').map(|(at, _)| at);

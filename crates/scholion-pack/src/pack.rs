@@ -16,7 +16,7 @@ use crate::state::{HandoffNote, State};
 const HEADING: &str = "Decisions & dead ends";
 /// Percentages of the budget.
 const LEADING_RECORDS: usize = 60;
-const OTHER_RECORDS: usize = 42;
+const OTHER_RECORDS: usize = 55;
 const CONVENTIONS: usize = 12;
 const LIVE_WORK: usize = 10;
 const MAP: usize = 5;

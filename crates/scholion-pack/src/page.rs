@@ -20,6 +20,8 @@ pub(crate) struct Block {
     text: String,
     /// The path that it is listed under.
     path: Option<String>,
+    /// The type that it is listed under, within its path.
+    owner: Option<String>,
     order: usize,
     choice: Option<Choice>,
     /// It repeats what an agent said, so the page must carry the notice.
@@ -33,7 +35,7 @@ impl Block {
         if !text.ends_with('\n') {
             text.push('\n');
         }
-        Self { section, text, path: None, order, choice: None, is_claim: false, sent: None }
+        Self { section, text, path: None, owner: None, order, choice: None, is_claim: false, sent: None }
     }
 
     pub(crate) fn under(self, path: &str) -> Self {
@@ -42,6 +44,10 @@ impl Block {
         let is_plain =
             line.starts_with(|c: char| c.is_alphanumeric() || "._@([".contains(c)) && !line.starts_with("tokens:");
         Self { path: Some(format!("{}{line}\n", if is_plain { "" } else { "./" })), ..self }
+    }
+
+    pub(crate) fn member_of(self, owner: Option<&str>) -> Self {
+        Self { owner: owner.map(|owner| format!("in {}:\n", text::one_line(owner))), ..self }
     }
 
     pub(crate) fn showing(self, item: Item, why: &str) -> Self {
@@ -57,13 +63,14 @@ impl Block {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Page {
     budget: usize,
     used: usize,
     records_heading: &'static str,
     blocks: Vec<Block>,
-    /// The headings and paths that are paid for.
-    opened: BTreeSet<(Section, Option<String>)>,
+    /// The headings, paths and owners that are paid for.
+    opened: BTreeSet<(Section, Option<String>, Option<String>)>,
     has_notice: bool,
     cut: Vec<Choice>,
 }
@@ -98,13 +105,16 @@ impl Page {
         self.overhead(block) + count_tokens(&block.text)
     }
 
-    /// The heading, path and notice that this block would be the first to need.
+    /// The heading, path, owner and notice that this block would be the first to need.
     fn overhead(&self, block: &Block) -> usize {
-        let is_new = |path: &Option<String>| !self.opened.contains(&(block.section, path.clone()));
-        let heading = is_new(&None).then(|| self.heading(block.section));
-        let path = block.path.clone().filter(|_| is_new(&block.path));
+        let is_new = |path: &Option<String>, owner: &Option<String>| {
+            !self.opened.contains(&(block.section, path.clone(), owner.clone()))
+        };
+        let heading = is_new(&None, &None).then(|| self.heading(block.section));
+        let path = block.path.clone().filter(|_| is_new(&block.path, &None));
+        let owner = block.owner.clone().filter(|_| is_new(&block.path, &block.owner));
         let notice = (block.is_claim && !self.has_notice).then(|| NOTICE.to_owned());
-        [heading, path, notice].iter().flatten().map(|line| count_tokens(line)).sum()
+        [heading, path, owner, notice].iter().flatten().map(|line| count_tokens(line)).sum()
     }
 
     /// Adds the block if it fits and costs at most `limit`.
@@ -131,7 +141,12 @@ impl Page {
     /// Adds the block even past the budget, which the caller must then check.
     pub(crate) fn insert(&mut self, block: Block) {
         self.used += self.cost(&block);
-        self.opened.extend([(block.section, None), (block.section, block.path.clone())]);
+        let Block { section, path, owner, .. } = &block;
+        self.opened.extend([
+            (*section, None, None),
+            (*section, path.clone(), None),
+            (*section, path.clone(), owner.clone()),
+        ]);
         self.has_notice |= block.is_claim;
         self.blocks.push(block);
     }
@@ -178,19 +193,19 @@ impl Page {
     }
 
     fn body(&self) -> String {
-        let has_records = self.opened.contains(&(Section::Records, None));
+        let has_records = self.opened.contains(&(Section::Records, None, None));
         let (mut body, mut notice) = (String::new(), self.has_notice.then_some(NOTICE));
         for blocks in self.blocks.chunk_by(|a, b| a.section == b.section) {
             body += &self.heading(blocks[0].section);
             body.extend(notice.take_if(|_| blocks[0].section == Section::Records));
-            let mut groups: Vec<(&Option<String>, String)> = Vec::new();
-            for block in blocks {
-                match groups.iter_mut().rfind(|(path, _)| **path == block.path) {
-                    Some((_, text)) => *text += &block.text,
-                    None => groups.push((&block.path, block.path.clone().unwrap_or_default() + &block.text)),
+            for (path, blocks) in grouped(blocks, |block| &block.path) {
+                body.extend(path.as_deref());
+                let mut by_owner = grouped(blocks, |block| &block.owner);
+                by_owner.sort_by_key(|(owner, _)| owner.is_some());
+                for (owner, blocks) in by_owner {
+                    body.extend(owner.iter().chain(blocks.iter().map(|block| &block.text)).map(String::as_str));
                 }
             }
-            body.extend(groups.into_iter().map(|(_, text)| text));
             body.extend(notice.take_if(|_| !has_records && blocks.iter().any(|block| block.is_claim)));
         }
         body
@@ -210,6 +225,21 @@ impl Page {
         };
         format!("## {title}\n")
     }
+}
+
+/// Groups in the order in which each key first appears.
+fn grouped<'a>(
+    blocks: impl IntoIterator<Item = &'a Block>,
+    key: impl Fn(&'a Block) -> &'a Option<String>,
+) -> Vec<(&'a Option<String>, Vec<&'a Block>)> {
+    let mut groups: Vec<(&Option<String>, Vec<&Block>)> = Vec::new();
+    for block in blocks {
+        match groups.iter_mut().rfind(|(known, _)| *known == key(block)) {
+            Some((_, group)) => group.push(block),
+            None => groups.push((key(block), vec![block])),
+        }
+    }
+    groups
 }
 
 fn footer(tokens: usize, budget: usize, id: &str, cut: usize) -> String {

@@ -140,7 +140,7 @@ fn symbols_get_shorter_down_the_list() {
     let input =
         PackInput { budget: 120, code: (1..9).map(item).collect(), ledger: BTreeMap::new(), ..PackInput::default() };
     let text = pack(&input).unwrap().pack.text;
-    let start = "## Code\ncart.rs\n1-6 Cart: pub fn add1(item: LineItem, quantity: u32) -> Result<Total>\n2 Cart.add2(item: LineItem…\n";
+    let start = "## Code\ncart.rs\n1-6 Cart: pub fn add1(item: LineItem, quantity: u32) -> Result<Total>\nin Cart:\n2 add2(item: LineItem…\n";
     assert!(text.starts_with(start), "{text}");
     assert!(text.contains("more: av expand rcp:"));
 }

@@ -105,7 +105,8 @@ impl Checkout {
 
     /// What removing this worktree would destroy although a checkpoint was just taken, each with the reason.
     pub fn precious_files(&self) -> Result<Vec<String>> {
-        let listed = self.git("--no-optional-locks status --porcelain -z -uall --no-renames --ignored=matching").bytes()?;
+        let listed =
+            self.git("--no-optional-locks status --porcelain -z -uall --no-renames --ignored=matching").bytes()?;
         let ignored = entries(&listed).filter_map(|entry| entry.strip_prefix(b"!! ")).map(lossy);
         let mut found: Vec<String> = ignored.filter(|path| !self.is_disposable(path)).collect();
         if self.has_submodules() {

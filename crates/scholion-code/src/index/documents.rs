@@ -17,6 +17,8 @@ pub struct Doc {
     pub parent_distance: u32,
     /// Its lines, without those of its members.
     pub lines: u32,
+    /// How many different names it calls or uses.
+    pub references: u32,
     /// The words in its name, or in the path for a file.
     pub name_words: u32,
     pub body_words: u32,
@@ -69,6 +71,7 @@ fn add_symbols(outline: &Outline, text: &str, docs: &mut Vec<Doc>, postings: &mu
             is_test: symbol.is_test,
             parent_distance,
             name_words,
+            references: symbol.references.len() as u32,
             ..Doc::default()
         });
     }

@@ -14,6 +14,8 @@ pub(super) fn of(source: &str, from: usize, node: Node<'_>, name: Node<'_>) -> S
         .or_else(|| closure?.child_by_field_name("body"))
         .or_else(|| node.named_children(&mut node.walk()).find(|child| child.kind().ends_with("_body")));
     let end = match body {
+        // A tuple struct's fields read as its parameters.
+        Some(body) if source[body.start_byte()..].starts_with('(') && closure.is_none() => body.end_byte(),
         Some(body) if body.start_byte() > name.start_byte() => body.start_byte(),
         _ if node.child_by_field_name("parameters").is_some() => node.end_byte(),
         _ => line_end.min(node.end_byte()),
@@ -22,8 +24,9 @@ pub(super) fn of(source: &str, from: usize, node: Node<'_>, name: Node<'_>) -> S
     let is_comment = |line: &&str| ["//", "# ", "/*", "* "].iter().any(|mark| line.trim_start().starts_with(mark));
     let code: Vec<&str> = written.lines().filter(|line| !is_comment(line)).map(without_comment).collect();
     let line = text::one_line(&code.join(" ")).replace("( ", "(").replace(", )", ")").replace(" )", ")");
-    let line = line.trim_end_matches([' ', '{', ':', ';', ',', '=']);
-    text::cut_at_word(line.split(" where ").next().unwrap_or(line), LONGEST).into_owned()
+    let line = line.split(" where ").next().unwrap_or(&line).trim_end_matches([' ', '{', ':', ';', ',']);
+    let goes_on = if line.ends_with(['=', '[', '(']) && body.is_none() { " …" } else { "" };
+    format!("{}{goes_on}", text::cut_at_word(line, LONGEST))
 }
 
 pub(super) fn around_body(source: &str, from: usize, name: &str) -> String {

@@ -64,8 +64,8 @@ impl Engine {
         let score = |at: usize| scores.all.whole[at] + scores.summary.whole[at];
         let matched = &scores.all.matched;
         // A record with under half the words of the best one is noise.
-        let least = matched.iter().max().map_or(1, |most| most.div_ceil(2).max(1));
-        let mut ranked: Vec<usize> = (0..matched.len()).filter(|&at| matched[at] >= least).collect();
+        let least = matched.iter().max().map_or(1, |most| most.div_ceil(2));
+        let mut ranked: Vec<usize> = (0..matched.len()).filter(|&at| matched[at] >= least && score(at) > 0.0).collect();
         ranked.sort_by(|&a, &b| matched[b].cmp(&matched[a]).then(score(b).total_cmp(&score(a))).then(b.cmp(&a)));
         let mut found = Vec::new();
         for number in ranked {

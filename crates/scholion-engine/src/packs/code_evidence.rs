@@ -5,9 +5,11 @@ use scholion_model::{AnchorSpec, Result};
 use scholion_pack::{ChangedFile, Evidence, Goal, PathRole, Ranked, Signal, cutoffs};
 
 use super::quoted::add_quoted;
+use crate::files::{Files, lines_of};
 
 /// The reference graph is followed from this many symbols at most.
 const MOST_SEEDS: usize = 16;
+const CLOSER_LOOK: usize = 60;
 
 /// What the work at hand points at.
 pub(super) struct Work<'a> {
@@ -53,6 +55,7 @@ pub(super) struct Survey<'a> {
 
 pub(super) fn rank_code(
     view: &View<'_>,
+    disk: &Files<'_>,
     goal: &Goal,
     query: &Query,
     work: &Work<'_>,
@@ -71,6 +74,7 @@ pub(super) fn rank_code(
     add_quoted(&mut survey, goal)?;
     survey.add_work(work)?;
     survey.add_priors();
+    survey.look_closer(query, disk)?;
 
     let evidence = survey.evidence;
     let mut symbols = evidence.rank(limit, |doc| docs[doc].kind.is_some());
@@ -99,6 +103,10 @@ impl Survey<'_> {
         self.set_pair([Signal::Name, Signal::NameInTitle], &names, itself);
         self.set_pair([Signal::Owner, Signal::OwnerInTitle], &view.score_names(Field::Owner, query)?, itself);
         self.set_pair([Signal::Body, Signal::BodyInTitle], &bodies, itself);
+        let best_in = |file| bodies.whole[view.docs_of(file)].iter().copied().fold(f32::EPSILON, f32::max);
+        let best_by_file: Vec<f32> = (0..view.paths().len()).map(best_in).collect();
+        self.set_scaled(Signal::BestInFile, |doc| best_by_file[view.file_of(doc)]);
+        self.evidence.set(Signal::BodyInFile, |doc| bodies.whole[doc] / best_by_file[view.file_of(doc)]);
         self.set_pair([Signal::File, Signal::FileInTitle], &files, its_file);
         self.set_pair([Signal::Path, Signal::PathInTitle], &view.score_paths(query)?, its_file);
         self.evidence
@@ -135,6 +143,11 @@ impl Survey<'_> {
                 churn[file as usize] += 1.0 / (1.0 + age as f32 / 200.0) / (files.len() as f32).sqrt()
             });
         }
+        let mut last = vec![0.0; view.paths().len()];
+        for (age, files) in commits.iter().enumerate().rev() {
+            files.iter().for_each(|&file| last[file as usize] = 1.0 - (age as f32).ln_1p() / 8.0);
+        }
+        self.evidence.set(Signal::LastChanged, |doc| last[view.file_of(doc)]);
         churn.iter_mut().for_each(|churn| *churn = churn.ln_1p());
         self.set_scaled(Signal::SimilarCommits, |doc| votes[view.file_of(doc)]);
         self.set_scaled(Signal::Churn, |doc| churn[view.file_of(doc)]);
@@ -217,10 +230,31 @@ impl Survey<'_> {
         self.view.docs_of(file).for_each(|doc| self.evidence.raise(signal, doc, value));
     }
 
+    /// Adds what costs too much to measure for all: the leaders' neighbours, and phrases shared with the goal.
+    fn look_closer(&mut self, query: &Query, disk: &Files<'_>) -> Result<()> {
+        let view = self.view;
+        let leaders = self.evidence.rank(CLOSER_LOOK, |doc| view.docs()[doc].kind.is_some());
+        for (ranked, strength) in leaders.iter().zip([1.0, 0.7, 0.5]) {
+            self.add_neighbours(ranked.candidate, [Signal::UsesLeader, Signal::UsedByLeader], strength)?;
+        }
+        let mut shared = vec![0.0; view.docs().len()];
+        for doc in leaders.iter().map(|ranked| ranked.candidate) {
+            let file = disk.get(view.path(view.file_of(doc)))?;
+            if let (Some(symbol), Some(text)) = (view.symbol(doc)?, file.text()) {
+                let own_end = symbol.end.min(symbol.start + view.docs()[doc].lines);
+                shared[doc] = (query.shared_pairs(&lines_of(text, symbol.start, own_end)) as f32).ln_1p();
+            }
+        }
+        self.set_scaled(Signal::Phrases, |doc| shared[doc]);
+        Ok(())
+    }
+
     fn add_priors(&mut self) {
         let docs = self.view.docs();
         let is = |kind| move |doc: usize| f32::from(docs[doc].kind == Some(kind));
         self.evidence.set(Signal::Size, |doc| ((docs[doc].lines as f32).ln_1p() / 6.0).min(1.0));
+        self.evidence.set(Signal::Calls, |doc| ((docs[doc].references as f32).ln_1p() / 4.0).min(1.0));
+        self.evidence.set(Signal::Crowd, |doc| (self.view.docs_of(self.view.file_of(doc)).len() as f32).ln() / 6.0);
         self.evidence.set(Signal::IsType, is(SymbolKind::Type));
         self.evidence.set(Signal::IsValue, is(SymbolKind::Value));
         self.evidence.set(Signal::Unwanted, |doc| f32::from(!self.is_wanted[doc]));

@@ -110,7 +110,7 @@ impl Engine {
         };
         // Symbols that were sent earlier make room for as many more.
         let wanted = budget / LEAST_TOKENS_PER_SYMBOL + ledger.len().min(500) + 20;
-        let ranking = rank_code(&view, &goal, &query, &work, wanted)?;
+        let ranking = rank_code(&view, &disk, &goal, &query, &work, wanted)?;
         let mut likely: Vec<&str> =
             focus.iter().map(|spec| spec.path.as_str()).chain(changed.iter().map(|file| file.path.as_str())).collect();
         likely.extend(ranking.likely_files().into_iter().take(LIKELY_FILES).map(|file| view.path(file)));

@@ -30,7 +30,7 @@ signals! {
     reason OwnerInTitle = 0.5, "words in its type's name";
     reason Body = 3.0, "words in its body";
     reason BodyInTitle = 1.0, "words in its body";
-    prior File = 3.0, "words in its file";
+    prior File = 1.0, "words in its file";
     prior FileInTitle = 1.0, "words in its file";
     reason Path = 0.5, "words in its path";
     reason PathInTitle = 1.0, "words in its path";
@@ -39,7 +39,7 @@ signals! {
     reason QuotedInTitle = 1.0, "named in the goal";
     reason QuotedAsWord = 0.5, "named in the goal";
     reason QuotedOwner = 0.5, "its type is named in the goal";
-    reason QuotedPath = 1.0, "its file is named in the goal";
+    reason QuotedPath = 2.0, "its file is named in the goal";
     prior QuotedInFile = 0.5, "its file defines a name in the goal";
     reason Frame = 2.0, "in a quoted stack frame";
     reason UsesQuoted = 0.5, "uses a name in the goal";
@@ -56,20 +56,28 @@ signals! {
     reason Caller = 5.0, "calls what this work touches";
     reason Callee = 4.0, "called by what this work touches";
 
+    prior Calls = 0.5, "";
+    prior Crowd = 0.0, "";
+    prior LastChanged = 0.0, "";
+    prior BestInFile = 0.5, "";
+    prior BodyInFile = 0.5, "";
+    reason Phrases = 0.5, "phrases from the goal";
+    reason UsesLeader = 0.5, "uses a best match";
+    reason UsedByLeader = 0.5, "used by a best match";
     prior Size = 3.0, "size";
-    prior Churn = 1.0, "often changed";
+    prior Churn = 0.0, "often changed";
     prior IsType = -0.5, "a type";
     prior IsValue = -2.0, "a value";
     prior Unwanted = -6.0, "a test, an example, docs or foreign code";
 
     // Records.
     reason RecordWords = 4.0, "shares words with the goal";
-    reason RecordWordsInTitle = 1.0, "shares words with the goal";
-    reason RecordSummary = 1.0, "its summary shares words with the goal";
+    reason RecordWordsInTitle = 2.0, "shares words with the goal";
+    reason RecordSummary = 3.0, "its summary shares words with the goal";
     reason NearSymbol = 1.5, "anchored on likely code";
-    reason NearFile = 1.0, "anchored in a likely file";
-    reason OnTouchedCode = 2.0, "anchored on code in focus or edited";
-    prior Recent = 1.0, "recent";
+    reason NearFile = 0.6, "anchored in a likely file";
+    reason OnTouchedCode = 4.0, "anchored on code in focus or edited";
+    prior Recent = 0.3, "recent";
 }
 
 pub mod cutoffs {
@@ -84,7 +92,7 @@ pub mod cutoffs {
     /// How many similar commits or records vote for their code.
     pub const VOTERS: usize = 20;
     /// A record that scores below this share of the best is left out.
-    pub const RECORD_SHARE: f32 = 0.4;
+    pub const RECORD_SHARE: f32 = 0.45;
     /// A record whose code is gone keeps this share of its score, and a disputed one too.
     pub const DOUBTED_SHARE: f32 = 0.6;
 }
