@@ -19,7 +19,7 @@ pub use bundle::{BundleInput, ChangedFile, ChangedPart, bundle};
 pub use code::{CodeItem, CodeMode};
 pub use goal::{Goal, NameMention, PathMention};
 pub use pack::{ConventionItem, PackInput, pack};
-pub use rank::{Evidence, PathRole, Ranked, Signal, cutoffs};
+pub use rank::{Evidence, PathRole, Ranked, Signal, cutoffs, spread};
 pub use receipt::{Choice, Item, Pack, Receipt, Section};
 pub use record::{RankedRecord, ShownDispute, ShownRecord};
 pub use state::{HandoffNote, State};

@@ -60,7 +60,7 @@ fn entries<'a>(paths: &[&'a str], likely: &[&'a str], folder: &str) -> Vec<&'a s
     let mut names: Vec<&str> = inside.map(|rest| rest.find('/').map_or(rest, |at| &rest[..=at])).collect();
     names.dedup();
     // The top level's folders have a group of their own.
-    names.retain(|name| !name.starts_with('.') && !(folder.is_empty() && name.ends_with('/')));
+    names.retain(|name| !(name.starts_with('.') || (folder.is_empty() && name.ends_with('/'))));
     names
         .sort_by_cached_key(|name| likely.iter().position(|path| split(path) == (folder, *name)).unwrap_or(usize::MAX));
     names

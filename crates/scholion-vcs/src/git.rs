@@ -61,7 +61,7 @@ impl Git {
     }
 
     /// Acts as `agent`, so that a repo with no `user.name` works.
-    pub(crate) fn as_agent(self, agent: &str) -> Self {
+    pub(crate) fn acting_as(self, agent: &str) -> Self {
         let email = agent_email(agent);
         self.env("GIT_AUTHOR_NAME", agent)
             .env("GIT_AUTHOR_EMAIL", &email)

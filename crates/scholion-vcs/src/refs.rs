@@ -69,7 +69,7 @@ impl Checkout {
 
     /// Detaches `HEAD` at `commit` and resets the index to it. The files stay as they are.
     pub fn move_head(&self, commit: &str, agent: &str) -> Result<()> {
-        self.git("update-ref --no-deref -m scholion HEAD").arg(commit).as_agent(agent).run()?;
-        self.git("reset -q --mixed").as_agent(agent).run()
+        self.git("update-ref --no-deref -m scholion HEAD").arg(commit).acting_as(agent).run()?;
+        self.git("reset -q --mixed").acting_as(agent).run()
     }
 }

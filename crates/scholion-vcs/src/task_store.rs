@@ -43,7 +43,7 @@ impl TaskStore {
             Err(_) => checkout
                 .git("commit-tree --no-gpg-sign")
                 .args([change.tree, "-p", change.parent, "-m", change.description])
-                .as_agent(change.agent)
+                .acting_as(change.agent)
                 .line()?,
         };
         self.keep(checkout, &commit, change.agent)?;
@@ -55,7 +55,7 @@ impl TaskStore {
         let name = self.ref_name();
         // Only the holder of the task's lock writes this ref, so a lock file here was left by a killed process.
         let _ = fs::remove_file(checkout.common_dir.join(format!("{name}.lock")));
-        checkout.git("update-ref --create-reflog -m checkpoint").args([&name, commit]).as_agent(agent).run()
+        checkout.git("update-ref --create-reflog -m checkpoint").args([&name, commit]).acting_as(agent).run()
     }
 
     pub fn delete_ref(&self, checkout: &Checkout) -> Result<()> {

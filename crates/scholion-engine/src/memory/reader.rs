@@ -17,8 +17,8 @@ pub(crate) struct Reader<'a> {
     site: &'a Site,
     files: &'a Files<'a>,
     trunk: OnceCell<Option<String>>,
-    /// By branch, or by commit where there is none.
-    landed: RefCell<BTreeMap<(Option<String>, Option<String>), bool>>,
+    /// By branch and commit.
+    landed: RefCell<BTreeMap<[Option<String>; 2], bool>>,
 }
 
 impl<'a> Reader<'a> {
@@ -118,7 +118,7 @@ impl<'a> Reader<'a> {
             let _ = self.trunk.set(trunk_tip(checkout, &self.site.repo)?);
         }
         let Some(Some(trunk)) = self.trunk.get() else { return Ok(false) };
-        let key = (record.branch.clone(), record.head.clone());
+        let key = [record.branch.clone(), record.head.clone()];
         if !self.landed.borrow().contains_key(&key) {
             let tip = record
                 .branch

@@ -2,14 +2,13 @@
 
 use scholion_code::{Field, Query, Scores, SymbolKind, View};
 use scholion_model::{AnchorSpec, Result};
-use scholion_pack::{ChangedFile, Evidence, Goal, PathRole, Ranked, Signal, cutoffs};
+use scholion_pack::{ChangedFile, Evidence, Goal, PathRole, Ranked, Signal, cutoffs, spread};
 
 use super::quoted::add_quoted;
 use crate::files::{Files, lines_of};
 
 /// The reference graph is followed from this many symbols at most.
 const MOST_SEEDS: usize = 16;
-const CLOSER_LOOK: usize = 60;
 
 /// What the work at hand points at.
 pub(super) struct Work<'a> {
@@ -74,10 +73,12 @@ pub(super) fn rank_code(
     add_quoted(&mut survey, goal)?;
     survey.add_work(work)?;
     survey.add_priors();
-    survey.look_closer(query, disk)?;
+    survey.add_phrases(query, disk)?;
 
     let evidence = survey.evidence;
-    let mut symbols = evidence.rank(limit, |doc| docs[doc].kind.is_some());
+    let mut symbols = evidence.rank(limit * 2, |doc| docs[doc].kind.is_some());
+    spread(&mut symbols, |doc| view.file_of(doc));
+    symbols.truncate(limit);
     // What the caller pointed at must not raise the bar for everything else.
     let is_pointed_at =
         |doc| [Signal::Focus, Signal::FocusFile, Signal::Edited].iter().any(|&signal| evidence.get(signal, doc) > 0.0);
@@ -100,13 +101,10 @@ impl Survey<'_> {
         let view = self.view;
         let (names, (bodies, files)) = (view.score_names(Field::Name, query)?, view.score_bodies(query)?);
         let (itself, its_file) = (&|doc: usize| doc, &|doc: usize| view.file_of(doc));
-        self.set_pair([Signal::Name, Signal::NameInTitle], &names, itself);
-        self.set_pair([Signal::Owner, Signal::OwnerInTitle], &view.score_names(Field::Owner, query)?, itself);
+        let owners = view.score_names(Field::Owner, query)?;
+        self.set_scaled(Signal::Name, |doc| names.whole[doc]);
+        self.set_scaled(Signal::Owner, |doc| owners.whole[doc]);
         self.set_pair([Signal::Body, Signal::BodyInTitle], &bodies, itself);
-        let best_in = |file| bodies.whole[view.docs_of(file)].iter().copied().fold(f32::EPSILON, f32::max);
-        let best_by_file: Vec<f32> = (0..view.paths().len()).map(best_in).collect();
-        self.set_scaled(Signal::BestInFile, |doc| best_by_file[view.file_of(doc)]);
-        self.evidence.set(Signal::BodyInFile, |doc| bodies.whole[doc] / best_by_file[view.file_of(doc)]);
         self.set_pair([Signal::File, Signal::FileInTitle], &files, its_file);
         self.set_pair([Signal::Path, Signal::PathInTitle], &view.score_paths(query)?, its_file);
         self.evidence
@@ -126,31 +124,19 @@ impl Survey<'_> {
         self.evidence.set(signal, |doc| (value(doc) * scale).min(1.0));
     }
 
-    /// Past commits vote for their files: the ones most like the goal, and all of them by how recent they are.
+    /// The past commits most like the goal vote for their files.
     fn add_history(&mut self, query: &Query) {
         let view = self.view;
         let scores = view.score_commits(query).whole;
         let commits: Vec<&[u32]> = view.commits().collect();
-        let (mut votes, mut churn) = (vec![0.0; view.paths().len()], vec![0.0_f32; view.paths().len()]);
+        let mut votes = vec![0.0; view.paths().len()];
         let mut alike: Vec<usize> = (0..commits.len()).filter(|&commit| scores[commit] > 0.0).collect();
         alike.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
         for &commit in alike.iter().take(cutoffs::VOTERS) {
             let vote = scores[commit].powi(2) / (commits[commit].len() as f32).sqrt();
             commits[commit].iter().for_each(|&file| votes[file as usize] += vote);
         }
-        for (age, files) in commits.iter().enumerate() {
-            files.iter().for_each(|&file| {
-                churn[file as usize] += 1.0 / (1.0 + age as f32 / 200.0) / (files.len() as f32).sqrt()
-            });
-        }
-        let mut last = vec![0.0; view.paths().len()];
-        for (age, files) in commits.iter().enumerate().rev() {
-            files.iter().for_each(|&file| last[file as usize] = 1.0 - (age as f32).ln_1p() / 8.0);
-        }
-        self.evidence.set(Signal::LastChanged, |doc| last[view.file_of(doc)]);
-        churn.iter_mut().for_each(|churn| *churn = churn.ln_1p());
         self.set_scaled(Signal::SimilarCommits, |doc| votes[view.file_of(doc)]);
-        self.set_scaled(Signal::Churn, |doc| churn[view.file_of(doc)]);
     }
 
     /// Records vote for their anchors in the same way.
@@ -230,13 +216,10 @@ impl Survey<'_> {
         self.view.docs_of(file).for_each(|doc| self.evidence.raise(signal, doc, value));
     }
 
-    /// Adds what costs too much to measure for all: the leaders' neighbours, and phrases shared with the goal.
-    fn look_closer(&mut self, query: &Query, disk: &Files<'_>) -> Result<()> {
+    /// The index keeps no word order, so this reads the files, and only for the symbols that lead so far.
+    fn add_phrases(&mut self, query: &Query, disk: &Files<'_>) -> Result<()> {
         let view = self.view;
-        let leaders = self.evidence.rank(CLOSER_LOOK, |doc| view.docs()[doc].kind.is_some());
-        for (ranked, strength) in leaders.iter().zip([1.0, 0.7, 0.5]) {
-            self.add_neighbours(ranked.candidate, [Signal::UsesLeader, Signal::UsedByLeader], strength)?;
-        }
+        let leaders = self.evidence.rank(cutoffs::READ_FOR_PHRASES, |doc| view.docs()[doc].kind.is_some());
         let mut shared = vec![0.0; view.docs().len()];
         for doc in leaders.iter().map(|ranked| ranked.candidate) {
             let file = disk.get(view.path(view.file_of(doc)))?;
@@ -254,7 +237,6 @@ impl Survey<'_> {
         let is = |kind| move |doc: usize| f32::from(docs[doc].kind == Some(kind));
         self.evidence.set(Signal::Size, |doc| ((docs[doc].lines as f32).ln_1p() / 6.0).min(1.0));
         self.evidence.set(Signal::Calls, |doc| ((docs[doc].references as f32).ln_1p() / 4.0).min(1.0));
-        self.evidence.set(Signal::Crowd, |doc| (self.view.docs_of(self.view.file_of(doc)).len() as f32).ln() / 6.0);
         self.evidence.set(Signal::IsType, is(SymbolKind::Type));
         self.evidence.set(Signal::IsValue, is(SymbolKind::Value));
         self.evidence.set(Signal::Unwanted, |doc| f32::from(!self.is_wanted[doc]));

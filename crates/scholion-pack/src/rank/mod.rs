@@ -71,7 +71,7 @@ impl Evidence {
     /// The signals that count most for a candidate, with their part of its score.
     pub fn why(&self, candidate: usize) -> String {
         let mut parts: Vec<(&str, f32)> = Vec::new();
-        for (signal, values) in self.columns.iter().filter(|(signal, _)| !signal.is_prior()) {
+        for (signal, values) in &self.columns {
             let part = signal.weight() * values[candidate];
             match parts.iter_mut().find(|(label, _)| *label == signal.label()) {
                 Some((_, sum)) => *sum += part,
@@ -82,4 +82,15 @@ impl Evidence {
         let telling = parts.iter().enumerate().take(3).filter(|(at, (_, part))| *at == 0 || *part >= 0.05);
         telling.map(|(_, (label, part))| format!("{label} {part:.1}")).collect::<Vec<_>>().join(", ")
     }
+}
+
+/// Moves each candidate down by how many of its group are ahead of it. `ranked` is best first, before and after.
+pub fn spread(ranked: &mut [Ranked], group: impl Fn(usize) -> usize) {
+    let mut ahead = std::collections::BTreeMap::new();
+    for item in ranked.iter_mut() {
+        let place = ahead.entry(group(item.candidate)).or_insert(0.0_f32);
+        item.score -= cutoffs::CROWDING * place.ln_1p();
+        *place += 1.0;
+    }
+    ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
 }

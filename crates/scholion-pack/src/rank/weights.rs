@@ -1,4 +1,7 @@
 //! Every weight and threshold of the ranker.
+//!
+//! The weights of the goal's evidence are rounded from a fit on real commits and issues; `docs/benchmarks.md` has
+//! the method. They are log-odds: one point more makes a symbol about 2.7 times as likely to be the one edited.
 
 macro_rules! signals {
     ($($kind:ident $name:ident = $weight:literal, $label:literal;)+) => {
@@ -23,29 +26,28 @@ macro_rules! signals {
 }
 
 signals! {
-    reason Name = 1.0, "words in its name";
-    reason NameInTitle = 1.0, "words in its name";
-    reason NameCovered = 0.5, "words in its name";
+    reason Name = 0.5, "words in its name";
+    reason NameCovered = 1.0, "words in its name";
     reason Owner = 0.5, "words in its type's name";
-    reason OwnerInTitle = 0.5, "words in its type's name";
-    reason Body = 3.0, "words in its body";
-    reason BodyInTitle = 1.0, "words in its body";
-    prior File = 1.0, "words in its file";
-    prior FileInTitle = 1.0, "words in its file";
-    reason Path = 0.5, "words in its path";
-    reason PathInTitle = 1.0, "words in its path";
+    reason Body = 2.9, "words in its body";
+    reason BodyInTitle = 0.3, "words in its body";
+    prior Phrases = 1.0, "phrases from the goal";
+    prior File = 1.1, "words in its file";
+    prior FileInTitle = 1.9, "words in its file";
+    reason Path = 1.2, "words in its path";
+    reason PathInTitle = 0.5, "words in its path";
     prior SimilarCommits = 1.0, "similar past commits";
-    reason Quoted = 1.0, "named in the goal";
-    reason QuotedInTitle = 1.0, "named in the goal";
-    reason QuotedAsWord = 0.5, "named in the goal";
-    reason QuotedOwner = 0.5, "its type is named in the goal";
-    reason QuotedPath = 2.0, "its file is named in the goal";
+    reason Quoted = 0.4, "named in the goal";
+    reason QuotedInTitle = 1.1, "named in the goal";
+    reason QuotedAsWord = 0.8, "named in the goal";
+    reason QuotedOwner = 1.2, "its type is named in the goal";
+    reason QuotedPath = 1.5, "its file is named in the goal";
     prior QuotedInFile = 0.5, "its file defines a name in the goal";
-    reason Frame = 2.0, "in a quoted stack frame";
-    reason UsesQuoted = 0.5, "uses a name in the goal";
-    reason UsedByQuoted = 0.5, "used by a name in the goal";
-    reason Anchored = 2.0, "a similar record is anchored on it";
-    prior AnchoredInFile = 1.0, "a similar record is anchored in its file";
+    reason Frame = 1.0, "in a quoted stack frame";
+    reason UsesQuoted = 0.2, "uses a name in the goal";
+    reason UsedByQuoted = 1.2, "used by a name in the goal";
+    reason Anchored = 0.8, "a similar record is anchored on it";
+    prior AnchoredInFile = 0.8, "a similar record is anchored in its file";
 
     // What the work has touched. No benchmark has this evidence, so these are set by judgement.
     reason Focus = 30.0, "in focus";
@@ -56,19 +58,11 @@ signals! {
     reason Caller = 5.0, "calls what this work touches";
     reason Callee = 4.0, "called by what this work touches";
 
-    prior Calls = 0.5, "";
-    prior Crowd = 0.0, "";
-    prior LastChanged = 0.0, "";
-    prior BestInFile = 0.5, "";
-    prior BodyInFile = 0.5, "";
-    reason Phrases = 0.5, "phrases from the goal";
-    reason UsesLeader = 0.5, "uses a best match";
-    reason UsedByLeader = 0.5, "used by a best match";
-    prior Size = 3.0, "size";
-    prior Churn = 0.0, "often changed";
-    prior IsType = -0.5, "a type";
+    prior Size = 1.8, "size";
+    prior Calls = 1.9, "how much it calls";
+    prior IsType = -0.3, "a type";
     prior IsValue = -2.0, "a value";
-    prior Unwanted = -6.0, "a test, an example, docs or foreign code";
+    prior Unwanted = -4.3, "a test, an example, docs or foreign code";
 
     // Records.
     reason RecordWords = 4.0, "shares words with the goal";
@@ -82,7 +76,11 @@ signals! {
 
 pub mod cutoffs {
     /// Code that scores this far below the best is filler.
-    pub const CODE_GAP: f32 = 11.0;
+    pub const CODE_GAP: f32 = 9.0;
+    /// A symbol loses this much times the logarithm of its place within its file, so that one file does not take all.
+    pub const CROWDING: f32 = 0.3;
+    /// How many of the best symbols have their text searched for the goal's phrases.
+    pub const READ_FOR_PHRASES: usize = 60;
     /// A file whose best symbol is within this of the best of all will probably be touched.
     pub const LIKELY_GAP: f32 = 3.0;
     /// A name with more definitions than this says nothing about any one of them.
