@@ -1,0 +1,50 @@
+//! Benchmarks that drive the built program, in a scratch home and on a scratch clone.
+
+mod baseline;
+mod cases;
+mod lab;
+mod retrieval;
+mod speed;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::lab::{Lab, Result};
+
+/// Measure Scholion on a git repo of your own, which is only read
+#[derive(Parser)]
+struct Cli {
+    /// The program to measure [default: the `av` beside this one]
+    #[arg(long, global = true, value_name = "PATH")]
+    av: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Retrieval(retrieval::Args),
+    Speed(speed::Args),
+}
+
+fn main() -> ExitCode {
+    let written = run(Cli::parse()).and_then(|report| Ok(std::io::stdout().write_all(report.as_bytes())?));
+    written.map_or_else(
+        |error| {
+            let _ = writeln!(std::io::stderr(), "error: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn run(cli: Cli) -> Result<String> {
+    let lab = Lab::new(cli.av)?;
+    match cli.command {
+        Command::Retrieval(args) => retrieval::run(&lab, &args),
+        Command::Speed(args) => speed::run(&lab, &args),
+    }
+}

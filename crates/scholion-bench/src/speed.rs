@@ -1,0 +1,95 @@
+//! Whole-process times, each beside the matching git command in the same run.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use serde_json::json;
+
+use crate::cases::is_product;
+use crate::lab::{Lab, Result};
+
+/// Time the commands that agents wait for, beside git
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    repo: PathBuf,
+    /// How many records to store for the last measurement; the others have 100
+    #[arg(long, default_value_t = 100_000)]
+    records: usize,
+    /// Runs of each command, of which the median is reported
+    #[arg(long, default_value_t = 21)]
+    runs: usize,
+}
+
+type Job<'a> = &'a dyn Fn(usize) -> Result<String>;
+
+pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
+    let repo = &lab.clone_at(&args.repo, "HEAD", "repo")?;
+    let log = lab.git(repo, &["log", "--no-merges", "-5000", "--format=%s%x02%b%x01"])?;
+    let messages: Vec<(&str, &str)> =
+        log.split('\u{1}').filter_map(|message| message.trim().split_once('\u{2}')).collect();
+    let files = lab.git(repo, &["ls-files", "-z"])?;
+    let files: Vec<&str> = files.split('\0').filter(|path| is_product(path)).collect();
+    if files.is_empty() || messages.is_empty() || args.runs == 0 {
+        return Err("this needs a repo with source files, and at least one run".into());
+    }
+    // Git reads again every file written in the same second as its index, which would flatter us.
+    std::thread::sleep(std::time::Duration::from_millis(1100));
+    lab.git(repo, &["status"])?;
+
+    let mut report = format!("init: {:.0} ms\n", time(&|_| lab.av(repo, &["init", "--no-wire", "--no-serve"]), 0)?);
+    let goal = |run: usize| format!("--goal={}", messages[run % messages.len()].0);
+    let status: Job<'_> = &|_| lab.git(repo, &["status"]);
+    let context: Job<'_> = &|run| lab.av(repo, &["context", &goal(run)]);
+    let record: Job<'_> = &|run| {
+        lab.av(
+            repo,
+            &["record", "--kind=note", &format!("--summary=Run {run}"), "--anchor", files[run * 7 % files.len()]],
+        )
+    };
+    let start: Job<'_> = &|run| lab.av(repo, &["--agent=other", "task", "start", &goal(run)]);
+    let worktree: Job<'_> = &|run| lab.git(repo, &["worktree", "add", "--detach", &format!("../worktree-{run}")]);
+    let mut compare = |name: &str, ours: Job<'_>, git_name: &str, git: Job<'_>, runs: usize| -> Result<()> {
+        // In turns, so that a busy moment slows both.
+        let pairs = (0..runs).map(|run| Ok([time(ours, run)?, time(git, run)?])).collect::<Result<Vec<_>>>()?;
+        let [ours, git] = [0, 1].map(|side| median(pairs.iter().map(|pair| pair[side]).collect()));
+        report += &format!("{name}: {ours:.1} ms, {:.1}× {git_name} ({git:.1} ms)\n", ours / git);
+        Ok(())
+    };
+    store_records(lab, repo, &messages, &files, 0..100)?;
+    compare("context, 100 records", context, "git status", status, args.runs)?;
+    compare("record", record, "git status", status, args.runs)?;
+    compare("task start", start, "git worktree add", worktree, args.runs.min(7))?;
+    for task in lab.av_json(repo, &["task", "list"])?["tasks"].as_array().into_iter().flatten() {
+        lab.av(repo, &["--agent=other", "abandon", task["id"].as_str().unwrap_or("")])?;
+    }
+    store_records(lab, repo, &messages, &files, 100..args.records.max(101))?;
+    compare(&format!("context, {} records", args.records), context, "git status", status, args.runs)?;
+    Ok(report)
+}
+
+/// Commit messages stand in for what agents write, each anchored on some file.
+fn store_records(
+    lab: &Lab,
+    repo: &Path,
+    messages: &[(&str, &str)],
+    files: &[&str],
+    numbers: std::ops::Range<usize>,
+) -> Result<()> {
+    let line = |number: usize| {
+        let (subject, body) = messages[number % messages.len()];
+        let body: String = body.chars().take(600).collect();
+        json!({"kind": "decision", "summary": format!("{subject} {number}"), "body": body, "anchors": [files[number % files.len()]]}).to_string() + "\n"
+    };
+    lab.av_with_input(repo, &["record", "--input", "-"], &numbers.map(line).collect::<String>()).map(drop)
+}
+
+fn time(job: Job<'_>, run: usize) -> Result<f64> {
+    let started = Instant::now();
+    job(run)?;
+    Ok(started.elapsed().as_secs_f64() * 1000.0)
+}
+
+fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
+}
