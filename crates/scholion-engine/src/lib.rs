@@ -3,14 +3,21 @@
 //! Any number of processes may run them at once: the store's transactions and file locks are the only guards.
 
 mod changes;
+mod config;
 mod files;
+mod gc;
+mod history;
 mod index;
+mod landing;
 mod memory;
 mod packs;
 mod place;
+mod process;
 mod repos;
+mod review;
 mod site;
 mod tasks;
+mod teams;
 mod transfer;
 
 use std::cell::RefCell;
@@ -21,12 +28,18 @@ use std::path::{Path, PathBuf};
 use scholion_model::{IoContext, Result, Writer, text};
 use scholion_store::Store;
 
+pub use config::TrustReply;
+pub use gc::{GcReply, GcRequest};
+pub use history::*;
 pub use index::IndexReply;
+pub use landing::*;
 pub use memory::*;
 pub use packs::*;
 pub use repos::*;
+pub use review::*;
 pub use scholion_pack::{CodeMode, Pack, ShownRecord};
 pub use tasks::*;
+pub use teams::*;
 pub use transfer::{ImportReply, ImportRequest};
 
 #[derive(Debug, Clone)]
@@ -35,6 +48,7 @@ pub struct Settings {
     pub workspace_root: PathBuf,
     /// When set, it overrides the lease that each task was last written with.
     pub lease_secs: Option<i64>,
+    pub reserve_secs: Option<i64>,
 }
 
 /// Who is asking, from where, and about what.

@@ -6,6 +6,7 @@ use scholion_model::{Error, Repo, Result, is_id, text};
 use scholion_vcs::{Checkout, FileLock};
 use serde::{Deserialize, Serialize};
 
+use crate::place::Place;
 use crate::site::{Site, trunk};
 use crate::{Engine, IndexReply, new_id};
 
@@ -59,6 +60,11 @@ impl Engine {
         request.name.iter().try_for_each(|name| text::check_name("a repo's name", name))?;
         let status = checkout.status()?;
         let repo = self.register(&checkout, request)?;
+        let place = Place { repo: Some(repo.clone()), checkout: Some(checkout.clone()) };
+        let repo = self
+            .local(&place, repo.clone())
+            .inspect_err(|error| self.warn(&error.message))
+            .map_or(repo, |local| local.repo);
         if status.head.is_none() {
             self.warn("this repo has no commit yet: records work, and tasks will once it has one");
         }

@@ -21,6 +21,14 @@ impl Site {
         Self { repo, task, checkout, status, base: OnceCell::new() }
     }
 
+    /// Reads the state of the files again.
+    pub(crate) fn look_again(&mut self) -> Result<()> {
+        self.status =
+            if self.checkout.task_id().is_some() { self.checkout.refresh_status()? } else { self.checkout.status()? };
+        self.base.take();
+        Ok(())
+    }
+
     /// The task, unless it is finished and these are therefore no longer its files.
     pub(crate) fn live_task(&self) -> Option<&Task> {
         self.task.as_ref().filter(|task| !task.state.is_finished())
@@ -100,6 +108,13 @@ impl Engine {
         self.site(&place, self.current_task(&place)?)
     }
 
+    /// The same, once any task that has landed by another way is known to be merged.
+    pub(crate) fn noticed_site(&self) -> Result<Site> {
+        let place = self.place()?;
+        self.notice_landings(&place)?;
+        self.site(&place, self.current_task(&place)?)
+    }
+
     pub(crate) fn site(&self, place: &Place, task: Option<Task>) -> Result<Site> {
         let repo = task.as_ref().map_or_else(|| self.require_repo(place), |task| self.repo_of(task))?;
         let checkout = match (&task, &place.checkout) {
@@ -107,7 +122,8 @@ impl Engine {
             (None, Some(checkout)) => checkout.clone(),
             _ => self.home_checkout(place, &repo)?,
         };
-        let status = if checkout.task_id().is_some() { checkout.refresh_status()? } else { checkout.status()? };
-        Ok(Site::new(repo, task, checkout, status))
+        let mut site = Site::new(repo, task, checkout, Status::default());
+        site.look_again()?;
+        Ok(site)
     }
 }

@@ -5,8 +5,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
+use scholion_model::routing::waits_on_itself;
 use scholion_model::{
-    Checkpoint, Code, Convention, Dispute, Error, Event, Record, Repo, Result, Task, is_hex, is_id, limits, text,
+    Check, Checkpoint, Code, Convention, Dispute, Error, Event, Profile, Record, Repo, Result, Task, is_hex, is_id,
+    limits, text,
 };
 use serde::{Deserialize, Serialize};
 
@@ -23,11 +25,13 @@ enum Line {
     Repo(Repo),
     Task(Task),
     Checkpoint(Checkpoint),
+    Check(Check),
     Event(Event),
     Snippet { hash: String, text: String },
     Record(Record),
     Dispute(Dispute),
     Convention(Convention),
+    Agent(Profile),
 }
 
 #[derive(Debug)]
@@ -64,10 +68,15 @@ impl Engine {
             let task_ids: BTreeSet<String> = tasks.iter().map(|task| task.id.clone()).collect();
             emit(Line::Export { format: FORMAT })?;
             repos.iter().cloned().map(Line::Repo).try_for_each(&mut emit)?;
+            self.store.profiles()?.into_iter().map(Line::Agent).try_for_each(&mut emit)?;
             for task in tasks {
-                let checkpoints = self.store.checkpoints(&task.id)?;
+                let (checkpoints, checks) = (self.store.checkpoints(&task.id)?, self.store.checks(&task.id)?);
                 emit(Line::Task(task))?;
-                checkpoints.into_iter().map(Line::Checkpoint).try_for_each(&mut emit)?;
+                checkpoints
+                    .into_iter()
+                    .map(Line::Checkpoint)
+                    .chain(checks.into_iter().map(Line::Check))
+                    .try_for_each(&mut emit)?;
             }
             let events = self.store.events()?.into_iter().filter(|event| task_ids.contains(&event.task_id));
             events.map(Line::Event).try_for_each(&mut emit)?;
@@ -153,6 +162,11 @@ impl Engine {
                 ("task", self.store.save_task(&Task { slug, ..task }).map(|()| true)?)
             }
             Line::Checkpoint(checkpoint) => ("checkpoint", self.store.add_checkpoint(&checkpoint)?),
+            Line::Check(check) => ("check", self.store.add_check(&check)?),
+            Line::Agent(profile) if self.store.profiles()?.iter().any(|known| known.name == profile.name) => {
+                ("agent", false)
+            }
+            Line::Agent(profile) => ("agent", self.store.save_profile(&profile).map(|()| true)?),
             Line::Event(event) => ("event", self.store.add_event(&event)?),
             Line::Snippet { hash, text } => ("snippet", self.store.add_snippet(&hash, &text)?),
             Line::Record(record) => ("record", self.store.add_record(&record)?),
@@ -184,11 +198,27 @@ impl Engine {
                     "a slug is not a slug",
                 )?;
                 new.owner.iter().try_for_each(|owner| text::check_name("an agent's name", owner))?;
-                new.base.iter().try_for_each(commit)
+                require(
+                    new.after.is_empty() || !waits_on_itself(new, &self.store.unfinished_tasks()?),
+                    "it waits on itself, in a cycle",
+                )?;
+                let approved =
+                    new.approval.iter().flat_map(|approval| [&approval.base, &approval.commit, &approval.tree]);
+                let in_conflict = new.conflicts.iter().flat_map(|conflicts| [&conflicts.from, &conflicts.to]);
+                let exported = new.exported.iter().map(|exported| &exported.checkpoint);
+                new.base
+                    .iter()
+                    .chain(&new.landed)
+                    .chain(approved)
+                    .chain(in_conflict)
+                    .chain(exported)
+                    .try_for_each(commit)
             }
             Line::Checkpoint(new) => {
                 task(&new.task_id).and([&new.commit, &new.tree, &new.head, &new.base].into_iter().try_for_each(commit))
             }
+            Line::Check(new) => id(&new.id).and(task(&new.task_id)),
+            Line::Agent(new) => text::check_name("an agent's name", &new.name),
             Line::Event(new) => id(&new.id).and(task(&new.task_id)),
             Line::Snippet { hash, .. } => id(hash),
             Line::Record(new) => {

@@ -23,6 +23,13 @@ named_enum! {
         ClaimLost = "claim_lost",
         WrongState = "wrong_state",
         Conflict = "conflict",
+        CheckoutBusy = "checkout_busy",
+        NoChanges = "no_changes",
+        NoRecords = "no_records",
+        OwnWork = "own_work",
+        NotApproved = "not_approved",
+        Untrusted = "untrusted",
+        CheckFailed = "check_failed",
         NotFound = "not_found",
         NotRegistered = "not_registered",
         NoTask = "no_task",
@@ -37,7 +44,8 @@ impl Code {
         match self {
             Failed | GitFailed | StoreFailed | StoreTooNew | IndexDamaged => 1,
             BadInput | LimitExceeded | BudgetTooSmall | NotARepo | NoCommit => 2,
-            ClaimLost | WrongState | Conflict => 3,
+            ClaimLost | WrongState | Conflict | CheckoutBusy | NoChanges | NoRecords | OwnWork | NotApproved
+            | Untrusted | CheckFailed => 3,
             NotFound | NotRegistered | NoTask | Ambiguous => 4,
         }
     }

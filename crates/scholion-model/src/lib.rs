@@ -6,7 +6,10 @@ mod error;
 pub mod limits;
 pub mod record;
 mod repo;
+pub mod review;
+pub mod routing;
 pub mod task;
+pub mod team;
 pub mod text;
 mod time;
 
@@ -15,7 +18,9 @@ pub use claim::{Binding, Writer};
 pub use error::{Code, Error, IoContext, Result};
 pub use record::{Convention, Dispute, Handoff, Kind, Record};
 pub use repo::{Repo, normalise_remote};
-pub use task::{Checkpoint, Event, EventKind, Step, Task, TaskState};
+pub use review::{Approval, Check, Verdict};
+pub use task::{Checkpoint, Conflicts, Event, EventKind, Exported, HandedOut, Step, Task, TaskState};
+pub use team::Profile;
 pub use time::Time;
 
 /// Declares an enum with one spelling per variant, shared by JSON, SQL and messages.

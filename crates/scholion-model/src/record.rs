@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Anchor, Error, Result, Time, limits, named_enum, text};
+use crate::{Anchor, Error, Result, Time, Verdict, limits, named_enum, text};
 
 named_enum! {
     /// In the order that a task's own records are shown.
@@ -51,6 +51,9 @@ pub struct Record {
     pub supersedes: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub handoff: Option<Handoff>,
+    /// For a record that `review` wrote.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
 }
 
 /// The parts of a record that `handoff` wrote.

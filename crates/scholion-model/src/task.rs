@@ -2,12 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result, Time, named_enum};
+use crate::{Approval, Error, Result, Time, named_enum};
 
 pub const DEFAULT_LEASE_SECS: i64 = 1800;
 
 named_enum! {
+    #[derive(Default)]
     pub enum TaskState {
+        #[default]
         Queued = "queued",
         Open = "open",
         HandedOff = "handed_off",
@@ -29,7 +31,7 @@ impl TaskState {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Task {
     pub id: String,
     pub repo_id: String,
@@ -48,6 +50,53 @@ pub struct Task {
     /// The owner's last write, from which the lease runs.
     pub active_at: Time,
     pub lease_secs: i64,
+    /// When it entered its state.
+    pub state_at: Time,
+    /// The tags that an agent must have to be offered it.
+    pub needs: Vec<String>,
+    pub prefer: Option<String>,
+    /// The ids of the tasks that must merge before it is offered.
+    pub after: Vec<String>,
+    /// It came back from review or from a merge, and has not been submitted or handed off since.
+    pub is_returned: bool,
+    /// Who `next` gave its review or its merge to.
+    pub handed_out: Option<HandedOut>,
+    pub approval: Option<Approval>,
+    pub conflicts: Option<Conflicts>,
+    /// The one commit on trunk that holds its change, where that is known.
+    pub landed: Option<String>,
+    pub exported: Option<Exported>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HandedOut {
+    pub agent: String,
+    pub at: Time,
+}
+
+/// Where a task clashes with what trunk gained from `from` to `to`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Conflicts {
+    pub paths: Vec<String>,
+    pub from: String,
+    pub to: String,
+    /// `sync` has put the markers in the workspace.
+    pub is_synced: bool,
+    /// Those of `paths` that could get no markers: binary, or deleted or moved on one side.
+    pub unmarked: Vec<String>,
+}
+
+impl Conflicts {
+    pub fn new(paths: Vec<String>, from: &str, to: &str) -> Self {
+        Self { paths, from: from.to_owned(), to: to.to_owned(), is_synced: false, unmarked: Vec::new() }
+    }
+}
+
+/// The git branch that a task's work was put on, and the checkpoint that was put there last.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Exported {
+    pub branch: String,
+    pub checkpoint: String,
 }
 
 /// What can happen to a task.
@@ -57,6 +106,12 @@ pub enum Step {
     Write,
     Handoff,
     Claim,
+    Submit,
+    Approve,
+    RequestChanges,
+    Merge,
+    Sync,
+    Undo,
     Close,
     Abandon,
 }
@@ -75,15 +130,40 @@ impl Task {
     pub fn state_after(&self, step: Step) -> Result<TaskState> {
         use TaskState::*;
         match (step, self.state) {
+            (Step::Undo, Merged) => Ok(InReview),
             (_, Merged | Abandoned) => Err(self.refusal(step)),
             (Step::Write, Open | Conflicted | HandedOff | InReview) => Ok(self.state),
             (Step::Handoff, Open | Conflicted) => Ok(HandedOff),
             (Step::Claim, Queued | HandedOff | Open) => Ok(Open),
             (Step::Claim, Conflicted) => Ok(Conflicted),
+            (Step::Submit, Open | Conflicted | InReview) | (Step::Approve, InReview) => Ok(InReview),
+            (Step::RequestChanges, InReview) | (Step::Sync, Conflicted) => Ok(Open),
+            (Step::Sync, Open | InReview) => Ok(self.state),
+            (Step::Merge, InReview) => Ok(Merged),
             (Step::Close, _) => Ok(Merged),
             (Step::Abandon, _) => Ok(Abandoned),
             _ => Err(self.refusal(step)),
         }
+    }
+
+    /// Moves it to `state`, dropping whatever held only in the state it leaves.
+    pub fn enter(&mut self, state: TaskState, now: Time) {
+        if state == self.state {
+            return;
+        }
+        if self.state == TaskState::Queued {
+            self.prefer = None;
+        }
+        if state == TaskState::InReview || state.is_finished() {
+            self.conflicts = None;
+        }
+        // The owner did not choose this moment, so it gets a whole lease from it.
+        if self.state == TaskState::InReview && state.is_held() {
+            self.active_at = now;
+        }
+        self.is_returned = state.is_held()
+            && (self.is_returned || self.state == TaskState::InReview || state == TaskState::Conflicted);
+        (self.state, self.state_at, self.handed_out) = (state, now, None);
     }
 
     fn refusal(&self, step: Step) -> Error {
@@ -92,10 +172,20 @@ impl Task {
             Step::Write => "written to",
             Step::Handoff => "handed off",
             Step::Claim => "claimed",
+            Step::Submit => "submitted",
+            Step::Approve | Step::RequestChanges => "reviewed",
+            Step::Merge => "merged",
+            Step::Sync => "synced",
+            Step::Undo => "undone",
             Step::Close => "closed",
             Step::Abandon => "abandoned",
         };
         let hint = match state {
+            _ if step == Step::Undo => "only a merged task can be; see `av task list --all`".to_owned(),
+            TaskState::Conflicted => {
+                format!("its owner must run `av sync --task {slug}`, resolve the conflicts and submit")
+            }
+            TaskState::Open => format!("its owner must submit it first: av submit --task {slug}"),
             TaskState::Queued | TaskState::HandedOff => format!("take it first: av claim {slug}"),
             TaskState::Merged | TaskState::Abandoned => "start a new task with `av task start`".to_owned(),
             _ => format!("see where it stands: av task show {slug}"),
@@ -128,6 +218,17 @@ named_enum! {
         Claimed = "claimed",
         Forced = "force_claimed",
         Restored = "restored",
+        Posted = "posted",
+        Recorded = "recorded",
+        Checked = "checked",
+        Submitted = "submitted",
+        Approved = "approved",
+        ApprovalVoid = "approval_void",
+        ChangesRequested = "changes_requested",
+        Synced = "synced",
+        Conflicted = "conflicted",
+        Merged = "merged",
+        Undone = "undone",
         Closed = "closed",
         Abandoned = "abandoned",
     }
@@ -136,7 +237,11 @@ named_enum! {
 impl EventKind {
     /// Whether it starts or ends a turn of one owner.
     pub fn changes_hands(self) -> bool {
-        matches!(self, Self::Started | Self::HandedOff | Self::Claimed | Self::Forced)
+        matches!(self, Self::HandedOff | Self::Submitted) || self.makes_owner()
+    }
+
+    pub fn makes_owner(self) -> bool {
+        matches!(self, Self::Started | Self::Claimed | Self::Forced)
     }
 }
 
@@ -161,16 +266,11 @@ pub(crate) mod tests {
             repo_id: "2".repeat(32),
             slug: "free-shipping".into(),
             title: "Free shipping".into(),
-            goal: String::new(),
             state,
             owner: Some("claude".into()),
             generation: 2,
-            here: false,
-            base: None,
-            created_by: "claude".into(),
-            created_at: Time(0),
-            active_at: Time(0),
             lease_secs: 10,
+            ..Task::default()
         }
     }
 

@@ -1,12 +1,14 @@
-//! A bundle: the pack that goes with a handoff.
+//! A bundle: the pack that goes with a handoff or a review.
+
+use std::collections::BTreeMap;
 
 use scholion_model::text;
 
+use crate::pack::ConventionItem;
 use crate::page::{Block, Page, fenced};
 use crate::receipt::{Item, Receipt, Section};
-use crate::record::RankedRecord;
+use crate::record::{RankedRecord, ShownRecord};
 use crate::state::{HandoffNote, State};
-use crate::tokens::line_within;
 
 #[derive(Debug, Clone, Default)]
 pub struct BundleInput {
@@ -16,6 +18,11 @@ pub struct BundleInput {
     pub records: Vec<RankedRecord>,
     /// The most telling first.
     pub files: Vec<ChangedFile>,
+    /// The rest is for a reviewer. First, other work's records whose code this change alters.
+    pub stale: Vec<ShownRecord>,
+    pub conventions: Vec<ConventionItem>,
+    /// A line for each check.
+    pub checks: Vec<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -41,6 +48,14 @@ pub fn bundle(input: &BundleInput) -> Receipt {
     let mut page = Page::new(budget, "Records");
     add_state(&mut page, &input.state);
 
+    let (required, optional): (Vec<_>, Vec<_>) = input.conventions.iter().zip(0..).partition(|(rule, _)| rule.required);
+    let rule = |(rule, order): (&ConventionItem, usize)| rule.block(order, &BTreeMap::new());
+    page.add_all(required.into_iter().map(rule), usize::MAX);
+    page.add_all(input.state.conflict_blocks(), budget / 4);
+    let checks =
+        input.checks.iter().zip(0..).map(|(line, order)| Block::new(Section::Checks, order, text::one_line(line)));
+    page.add_all(checks, budget / 6);
+
     // Names come before details, so that a small budget still says what there is.
     let records: Vec<_> = input.records.iter().zip(0..).collect();
     let reserved = if input.files.is_empty() { 0 } else { page.room() / 5 };
@@ -58,13 +73,16 @@ pub fn bundle(input: &BundleInput) -> Receipt {
             page.leave_out(block);
         }
     }
+    let stale = input.stale.iter().zip(0..).map(|(record, order)| {
+        Block::new(Section::Stale, order, record.line())
+            .showing(record.item(Section::Stale), "this change alters its code")
+            .claim()
+    });
+    page.add_all(stale, budget / 5);
+    page.add_all(optional.into_iter().map(rule), budget / 8);
 
     let ceiling = page.used() + page.room() / 3;
-    for &(ranked, order) in records.iter().filter(|(ranked, _)| !ranked.record.body.is_empty()) {
-        let Some(body) = line_within(&format!("  > {}", text::one_line(&ranked.record.body)), budget / 20) else {
-            continue;
-        };
-        let block = ranked.block(order, format!("{}\n{body}", ranked.record.line()), Some("body"));
+    for block in records.iter().filter_map(|&(ranked, order)| ranked.with_body(order, budget / 20)) {
         page.enrich(block, ceiling.saturating_sub(page.used()));
     }
     // Small diffs first, so that one huge new file does not push out ten telling edits.

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use scholion_model::{Code, Error, Result, limits, text};
+use scholion_model::{Code, Error, Result, Verdict, limits, text};
 
 use crate::code::{self, CodeItem, CodeMode};
 use crate::map;
@@ -15,6 +15,7 @@ use crate::state::{HandoffNote, State};
 
 const HEADING: &str = "Decisions & dead ends";
 /// Percentages of the budget.
+const CONFLICTS: usize = 40;
 const LEADING_RECORDS: usize = 60;
 const OTHER_RECORDS: usize = 55;
 const CONVENTIONS: usize = 12;
@@ -57,6 +58,8 @@ pub fn pack(input: &PackInput<'_>) -> Result<Receipt> {
     }
 
     let mut waiting = Vec::new();
+    let ceiling = page.used() + share(CONFLICTS);
+    add_up_to(&mut page, ceiling, input.state.iter().flat_map(State::conflict_blocks), &mut waiting);
     let records = record_blocks(input);
     let blocks =
         |leads: bool| records.iter().filter(move |(record, _)| record.leads == leads).map(|(_, block)| block.clone());
@@ -145,6 +148,13 @@ fn record_blocks<'a>(input: &'a PackInput<'_>) -> Vec<(&'a RankedRecord, Block)>
         let (id, line) = (&ranked.record.id, ranked.record.line());
         // Not of the line itself, which names whichever anchor is nearest to the goal.
         let version = digest(&ranked.record.labels().join("\n"));
+        // Requested changes stay in view, with their detail, until they are met.
+        if ranked.record.verdict == Some(Verdict::ChangesRequested) {
+            return Some((
+                ranked,
+                ranked.with_body(order, input.budget / 5).unwrap_or_else(|| ranked.block(order, line, None)),
+            ));
+        }
         if input.ledger.get(id) != Some(&version) {
             return Some((ranked, ranked.block(order, line, None).sent_as(id.clone(), version)));
         }

@@ -132,6 +132,16 @@ impl Page {
         self.add_within(block, usize::MAX)
     }
 
+    /// Adds the blocks that fit within `limit` tokens in all, and counts the rest as cut.
+    pub(crate) fn add_all(&mut self, blocks: impl Iterator<Item = Block>, limit: usize) {
+        let ceiling = self.used.saturating_add(limit);
+        for block in blocks {
+            if !self.add_within(&block, ceiling.saturating_sub(self.used)) {
+                self.leave_out(block);
+            }
+        }
+    }
+
     /// Adds a one-line block, cut at a word to at most `limit` tokens.
     pub(crate) fn add_cut(&mut self, block: Block, limit: usize) -> bool {
         let limit = limit.min(self.room().saturating_sub(self.overhead(&block)));
@@ -215,6 +225,9 @@ impl Page {
         let title = match section {
             Section::Task => "Task",
             Section::State => "State",
+            Section::Conflicts => "Conflicts",
+            Section::Stale => "Records this change makes stale",
+            Section::Checks => "Checks",
             Section::Map => "Map",
             Section::Records => self.records_heading,
             Section::Changes => "Changes",

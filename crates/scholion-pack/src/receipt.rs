@@ -10,12 +10,15 @@ named_enum! {
     pub enum Section {
         Task = "task",
         State = "state",
+        Conflicts = "conflicts",
         Map = "map",
         Records = "records",
         Changes = "changes",
+        Stale = "stale",
         Code = "code",
         Conventions = "conventions",
         LiveWork = "live_work",
+        Checks = "checks",
         Questions = "questions",
     }
 }

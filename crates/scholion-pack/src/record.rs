@@ -1,10 +1,11 @@
 //! A record as a reader sees it.
 
-use scholion_model::{Freshness, Kind, Time, text};
+use scholion_model::{Freshness, Kind, Time, Verdict, text};
 use serde::{Deserialize, Serialize};
 
 use crate::page::Block;
 use crate::receipt::{Item, Section};
+use crate::tokens::line_within;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ShownRecord {
@@ -28,6 +29,8 @@ pub struct ShownRecord {
     pub supersedes: Option<String>,
     pub superseded_by: Option<String>,
     pub disputes: Vec<ShownDispute>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,7 +61,7 @@ impl ShownRecord {
         text::one_line(&self.labels().iter().fold(line, |line, label| format!("{line} ({label})")))
     }
 
-    /// Every reason to doubt it.
+    /// What must be said beside it: a review's verdict, and every reason to doubt it.
     pub fn labels(&self) -> Vec<String> {
         // Code that only other work has was never here to be deleted.
         let is_elsewhere = self.freshness == Freshness::Gone && self.not_on_trunk.is_some();
@@ -67,7 +70,9 @@ impl ShownRecord {
             .disputes
             .last()
             .map(|last| format!("disputed by {}: {}", last.author, text::cut_at_word(&last.reason, 200)));
+        let verdict = self.verdict.map(|verdict| format!("{} by {}", verdict.as_str().replace('_', " "), self.author));
         let labels = [
+            verdict,
             freshness.map(str::to_owned),
             self.not_on_trunk.as_ref().map(|work| format!("not on trunk: {work}")),
             self.superseded_by.as_ref().map(|id| format!("superseded by {id}")),
@@ -82,6 +87,16 @@ impl ShownRecord {
 }
 
 impl RankedRecord {
+    /// `None` if it has no body. The body is cut to `limit` tokens.
+    pub(crate) fn with_body(&self, order: usize, limit: usize) -> Option<Block> {
+        let body = Some(text::one_line(&self.record.body)).filter(|body| !body.is_empty())?;
+        Some(self.block(
+            order,
+            format!("{}\n{}", self.record.line(), line_within(&format!("  > {body}"), limit)?),
+            Some("body"),
+        ))
+    }
+
     pub(crate) fn block(&self, order: usize, text: String, form: Option<&str>) -> Block {
         let item = Item { form: form.map(str::to_owned), ..self.record.item(Section::Records) };
         Block::new(Section::Records, order, text).showing(item, &self.why).claim()

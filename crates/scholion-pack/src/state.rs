@@ -3,7 +3,7 @@
 use scholion_model::{Handoff, text};
 
 use crate::page::Block;
-use crate::receipt::Section;
+use crate::receipt::{Item, Section};
 use crate::record::ShownRecord;
 use crate::tokens::line_within;
 
@@ -17,6 +17,10 @@ pub struct State {
     /// What the reader must know before trusting the rest, in Scholion's own words.
     pub alerts: Vec<String>,
     pub handoff: Option<HandoffNote>,
+    /// Each file that conflicts with trunk, and what there is to say of it.
+    pub conflicts: Vec<(String, String)>,
+    /// Why trunk's side of those files is as it is.
+    pub other_side: Vec<ShownRecord>,
 }
 
 #[derive(Debug, Clone)]
@@ -42,6 +46,22 @@ impl State {
             line += &format!(": {goal}");
         }
         Block::new(section, 0, line)
+    }
+
+    pub(crate) fn conflict_blocks(&self) -> impl Iterator<Item = Block> {
+        let files = self.conflicts.iter().zip(0..).map(|((path, note), order)| {
+            let item = Item { path: Some(path.clone()), ..Item::new(Section::Conflicts) };
+            Block::new(Section::Conflicts, order, text::one_line(&format!("- {path}: {note}")))
+                .showing(item, "conflicts with trunk")
+        });
+        let records = self.other_side.iter().zip(self.conflicts.len()..).map(|(record, order)| {
+            let from = record.task.as_ref().map_or("trunk".to_owned(), |slug| format!("task {slug}"));
+            let line = format!("{} (the other side: {from})", record.line());
+            Block::new(Section::Conflicts, order, line)
+                .showing(record.item(Section::Conflicts), "explains trunk's side")
+                .claim()
+        });
+        files.chain(records)
     }
 
     pub(crate) fn alert_blocks(&self, section: Section) -> impl Iterator<Item = Block> {

@@ -26,6 +26,7 @@ fn record(number: usize, summary: String, body: String) -> ShownRecord {
         supersedes: None,
         superseded_by: None,
         disputes: Vec::new(),
+        verdict: None,
     }
 }
 
@@ -41,7 +42,7 @@ fn state() -> impl Strategy<Value = State> {
     prop::array::uniform6(HOSTILE).prop_map(|[title, goal, done, remaining, broken, questions]| {
         let parts = Handoff { done, remaining, broken, questions, ..Handoff::default() };
         let handoff = Some(HandoffNote { record: record(99, String::new(), String::new()), parts });
-        State { title, standing: "open, claude".into(), goal, alerts: Vec::new(), handoff }
+        State { title, standing: "open, claude".into(), goal, handoff, ..State::default() }
     })
 }
 

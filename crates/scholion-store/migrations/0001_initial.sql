@@ -33,6 +33,17 @@ CREATE TABLE tasks (
     created_at BIGINT NOT NULL,
     active_at BIGINT NOT NULL,
     lease_secs BIGINT NOT NULL,
+    state_at BIGINT NOT NULL,
+    prefer TEXT,
+    is_returned BIGINT NOT NULL,
+    landed TEXT,
+    -- The rest are JSON.
+    needs TEXT NOT NULL,
+    after_tasks TEXT NOT NULL,
+    handed_out TEXT,
+    approval TEXT,
+    conflicts TEXT,
+    exported TEXT,
     UNIQUE (slug, repo_id)
 );
 CREATE INDEX tasks_by_state ON tasks (state, repo_id);
@@ -102,6 +113,7 @@ CREATE TABLE records (
     observed_at BIGINT NOT NULL,
     supersedes TEXT,
     handoff TEXT,
+    verdict TEXT,
     UNIQUE (repo_id, number)
 );
 CREATE INDEX records_by_task ON records (task_id, kind, number) WHERE task_id IS NOT NULL;
@@ -164,4 +176,41 @@ CREATE TABLE ledger (
     digest TEXT NOT NULL,
     sent_at BIGINT NOT NULL,
     PRIMARY KEY (agent, session, repo_id, item)
+);
+
+CREATE TABLE checks (
+    id TEXT PRIMARY KEY,
+    task_id TEXT NOT NULL REFERENCES tasks (id),
+    checkpoint BIGINT NOT NULL,
+    tree TEXT NOT NULL,
+    on_merge BIGINT NOT NULL,
+    command TEXT NOT NULL,
+    exit_code BIGINT,
+    output TEXT NOT NULL,
+    author TEXT NOT NULL,
+    created_at BIGINT NOT NULL
+);
+CREATE INDEX checks_by_task ON checks (task_id);
+
+CREATE TABLE profiles (
+    name TEXT PRIMARY KEY,
+    best TEXT NOT NULL,
+    can TEXT NOT NULL,
+    cost BIGINT NOT NULL,
+    max_open BIGINT
+);
+
+-- Commands from a repo's config that may run on this machine.
+CREATE TABLE trusted (
+    machine TEXT NOT NULL,
+    repo_id TEXT NOT NULL REFERENCES repos (id),
+    command TEXT NOT NULL,
+    PRIMARY KEY (machine, repo_id, command)
+);
+
+CREATE TABLE trunks (
+    machine TEXT NOT NULL,
+    repo_id TEXT NOT NULL REFERENCES repos (id),
+    tip TEXT NOT NULL,
+    PRIMARY KEY (machine, repo_id)
 );

@@ -1,6 +1,6 @@
-//! A task's checkpoints and events.
+//! A task's checkpoints, checks and events.
 
-use scholion_model::{Checkpoint, Event, Result};
+use scholion_model::{Check, Checkpoint, Event, Result};
 
 use crate::Store;
 use crate::sql::{KEEP_EXISTING, Row, args, table};
@@ -9,6 +9,12 @@ table!(
     checkpoints,
     "checkpoints",
     Checkpoint { task_id, number, commit as commit_id, tree, head, base, author, reason, created_at }
+);
+
+table!(
+    checks,
+    "checks",
+    Check { id, task_id, checkpoint, tree, on_merge, command, exit_code, output, author, created_at }
 );
 
 const EVENTS: &str = "SELECT id, task_id, kind, agent, detail, at FROM events";
@@ -29,11 +35,39 @@ impl Store {
     }
 
     /// Returns whether it was new.
+    pub fn add_check(&self, check: &Check) -> Result<bool> {
+        self.db.insert(checks::insert(check, KEEP_EXISTING))
+    }
+
+    /// Oldest first.
+    pub fn checks(&self, task_id: &str) -> Result<Vec<Check>> {
+        let mut found = self.db.rows(&checks::select("WHERE task_id = ?1"), args![task_id], checks::read)?;
+        found.sort_by(|a, b| (a.created_at, &a.id).cmp(&(b.created_at, &b.id)));
+        Ok(found)
+    }
+
+    /// The newest `limit` events of one repo or of all, after number `since`. Oldest first, each with its number.
+    pub fn events_since(&self, repo_id: Option<&str>, since: i64, limit: usize) -> Result<Vec<(i64, Event)>> {
+        let sql = "SELECT number, id, task_id, kind, agent, detail, at FROM events
+                   WHERE number > ?1 AND (?2 = '' OR task_id IN (SELECT id FROM tasks WHERE repo_id = ?2))
+                   ORDER BY number DESC LIMIT ?3";
+        let newest =
+            self.db.rows(sql, args![since, repo_id.unwrap_or(""), limit], |row| Ok((row.take()?, event(row)?)))?;
+        Ok(newest.into_iter().rev().collect())
+    }
+
+    /// Returns whether it was new.
     pub fn add_event(&self, event: &Event) -> Result<bool> {
         let sql = "INSERT INTO events (id, task_id, kind, agent, detail, at, number)
                    VALUES (?1, ?2, ?3, ?4, ?5, ?6, (SELECT COALESCE(MAX(number), 0) + 1 FROM events))
                    ON CONFLICT (id) DO NOTHING";
         self.db.execute(sql, args![event.id, event.task_id, event.kind, event.agent, event.detail, event.at])
+    }
+
+    /// Takes back the event of a step that failed before anyone was told of it.
+    pub fn remove_last_event(&self, task_id: &str) -> Result<()> {
+        let sql = "DELETE FROM events WHERE number = (SELECT MAX(number) FROM events WHERE task_id = ?1)";
+        self.db.execute(sql, args![task_id]).map(drop)
     }
 
     pub fn events_of(&self, task_id: &str) -> Result<Vec<Event>> {

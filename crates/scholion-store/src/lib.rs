@@ -12,6 +12,7 @@ mod repos;
 mod sql;
 mod sqlite;
 mod tasks;
+mod teams;
 
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};

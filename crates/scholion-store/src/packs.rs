@@ -2,14 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use scholion_model::Result;
+use scholion_model::{Result, Time};
 
 use crate::Store;
 use crate::sql::{Row, after_prefix, args};
 
+const OLD_LEDGERS: &str = "ledger WHERE sent_at < ?1";
+const OLD_RECEIPTS: &str = "receipts WHERE created_at < ?1";
+
 impl Store {
     pub fn add_receipt(&self, id: &str, content: &str) -> Result<()> {
-        let sql = "INSERT INTO receipts (id, content, created_at) VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING";
+        let sql = "INSERT INTO receipts (id, content, created_at) VALUES (?1, ?2, ?3)
+                   ON CONFLICT (id) DO UPDATE SET created_at = ?3";
         self.db.execute(sql, args![id, content, self.now()]).map(drop)
     }
 
@@ -30,6 +34,24 @@ impl Store {
         let sql = "INSERT INTO ledger (agent, session, repo_id, item, digest, sent_at) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
                    ON CONFLICT (agent, session, repo_id, item) DO UPDATE SET digest = ?5, sent_at = ?6";
         self.db.execute(sql, args![agent, session, repo_id, item, digest, self.now()]).map(drop)
+    }
+
+    pub fn remove_from_ledger(&self, agent: &str, session: &str, item: &str) -> Result<()> {
+        self.db
+            .execute("DELETE FROM ledger WHERE agent = ?1 AND session = ?2 AND item = ?3", args![agent, session, item])
+            .map(drop)
+    }
+
+    /// How many ledger entries and how many receipts are from before `time`.
+    pub fn count_sent_before(&self, time: Time) -> Result<[usize; 2]> {
+        let count = |rows: &str| Ok(self.db.value(&format!("SELECT COUNT(*) FROM {rows}"), args![time])?.unwrap_or(0));
+        Ok([count(OLD_LEDGERS)?, count(OLD_RECEIPTS)?])
+    }
+
+    pub fn forget_sent_before(&self, time: Time) -> Result<()> {
+        [OLD_LEDGERS, OLD_RECEIPTS]
+            .iter()
+            .try_for_each(|rows| self.db.execute(&format!("DELETE FROM {rows}"), args![time]).map(drop))
     }
 
     pub fn reset_ledger(&self, agent: &str, session: &str) -> Result<()> {

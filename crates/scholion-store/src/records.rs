@@ -3,12 +3,12 @@
 use scholion_model::{Anchor, Dispute, Form, Kind, Record, Result};
 
 use crate::Store;
-use crate::sql::{Json, KEEP_EXISTING, Row, Value, after_prefix, args, table};
+use crate::sql::{KEEP_EXISTING, Row, Value, after_prefix, args, table};
 
 table!(disputes, "disputes", Dispute { id, record_id, reason, author, created_at });
 
 const COLUMNS: &str = "number, id, repo_id, task_id, branch, base, head, kind, summary, body, author, session,
-                       created_at, observed_at, supersedes, handoff";
+                       created_at, observed_at, supersedes, handoff, verdict";
 const CURRENT: &str = "NOT EXISTS (SELECT 1 FROM records AS newer WHERE newer.supersedes = records.id)";
 
 /// A record and its place in its repo's order of writing.
@@ -48,7 +48,7 @@ impl Store {
     pub fn add_record(&self, record: &Record) -> Result<bool> {
         let sql = format!(
             "INSERT INTO records ({COLUMNS})
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16) ON CONFLICT (id) DO NOTHING"
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17) ON CONFLICT (id) DO NOTHING"
         );
         let Record { id, repo_id, task_id, branch, base, head, kind, summary, body, author, session, .. } = record;
         let values = args![
@@ -67,7 +67,8 @@ impl Store {
             record.created_at,
             record.observed_at,
             record.supersedes,
-            record.handoff.as_ref().map(Json),
+            record.handoff,
+            record.verdict,
         ];
         if !self.db.execute(&sql, values)? {
             return Ok(false);
@@ -240,7 +241,8 @@ fn numbered(row: &mut Row) -> Result<Numbered> {
             created_at: row.take()?,
             observed_at: row.take()?,
             supersedes: row.take()?,
-            handoff: row.take::<Option<Json<_>>>()?.map(|json| json.0),
+            handoff: row.take()?,
+            verdict: row.take()?,
             anchors: Vec::new(),
         },
     })

@@ -9,8 +9,7 @@ table!(repos, "repos", Repo { id, name, trunk, remote, created_at, removed_at })
 
 impl Store {
     pub fn save_repo(&self, repo: &Repo) -> Result<()> {
-        let update = "ON CONFLICT (id) DO UPDATE SET name = ?2, trunk = ?3, remote = ?4, removed_at = ?6";
-        self.db.insert(repos::insert(repo, update)).map(drop)
+        self.db.insert(repos::insert(repo, &repos::replace())).map(drop)
     }
 
     pub fn repo(&self, id: &str) -> Result<Option<Repo>> {

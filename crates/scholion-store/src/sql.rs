@@ -1,7 +1,8 @@
 //! Values and rows as the queries see them, whichever database is behind.
 
-use scholion_model::{Code, Error, EventKind, Kind, Result, TaskState, Time};
-use serde::{Serialize, de::DeserializeOwned};
+use scholion_model::{
+    Approval, Code, Conflicts, Error, EventKind, Exported, HandedOut, Handoff, Kind, Result, TaskState, Time, Verdict,
+};
 
 #[derive(Debug, Clone)]
 pub(crate) enum Value {
@@ -36,9 +37,6 @@ impl Row {
     }
 }
 
-/// A column that holds JSON.
-pub(crate) struct Json<T>(pub(crate) T);
-
 /// Declares a struct's table once: its column list, how to read a row, and how to write one.
 macro_rules! table {
     ($module:ident, $name:literal, $type:ident { $first:ident $(, $field:ident $(as $column:ident)?)* $(,)? }) => {
@@ -54,6 +52,13 @@ macro_rules! table {
 
             pub(super) fn read(row: &mut Row) -> scholion_model::Result<$type> {
                 Ok($type { $first: row.take()? $(, $field: row.take()?)* })
+            }
+
+            /// For `insert`: overwrite the row with the same first column.
+            #[allow(dead_code)]
+            pub(super) fn replace() -> String {
+                let updates: Vec<String> = COLUMNS.split(", ").skip(1).map(|name| format!("{name} = excluded.{name}")).collect();
+                format!("ON CONFLICT ({}) DO UPDATE SET {}", stringify!($first), updates.join(", "))
             }
 
             /// `on_conflict` is the SQL that follows the values.
@@ -112,18 +117,6 @@ impl<T: FromValue> FromValue for Option<T> {
     }
 }
 
-impl<T: Serialize> ToValue for Json<T> {
-    fn to_value(&self) -> Value {
-        serde_json::to_string(&self.0).map_or(Value::Null, Value::Text)
-    }
-}
-
-impl<T: DeserializeOwned> FromValue for Json<T> {
-    fn from_value(value: Value) -> Option<Self> {
-        serde_json::from_str(&String::from_value(value)?).ok().map(Json)
-    }
-}
-
 macro_rules! stored_as {
     ($type:ty, $variant:ident, $to:expr, $from:expr) => {
         impl ToValue for $type {
@@ -151,3 +144,13 @@ stored_as!(Time, Int, |time| time.0, |n| Some(Time(n)));
 stored_as!(Kind, Text, Kind::to_string, |text| Kind::from_name(&text));
 stored_as!(TaskState, Text, TaskState::to_string, |text| TaskState::from_name(&text));
 stored_as!(EventKind, Text, EventKind::to_string, |text| EventKind::from_name(&text));
+stored_as!(Verdict, Text, Verdict::to_string, |text| Verdict::from_name(&text));
+
+macro_rules! stored_as_json {
+    ($($type:ty),+) => {
+        // These are plain data, which always serialises.
+        $(stored_as!($type, Text, |value| serde_json::to_string(value).unwrap_or_default(), |text| serde_json::from_str(&text).ok());)+
+    };
+}
+
+stored_as_json!(Vec<String>, Approval, Conflicts, Exported, HandedOut, Handoff);

@@ -21,9 +21,7 @@ table!(
         base,
         created_by,
         created_at,
-        active_at,
-        lease_secs
-    }
+        active_at, lease_secs, state_at, prefer, is_returned, landed, needs, after as after_tasks, handed_out, approval, conflicts, exported }
 );
 
 const UNFINISHED: &str = "state IN ('queued', 'open', 'handed_off', 'in_review', 'conflicted')";
@@ -37,9 +35,7 @@ pub struct WorkspaceRow {
 
 impl Store {
     pub fn save_task(&self, task: &Task) -> Result<()> {
-        let update = "ON CONFLICT (id) DO UPDATE
-                      SET state = ?6, owner = ?7, generation = ?8, base = ?10, active_at = ?13, lease_secs = ?14";
-        self.db.insert(tasks::insert(task, update)).map(drop)
+        self.db.insert(tasks::insert(task, &tasks::replace())).map(drop)
     }
 
     /// Takes back a task whose start failed before anyone was told of it.

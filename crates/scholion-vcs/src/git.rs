@@ -1,11 +1,15 @@
 //! The one place that starts `git`.
 
 use std::ffi::OsStr;
+use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use scholion_model::{Code, Error, Result, text};
+
+use crate::FileLock;
 
 /// Set when we run inside a git hook or alias, where they would point git at another repo or index.
 const INHERITED: &[&str] = &[
@@ -23,6 +27,8 @@ pub(crate) struct Git {
     command: Command,
     name: &'static str,
     input: Option<Vec<u8>>,
+    /// Stands in for standard input when there is none.
+    inherited: Option<File>,
 }
 
 pub(crate) struct Output {
@@ -42,7 +48,7 @@ impl Git {
         }
         command.env("LC_ALL", "C").env("GIT_TERMINAL_PROMPT", "0");
         let name = words.split(' ').find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or(words);
-        Self { command, name, input: None }
+        Self { command, name, input: None, inherited: None }
     }
 
     pub(crate) fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
@@ -74,12 +80,23 @@ impl Git {
         self
     }
 
+    /// Keeps Ctrl-C and a kill of our process group from stopping git half way through the user's files. The lock
+    /// goes with it as its standard input, so the next process waits until it is done.
+    pub(crate) fn outliving_us(mut self, lock: &FileLock) -> Self {
+        self.command.process_group(0);
+        Self { inherited: lock.file.try_clone().ok(), ..self }
+    }
+
     /// Runs it, handing its output to `read` as it comes.
     pub(crate) fn stream<T>(
         mut self,
         read: impl FnOnce(&mut dyn BufRead) -> std::io::Result<T>,
     ) -> Result<(T, Output)> {
-        let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
+        let stdin = if self.input.is_some() {
+            Stdio::piped()
+        } else {
+            self.inherited.take().map_or_else(Stdio::null, Stdio::from)
+        };
         let cannot_run = |error: std::io::Error| {
             Error::new(Code::GitFailed, format!("cannot run git: {error}"), "install git 2.38 or later, on the PATH")
         };

@@ -3,10 +3,13 @@
 //! The user's `git` does everything that touches files, because only it honours filters, LFS, sparse checkouts
 //! and submodules. jj-lib records the resulting trees as one evolving change per task.
 
+mod branch;
 mod checkout;
 mod git;
 mod jj;
 mod lock;
+mod log;
+mod merge;
 mod objects;
 mod refs;
 mod snapshot;
@@ -14,9 +17,12 @@ mod status;
 mod task_store;
 mod worktree;
 
+pub use branch::Advance;
 pub use checkout::Checkout;
 pub use lock::FileLock;
-pub use objects::{Blob, CommitInfo, FileChange, TreeEntry};
+pub use log::{CommitInfo, LogEntry};
+pub use merge::Merged;
+pub use objects::{Blob, FileChange, TreeEntry};
 pub use snapshot::Snapshot;
 pub use status::Status;
 pub use task_store::{Change, TaskStore};

@@ -7,7 +7,7 @@ use scholion_model::{IoContext, Result};
 
 #[must_use = "the lock is released when this is dropped"]
 pub struct FileLock {
-    _file: File,
+    pub(crate) file: File,
 }
 
 impl FileLock {
@@ -18,6 +18,6 @@ impl FileLock {
         }
         let file = File::options().create(true).append(true).open(path).doing("open", path)?;
         file.lock().doing("lock", path)?;
-        Ok(Self { _file: file })
+        Ok(Self { file })
     }
 }

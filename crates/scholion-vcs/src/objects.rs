@@ -40,13 +40,6 @@ impl FileChange {
     }
 }
 
-#[derive(Debug, Clone)]
-pub struct CommitInfo {
-    pub id: String,
-    pub message: String,
-    pub paths: Vec<String>,
-}
-
 impl Checkout {
     /// The regular files of a commit whose names are UTF-8.
     pub fn files_at(&self, commit: &str) -> Result<Vec<TreeEntry>> {
@@ -163,29 +156,25 @@ impl Checkout {
         Ok(lossy(&diff.args([from, to, "--"]).args(paths).bytes()?))
     }
 
-    /// The ids of the newest ordinary commits at or before `commit`, newest first.
-    pub fn recent_commits(&self, commit: &str, limit: usize) -> Result<Vec<String>> {
-        let listed =
-            self.git("rev-list --no-merges").arg(format!("--max-count={limit}")).args([commit, "--"]).line()?;
-        Ok(listed.lines().map(str::to_owned).collect())
+    /// A file's bytes as a checkout would hold them, whatever its size.
+    pub fn read_whole(&self, commit: &str, path: &str) -> Result<Vec<u8>> {
+        self.git("cat-file --filters").arg(format!("{commit}:{path}")).bytes()
     }
 
-    /// Each commit's message and the paths it changed.
-    pub fn describe_commits(&self, ids: &[&str]) -> Result<Vec<CommitInfo>> {
-        if ids.is_empty() {
-            return Ok(Vec::new());
-        }
-        let listed = self
-            .git("diff-tree --stdin --always -r -z --no-renames --name-only --encoding=UTF-8 --format=%x00%x01%H%x00%B")
-            .input(ids.join("\n") + "\n")
-            .bytes()?;
-        let commit = |entry: &str| {
-            let mut fields = entry.split('\0');
-            let (id, message) = (fields.next()?.to_owned(), fields.next()?.to_owned());
-            let paths = fields.map(|path| path.trim_start_matches('\n').to_owned()).filter(|path| !path.is_empty());
-            Some(CommitInfo { id, message, paths: paths.collect() })
+    /// The names in a folder of a commit or tree, each folder's with a slash. `None` if it is no folder.
+    pub fn list_folder(&self, commit: &str, path: &str) -> Result<Option<Vec<String>>> {
+        let output = self.git("ls-tree -z").arg(format!("{commit}:{path}")).output()?;
+        let name = |entry: String| {
+            entry
+                .split_once('\t')
+                .map(|(about, name)| format!("{name}{}", if about.contains(" blob ") { "" } else { "/" }))
         };
-        Ok(lossy(&listed).split("\0\u{1}").filter_map(commit).collect())
+        Ok((output.code == Some(0)).then(|| entries(&output.stdout).map(lossy).filter_map(name).collect()))
+    }
+
+    /// The tree with nothing in it, which is what a first commit is compared with.
+    pub fn empty_tree(&self) -> Result<String> {
+        self.git("hash-object -t tree --stdin").line()
     }
 }
 

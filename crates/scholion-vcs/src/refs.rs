@@ -35,6 +35,12 @@ impl Checkout {
         Ok(name.and_then(|name| name.strip_prefix("refs/heads/").map(str::to_owned)))
     }
 
+    /// The checked-out branch where that can be told without asking git.
+    pub fn branch_hint(&self) -> Option<String> {
+        let head = std::fs::read_to_string(self.git_dir.join("HEAD")).ok()?;
+        head.trim().strip_prefix("ref: refs/heads/").map(str::to_owned)
+    }
+
     /// The best guess at the main branch. It is `HEAD` in a repo with no branch at all.
     pub fn guess_trunk(&self) -> Result<String> {
         let listed = self.git("for-each-ref --format=%(refname)%09%(symref) refs/heads refs/remotes/origin").line()?;

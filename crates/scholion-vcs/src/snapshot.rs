@@ -67,7 +67,7 @@ impl Snapshot {
 
 impl Checkout {
     /// What is on disk where `added` files are about to go, apart from what `deleted` will clear away.
-    pub(crate) fn files_in_the_way(&self, added: &[String], deleted: &[String]) -> Vec<String> {
+    fn files_in_the_way(&self, added: &[String], deleted: &[String]) -> Vec<String> {
         let mut found = Vec::new();
         for path in added {
             let is_file = |path: &&Path| self.root.join(path).symlink_metadata().is_ok_and(|meta| !meta.is_dir());

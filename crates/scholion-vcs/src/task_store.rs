@@ -40,11 +40,7 @@ impl TaskStore {
         let commit = match commit {
             Ok(commit) => commit,
             // jj cannot read every tree that git can, such as one with a name that is not UTF-8.
-            Err(_) => checkout
-                .git("commit-tree --no-gpg-sign")
-                .args([change.tree, "-p", change.parent, "-m", change.description])
-                .acting_as(change.agent)
-                .line()?,
+            Err(_) => checkout.commit_as(change.tree, &[change.parent], change.description, change.agent)?,
         };
         self.keep(checkout, &commit, change.agent)?;
         Ok(commit)
@@ -56,6 +52,10 @@ impl TaskStore {
         // Only the holder of the task's lock writes this ref, so a lock file here was left by a killed process.
         let _ = fs::remove_file(checkout.common_dir.join(format!("{name}.lock")));
         checkout.git("update-ref --create-reflog -m checkpoint").args([&name, commit]).acting_as(agent).run()
+    }
+
+    pub fn has_ref(&self, checkout: &Checkout) -> Result<bool> {
+        Ok(checkout.commit_of(&self.ref_name())?.is_some())
     }
 
     pub fn delete_ref(&self, checkout: &Checkout) -> Result<()> {

@@ -103,6 +103,20 @@ impl Checkout {
         if output.code != Some(0) && path.exists() { Err(output.error()) } else { Ok(()) }
     }
 
+    /// The ignored files that match `pattern`, a glob from the top of the repo.
+    pub fn ignored_files(&self, pattern: &str) -> Result<Vec<String>> {
+        let spec = format!(":(glob){}", pattern.trim_start_matches('/'));
+        Ok(entries(&self.git("ls-files -z --others --ignored --exclude-standard --").arg(spec).bytes()?)
+            .map(lossy)
+            .collect())
+    }
+
+    /// Those of `paths` that git would ignore here.
+    pub fn ignored_among(&self, paths: &[String]) -> Result<Vec<String>> {
+        let input: String = paths.iter().map(|path| format!("{path}\0")).collect();
+        Ok(entries(&self.git("check-ignore -z --stdin").input(input).output()?.stdout).map(lossy).collect())
+    }
+
     /// What removing this worktree would destroy although a checkpoint was just taken, each with the reason.
     pub fn precious_files(&self) -> Result<Vec<String>> {
         let listed =
@@ -122,13 +136,31 @@ impl Checkout {
             DISPOSABLE.iter().any(|name| name.strip_prefix('*').map_or(part == *name, |end| part.ends_with(end)))
         };
         let is_cache = |folder: &Path| self.root.join(folder).join("CACHEDIR.TAG").exists();
-        path.split('/').any(named) || Path::new(path).ancestors().any(is_cache)
+        let main = self.main();
+        let is_copy = || main != *self && is_same(&self.root.join(path), &main.root.join(path));
+        path.split('/').any(named) || Path::new(path).ancestors().any(is_cache) || is_copy()
     }
 }
 
 pub(crate) struct Worktree {
     pub(crate) path: PathBuf,
     pub(crate) head: Option<String>,
+}
+
+/// Whether everything at `copy` is also at `original`, byte for byte.
+fn is_same(copy: &Path, original: &Path) -> bool {
+    match (copy.read_link(), copy.read_dir()) {
+        (Ok(target), _) => original.read_link().is_ok_and(|other| other == target),
+        (_, Ok(mut entries)) => {
+            entries.all(|entry| entry.is_ok_and(|entry| is_same(&entry.path(), &original.join(entry.file_name()))))
+        }
+        _ => {
+            let size = |path: &Path| path.metadata().ok().filter(|meta| meta.is_file()).map(|meta| meta.len());
+            size(copy).is_some()
+                && size(copy) == size(original)
+                && fs::read(copy).is_ok_and(|bytes| fs::read(original).is_ok_and(|other| other == bytes))
+        }
+    }
 }
 
 /// A killed process leaves either the pending marker, or nothing but the `.git` link.

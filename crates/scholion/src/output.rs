@@ -2,11 +2,14 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::error::ErrorKind;
 use indicatif::{ProgressBar, ProgressStyle};
 use scholion_model::{Code, Error, Result, text};
 use serde::Serialize;
+
+static IS_CLOSED: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Output {
@@ -35,20 +38,26 @@ impl Output {
             return self.json_line(&WithWarnings { reply, warnings });
         }
         self.warn(&warnings);
-        self.data(&text::printable(&render(reply)))
+        self.data(text::printable(&render(reply)))
     }
 
     pub(crate) fn json_line(self, value: &impl Serialize) -> Result<()> {
-        self.data(&(serde_json::to_string(value).map_err(|error| cannot_print(error.into()))? + "\n"))
+        self.data(serde_json::to_string(value).map_err(|error| cannot_print(error.into()))? + "\n")
     }
 
     /// A reader that has had enough, such as `head`, is no failure.
-    pub(crate) fn data(self, data: &str) -> Result<()> {
+    pub(crate) fn data(self, data: impl AsRef<[u8]>) -> Result<()> {
         let mut stdout = io::stdout().lock();
-        match stdout.write_all(data.as_bytes()).and_then(|()| stdout.flush()) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(cannot_print(error)),
-            _ => Ok(()),
+        match stdout.write_all(data.as_ref()).and_then(|()| stdout.flush()) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => IS_CLOSED.store(true, Ordering::Relaxed),
+            written => written.map_err(cannot_print)?,
         }
+        Ok(())
+    }
+
+    /// Whether the reader of stdout has gone away.
+    pub(crate) fn is_closed(self) -> bool {
+        IS_CLOSED.load(Ordering::Relaxed)
     }
 
     pub(crate) fn warn(self, warnings: &[String]) {
@@ -121,8 +130,13 @@ pub(crate) fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>)
     rows.iter().map(line).collect()
 }
 
-/// A path as it must be typed in a shell.
-pub(crate) fn shell_word(path: &str) -> String {
-    let is_plain = path.chars().all(|c| c.is_alphanumeric() || "/._-@+".contains(c));
-    if is_plain { path.to_owned() } else { format!("'{}'", path.replace('\'', r"'\''")) }
+/// For output that is streamed. It takes whole buffers, so wrap it in a `BufWriter`.
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.data(bytes).map(|()| bytes.len()).map_err(io::Error::other)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }

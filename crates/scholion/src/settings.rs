@@ -13,6 +13,7 @@ struct File {
     home: Option<String>,
     ws_root: Option<String>,
     lease_secs: Option<u32>,
+    reserve_secs: Option<u32>,
 }
 
 /// An empty variable counts as unset.
@@ -27,6 +28,7 @@ pub(crate) fn load() -> Result<Settings> {
         home: folder("AV_HOME", file.home, dirs::data_dir().map(|data| data.join("scholion")))?,
         workspace_root: folder("AV_WS_ROOT", file.ws_root, dirs::home_dir().map(|home| home.join("ws")))?,
         lease_secs: seconds("AV_LEASE_SECS", file.lease_secs)?,
+        reserve_secs: seconds("AV_RESERVE_SECS", file.reserve_secs)?,
     })
 }
 

@@ -134,6 +134,11 @@ impl CodeIndex {
         Ok(View::new(self, files, history))
     }
 
+    /// How many versions of files it holds, in use or not.
+    pub fn stored_files(&self) -> Result<usize> {
+        Ok(self.db.row("SELECT COUNT(*) FROM files", [], |row| row.get::<_, u32>(0))?.unwrap_or(0) as usize)
+    }
+
     /// The outline of any text, from the index if that content has been seen.
     pub fn outline_of(&self, path: &str, text: &str) -> Outline {
         // This is only a cache: whatever goes wrong with it, parsing gives the answer.

@@ -45,6 +45,7 @@ impl<'a> Reader<'a> {
             supersedes: record.supersedes.as_ref().map(|id| engine.store.record_label(id)).transpose()?,
             superseded_by: None,
             disputes: Vec::new(),
+            verdict: record.verdict,
         })
     }
 

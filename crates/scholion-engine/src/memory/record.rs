@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use scholion_model::{
-    Anchor, AnchorSpec, Code, Error, Kind, Record, Repo, Result, Step, Task, Time, is_hex, limits, record, text,
+    Anchor, AnchorSpec, Code, Error, EventKind, Kind, Record, Repo, Result, Step, Task, Time, is_hex, limits, record,
+    text,
 };
 use scholion_pack::ShownRecord;
 use scholion_store::Numbered;
@@ -101,7 +102,14 @@ impl Engine {
         let (records, snippets) = self.prepare_records(&site, &disk, &request.records)?;
         let store = || self.store_records(&records, &snippets);
         let task = match &task {
-            Some(task) => Some(self.write_as_owner(task, Step::Write, |_| store()).map_err(keep_text_hint)?.0),
+            Some(task) => {
+                let detail = match records.as_slice() {
+                    [only] => format!("{}: {}", only.kind, only.summary),
+                    several => text::counted(several.len(), "record"),
+                };
+                let write = |task: &mut Task| store().and_then(|()| self.log_event(task, EventKind::Recorded, &detail));
+                Some(self.write_as_owner(task, Step::Write, write).map_err(keep_text_hint)?.0)
+            }
             None => self.store.write(store).map(|()| None)?,
         };
         self.autosave(&site, "record")?;
@@ -241,6 +249,7 @@ impl Engine {
             observed_at: now,
             supersedes: None,
             handoff: None,
+            verdict: None,
         }
     }
 

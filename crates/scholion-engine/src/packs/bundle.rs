@@ -1,47 +1,135 @@
-//! The bundle that goes with a handoff or a claim.
+//! The bundles that go with a handoff and with a review.
 
-use scholion_model::Result;
-use scholion_pack::{BundleInput, ChangedFile, Pack, RankedRecord};
+use std::collections::BTreeSet;
 
-use crate::Engine;
+use scholion_model::{Freshness, Result, Task, TaskState, limits};
+use scholion_pack::{BundleInput, ChangedFile, Pack, RankedRecord, ShownRecord};
+use scholion_vcs::FileChange;
+use serde::{Deserialize, Serialize};
+
 use crate::changes::{changed_files, compare};
 use crate::files::Files;
+use crate::index::Indexes;
 use crate::memory::Reader;
+use crate::place::Place;
 use crate::site::Site;
+use crate::{Engine, TaskView};
+
+/// Of the records anchored in the changed files, the newest so many are tested for going stale.
+const MOST_TESTED: usize = 500;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct BundleRequest {
+    pub task: Option<String>,
+    pub budget: Option<usize>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct BundleReply {
+    pub task: TaskView,
+    #[serde(flatten)]
+    pub bundle: Pack,
+}
 
 impl Engine {
+    /// What a reviewer needs. It reads the task's checkpoint, so it works with no workspace.
+    pub fn bundle(&self, request: &BundleRequest) -> Result<BundleReply> {
+        let budget = limits::check_budget(request.budget.unwrap_or(limits::BUNDLE_BUDGET))?;
+        let place = self.place()?;
+        let task = self.require_task(&place, request.task.as_deref())?;
+        Ok(BundleReply {
+            bundle: self.review_bundle(&place, &task, budget)?,
+            task: self.task_view(&self.reload(&task)?)?,
+        })
+    }
+
+    pub(crate) fn review_bundle(&self, place: &Place, task: &Task, budget: usize) -> Result<Pack> {
+        let (site, checkpoint) = self.saved_site(place, task)?;
+        let changes = site.checkout.changes(&checkpoint.base, &checkpoint.tree)?;
+        let input = self.with_indexes(&site.repo, |indexes| {
+            let disk = Files::on_disk(&site.checkout, Some(&indexes.code));
+            let (before, after) = (disk.at(&checkpoint.base), disk.at(&checkpoint.tree));
+            let files = compare(changes.clone(), &before, &after)?;
+            let paths: Vec<&str> = files.iter().map(|file| file.path.as_str()).collect();
+            Ok(BundleInput {
+                stale: self.made_stale(indexes, &site, &changes, &before, &after)?,
+                conventions: self.conventions_for(&site, &paths)?,
+                checks: self.check_lines(&checkpoint)?,
+                ..self.bundle_input(&site, &after, files.clone(), budget)?
+            })
+        })?;
+        if task.state == TaskState::InReview {
+            self.note_read(task, &checkpoint)?;
+        }
+        self.keep_receipt(&site, scholion_pack::bundle(&input), None)
+    }
+
     /// For a task, call it right after a checkpoint. It stays out of the ledger: the next pack should still lead
     /// with the task's dead ends.
     pub(crate) fn handoff_bundle(&self, site: &Site, budget: usize) -> Result<Pack> {
         let index = self.outline_cache(&site.repo);
         let disk = Files::on_disk(&site.checkout, index.as_ref());
-        let reader = Reader::new(self, site, &disk);
-        let own = self.own_records(site)?;
+        // From the last checkpoint where there is one, since git finds renames only between trees.
+        let files = match site.task.as_ref().map(|task| self.store.last_checkpoint(&task.id)).transpose()?.flatten() {
+            Some(last) => {
+                compare(site.checkout.changes(&last.base, &last.tree)?, &disk.at(&last.base), &disk.at(&last.tree))?
+            }
+            None => changed_files(site, &disk)?,
+        };
+        self.keep_receipt(site, scholion_pack::bundle(&self.bundle_input(site, &disk, files, budget)?), None)
+    }
+
+    fn bundle_input(
+        &self,
+        site: &Site,
+        now: &Files<'_>,
+        files: Vec<ChangedFile>,
+        budget: usize,
+    ) -> Result<BundleInput> {
+        let reader = Reader::new(self, site, now);
+        let mut own = self.own_records(site)?;
+        own.retain(|own| own.record.handoff.is_none());
+        own.sort_by_key(|own| own.record.verdict.is_none());
         let shown = |record| {
             Ok(RankedRecord { record: reader.show(record)?, leads: true, why: "recorded in this work".to_owned() })
         };
-        let records = own
-            .iter()
-            .map(|own| &own.record)
-            .filter(|record| record.handoff.is_none())
-            .map(shown)
-            .collect::<Result<_>>()?;
-        let input = BundleInput {
-            budget,
-            state: self.state_of(site, &reader)?,
-            records,
-            files: self.saved_changes(site, &disk)?,
-        };
-        self.keep_receipt(site, scholion_pack::bundle(&input), None)
+        let records = own.iter().map(|own| shown(&own.record)).collect::<Result<_>>()?;
+        Ok(BundleInput { budget, state: self.state_of(site, &reader, now)?, records, files, ..BundleInput::default() })
     }
 
-    /// From the last checkpoint where there is one, since git finds renames only between trees.
-    fn saved_changes(&self, site: &Site, disk: &Files<'_>) -> Result<Vec<ChangedFile>> {
-        match site.task.as_ref().map(|task| self.store.last_checkpoint(&task.id)).transpose()?.flatten() {
-            Some(last) => {
-                compare(site.checkout.changes(&last.base, &last.tree)?, &disk.at(&last.base), &disk.at(&last.tree))
-            }
-            None => changed_files(site, disk),
+    /// Other work's records that hold before this change and not after it, newest first.
+    fn made_stale(
+        &self,
+        indexes: &Indexes,
+        site: &Site,
+        changes: &[FileChange],
+        before: &Files<'_>,
+        after: &Files<'_>,
+    ) -> Result<Vec<ShownRecord>> {
+        let view = self.record_view(indexes, &site.repo)?;
+        let mut numbers = BTreeSet::new();
+        for path in changes.iter().filter_map(|change| change.old_path.as_deref()) {
+            numbers.extend(view.anchored(path, None)?);
         }
+        let (before, after) = (Reader::new(self, site, before), Reader::new(self, site, after));
+        let mut stale = Vec::new();
+        for number in numbers.into_iter().rev().take(MOST_TESTED) {
+            let Some(record) = self.store.record_at(&site.repo.id, number as u32)?.map(|found| found.record) else {
+                continue;
+            };
+            if record.task_id.as_ref() == site.task.as_ref().map(|task| &task.id)
+                || self.store.superseded_by(&record.id)?.is_some()
+            {
+                continue;
+            }
+            let task = record.task_id.as_ref().map(|id| self.store.task(id)).transpose()?.flatten();
+            let verdicts =
+                before.verdicts(&record, task.as_ref())?.into_iter().zip(after.verdicts(&record, task.as_ref())?);
+            if let Some(main_anchor) = verdicts.into_iter().position(|(was, is)| was == Freshness::Fresh && is != was) {
+                stale.push(ShownRecord { main_anchor, ..after.show(&record)? });
+            }
+        }
+        Ok(stale)
     }
 }

@@ -39,12 +39,17 @@ impl Engine {
         request.budget.map(limits::check_budget).transpose()?;
         limits::check_text("the goal", request.goal.as_deref().unwrap_or(""))?;
         limits::check_anchors(request.focus.len())?;
-        let site = self.current_site()?;
+        let site = self.noticed_site()?;
         self.autosave(&site, "context")?;
         self.pack_for(&site, request)
     }
 
-    pub(crate) fn pack_for(&self, site: &Site, request: &ContextRequest) -> Result<Pack> {
+    /// For an operation that has already happened, and must not be reported as failed for want of a pack.
+    pub(crate) fn pack_or_warning(&self, site: &Site, request: &ContextRequest) -> Option<Pack> {
+        self.pack_for(site, request).inspect_err(|error| self.warn(format!("no pack: {error}; {}", error.hint))).ok()
+    }
+
+    fn pack_for(&self, site: &Site, request: &ContextRequest) -> Result<Pack> {
         let session = self.caller.writer.session.as_deref();
         let ledger = match session.filter(|_| !request.fresh) {
             Some(session) => self.store.ledger(self.agent(), session, &site.repo.id)?,
@@ -85,7 +90,7 @@ impl Engine {
         let view = self.code_view(indexes, site)?;
         let disk = Files::on_disk(&site.checkout, Some(&indexes.code));
         let reader = Reader::new(self, site, &disk);
-        let state = self.state_of(site, &reader)?;
+        let state = self.state_of(site, &reader, &disk)?;
         let changed = changed_files(site, &disk)?;
         let resolver = Resolver::new(self, site, &disk)?;
         let focus: Vec<AnchorSpec> =
@@ -115,12 +120,14 @@ impl Engine {
             focus.iter().map(|spec| spec.path.as_str()).chain(changed.iter().map(|file| file.path.as_str())).collect();
         likely.extend(ranking.likely_files().into_iter().take(LIKELY_FILES).map(|file| view.path(file)));
 
+        let mut records = lessons.rank(&reader, &view, &ranking, &work, budget)?;
+        records.retain(|ranked| state.other_side.iter().all(|shown| shown.id != ranked.record.id));
         scholion_pack::pack(&PackInput {
             budget,
             state: Some(state).filter(|state| site.task.is_some() || state.handoff.is_some()),
             paths: if request.no_map { Vec::new() } else { view.paths().collect() },
             likely_paths: ranking.files.iter().map(|&(file, _)| view.path(file)).collect(),
-            records: lessons.rank(&reader, &view, &ranking, &work, budget)?,
+            records,
             code: code_items(&view, &disk, &ranking, request.code.bodies(budget))?,
             code_mode: request.code,
             conventions: self.conventions_for(site, &likely)?,

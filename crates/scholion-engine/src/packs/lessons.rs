@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use scholion_code::{Query, TextScores, TextView, View};
-use scholion_model::{Anchor, AnchorSpec, Freshness, Kind, Record, Result};
+use scholion_model::{Anchor, AnchorSpec, Freshness, Kind, Record, Result, Verdict};
 use scholion_pack::{Evidence, RankedRecord, Signal, cutoffs};
 use scholion_store::{Numbered, Written};
 
@@ -53,7 +53,7 @@ impl<'a> Lessons<'a> {
             written.retain(|new| own.iter().all(|old| old.number != new.number));
             own.extend(written);
         }
-        own.retain(|own| own.record.handoff.is_none());
+        own.retain(|own| own.record.handoff.is_none() && own.record.verdict != Some(Verdict::Approved));
         let view = engine.record_view(indexes, &site.repo)?;
         Ok(Self { engine, site, scores: view.score(query)?, view, query_words: query.word_count(), own, is_aimed })
     }
@@ -105,10 +105,11 @@ impl<'a> Lessons<'a> {
         };
 
         let mut own: Vec<&Numbered> = self.own.iter().collect();
-        // Dead ends and decisions come before the rest, and within each the most relevant.
+        // Requested changes, dead ends and decisions come before the rest, and within each the most relevant.
         own.sort_by(|a, b| {
             let [score_a, score_b] = [a, b].map(|own| evidence.score(own.number as usize));
-            a.record.kind.cmp(&b.record.kind).then(score_b.total_cmp(&score_a))
+            let [order_a, order_b] = [a, b].map(|own| (own.record.verdict.is_none(), own.record.kind));
+            order_a.cmp(&order_b).then(score_b.total_cmp(&score_a))
         });
         let mut records = own
             .iter()
@@ -198,12 +199,13 @@ impl<'a> Lessons<'a> {
         Ok((evidence, nearness))
     }
 
-    /// The record, unless it is superseded or is other work's handoff, which is no lesson.
+    /// The record, unless it is superseded or is a handoff or a verdict, which is no lesson for other work.
     fn current(&self, number: usize) -> Result<Option<Record>> {
         let store = &self.engine.store;
         let Some(Numbered { record, .. }) = store.record_at(&self.site.repo.id, number as u32)? else {
             return Ok(None);
         };
-        Ok((record.handoff.is_none() && store.superseded_by(&record.id)?.is_none()).then_some(record))
+        Ok((record.handoff.is_none() && record.verdict.is_none() && store.superseded_by(&record.id)?.is_none())
+            .then_some(record))
     }
 }

@@ -9,5 +9,6 @@ mod live;
 mod quoted;
 mod state;
 
+pub use bundle::{BundleReply, BundleRequest};
 pub use context::ContextRequest;
 pub use expand::{ExpandReply, ExpandedSymbol};

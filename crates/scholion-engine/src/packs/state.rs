@@ -1,19 +1,20 @@
 //! Where a task or a branch stands.
 
-use scholion_model::{EventKind, Result};
+use scholion_model::{Event, EventKind, Record, Result, Task, TaskState};
 use scholion_pack::{HandoffNote, State};
 
 use crate::Engine;
+use crate::files::Files;
 use crate::memory::Reader;
+use crate::process::last_lines;
 use crate::site::Site;
 
 impl Engine {
-    pub(crate) fn state_of(&self, site: &Site, reader: &Reader<'_>) -> Result<State> {
-        let last = self.last_handoff(site)?;
-        let note = |record: scholion_model::Record| {
+    pub(crate) fn state_of(&self, site: &Site, reader: &Reader<'_>, files: &Files<'_>) -> Result<State> {
+        let note = |record: Record| {
             Ok(HandoffNote { record: reader.show(&record)?, parts: record.handoff.unwrap_or_default() })
         };
-        let handoff: Option<HandoffNote> = last.map(note).transpose()?;
+        let mut handoff: Option<HandoffNote> = self.last_handoff(site)?.map(note).transpose()?;
         let Some(task) = &site.task else {
             let title =
                 site.status.branch.as_ref().map_or("Detached HEAD".to_owned(), |branch| format!("Branch {branch}"));
@@ -22,25 +23,67 @@ impl Engine {
                 .map(|note| format!("handoff by {}, {}", note.record.author, note.record.observed_at.date()));
             return Ok(State { title, standing: standing.unwrap_or_default(), handoff, ..State::default() });
         };
-        let mut alerts = Vec::new();
+        // A checkpoint a moment ago may have voided its approval.
+        let task = &self.reload(task)?;
         let events = self.store.events_of(&task.id)?;
-        let turns: Vec<_> = events.iter().filter(|event| event.kind.changes_hands()).collect();
-        if let [.., before, last] = turns[..]
+        let turns: Vec<&Event> = events.iter().filter(|event| event.kind.changes_hands()).collect();
+        // What remained at a handoff was done by the time the work was submitted.
+        handoff.take_if(|_| {
+            turns.iter().rfind(|turn| !turn.kind.makes_owner()).is_some_and(|turn| turn.kind == EventKind::Submitted)
+        });
+        let conflicts = self.open_conflicts(task, files)?;
+        let other_side =
+            task.conflicts.as_ref().filter(|_| !conflicts.is_empty()).map(|all| self.other_side(site, task, all));
+        let alerts =
+            [self.landing_alert(task, conflicts.is_empty())?, self.handoff_alert(task, &turns, handoff.as_ref())?];
+        Ok(State {
+            title: task.title.clone(),
+            standing: self.task_view(task)?.standing(),
+            goal: task.goal.clone(),
+            alerts: alerts.into_iter().flatten().collect(),
+            other_side: other_side
+                .transpose()?
+                .iter()
+                .flatten()
+                .map(|record| reader.show(record))
+                .collect::<Result<_>>()?,
+            handoff,
+            conflicts,
+        })
+    }
+
+    fn handoff_alert(&self, task: &Task, turns: &[&Event], handoff: Option<&HandoffNote>) -> Result<Option<String>> {
+        if let [.., before, last] = turns
             && task.state.is_held()
-            && matches!(last.kind, EventKind::Claimed | EventKind::Forced)
-            && matches!(before.kind, EventKind::Started | EventKind::Claimed | EventKind::Forced)
+            && before.kind.makes_owner()
+            && last.kind.makes_owner()
         {
             let older = if handoff.is_some() { " The handoff below is older." } else { "" };
-            alerts.push(format!(
+            return Ok(Some(format!(
                 "No handoff from {}: its edits may be half done, so check them first.{older}",
                 before.agent
-            ));
-        } else if let (Some(note), Some(last)) = (&handoff, self.store.last_checkpoint(&task.id)?)
-            && note.parts.tree.as_ref().is_some_and(|tree| *tree != last.tree)
-        {
-            alerts.push("The files have been edited since this handoff.".to_owned());
+            )));
         }
-        let standing = self.task_view(task)?.standing();
-        Ok(State { title: task.title.clone(), standing, goal: task.goal.clone(), alerts, handoff })
+        let then = handoff.and_then(|note| note.parts.tree.as_ref());
+        let is_edited = then.zip(self.store.last_checkpoint(&task.id)?).is_some_and(|(then, now)| *then != now.tree);
+        Ok(is_edited.then(|| "The files have been edited since this handoff.".to_owned()))
+    }
+
+    /// What stands between the task and trunk.
+    fn landing_alert(&self, task: &Task, is_resolved: bool) -> Result<Option<String>> {
+        let alert = match &task.conflicts {
+            Some(_) if is_resolved => "Its conflicts with trunk are resolved. Next: av submit",
+            Some(conflicts) if conflicts.is_synced => {
+                "Resolve the conflicts below (in each, your side comes first), then: av submit"
+            }
+            Some(_) => "It conflicts with trunk. Run `av sync`, resolve the conflicts, then: av submit",
+            None if task.state == TaskState::InReview && task.is_returned => {
+                let failed = self.store.checks(&task.id)?.into_iter().rfind(|check| check.on_merge && !check.passed());
+                let advice = "Merged with trunk, it fails the repo's check. Run `av sync`, fix it, then `av submit`.";
+                return Ok(failed.map(|check| format!("{advice} `{}`: {}", check.command, last_lines(&check.output))));
+            }
+            None => return Ok(None),
+        };
+        Ok(Some(alert.to_owned()))
     }
 }

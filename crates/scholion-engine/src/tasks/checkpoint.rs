@@ -5,6 +5,7 @@ use scholion_model::{Checkpoint, Error, EventKind, Result, Step, Task, is_hex, t
 use scholion_vcs::{Change, Snapshot, Status, TaskStore};
 use serde::{Deserialize, Serialize};
 
+use crate::place::Place;
 use crate::site::Site;
 use crate::{Engine, TaskView};
 
@@ -66,12 +67,17 @@ impl Engine {
         }
         let lock = self.lock_task(&task)?;
         let (saved, snapshot) = self.save_now(&lock, &mut site, "before restore")?;
-        // A claim takes the task's lock too, so the check holds until the files are written.
+        // A claim waits for the task's lock before it reads the files.
         self.check_owner(&self.reload(&task)?, Step::Write)?;
         snapshot.switch_files_to(&restored.tree)?;
         if restored.base != saved.base && !task.here {
             // Older files on a newer base would read as undoing trunk's commits.
             site.checkout.move_head(&restored.head, self.agent())?;
+            site.task = Some(self.update_task(&task, |task| {
+                task.base = Some(restored.base.clone());
+                task.conflicts.iter_mut().for_each(|conflicts| conflicts.is_synced = conflicts.to == restored.base);
+                Ok(())
+            })?);
         }
         self.save_now(&lock, &mut site, &format!("restored {}", restored.number))?;
         let detail = format!("checkpoint {}", restored.number);
@@ -107,17 +113,16 @@ impl Engine {
     /// Saving files harms no claim, so it is done for whoever looks at them.
     pub(crate) fn autosave(&self, site: &Site, reason: &str) -> Result<()> {
         let Some(task) = site.task.as_ref().filter(|task| task.has_files()) else { return Ok(()) };
-        let is_saved = |status: &Status| -> Result<bool> {
-            let saved = self.store.workspace(&self.machine, &task.id)?.and_then(|row| row.stamp);
-            Ok(saved == Some(stamp(status)) && (task.here || site.checkout.root.join(".jj").exists()))
+        let is_saved = || {
+            Ok::<_, Error>(self.is_saved(task, &site.status)? && (task.here || site.checkout.root.join(".jj").exists()))
         };
-        if is_saved(&site.status)? {
+        if is_saved()? {
             return Ok(());
         }
         let save = || -> Result<()> {
             let lock = self.lock_task(task)?;
             // While this process waited, another may have saved, restored or ended the task.
-            if is_saved(&site.status)? || !self.reload(task)?.has_files() {
+            if is_saved()? || !self.reload(task)?.has_files() {
                 return Ok(());
             }
             if site.checkout.commit_of("HEAD")? == site.status.head {
@@ -131,9 +136,44 @@ impl Engine {
         Ok(())
     }
 
+    /// Whether the files look just as they did at the last checkpoint.
+    pub(crate) fn is_saved(&self, task: &Task, status: &Status) -> Result<bool> {
+        Ok(self.store.workspace(&self.machine, &task.id)?.and_then(|row| row.stamp) == Some(stamp(status)))
+    }
+
+    /// The task's checkpoint as of now, and a site in whose repo to read it. No missing workspace is made for this.
+    pub(crate) fn saved_site(&self, place: &Place, task: &Task) -> Result<(Site, Checkpoint)> {
+        self.saved_site_locked(&self.lock_task(task)?, place, task)
+    }
+
+    pub(crate) fn saved_site_locked(&self, lock: &TaskStore, place: &Place, task: &Task) -> Result<(Site, Checkpoint)> {
+        let (repo, task) = (self.repo_of(task)?, self.reload(task)?);
+        if let Some(workspace) = self.find_workspace(place, &repo, &task)?.filter(|_| task.has_files()) {
+            let mut site = Site::new(repo, Some(task), workspace, Status::default());
+            let checkpoint = self.save_if_changed(lock, &mut site, "edits")?;
+            return Ok((site, checkpoint));
+        }
+        let none = || Error::wrong_state(format!("task {} has not been started", task.slug), "see `av backlog`");
+        let checkpoint = self.store.last_checkpoint(&task.id)?.ok_or_else(none)?;
+        let home = self.home_checkout(place, &repo)?;
+        Ok((Site::new(repo, Some(task), home, Status::clean(&checkpoint.head)), checkpoint))
+    }
+
+    /// Looks at the files afresh, and checkpoints them unless they look as they did at the last checkpoint.
+    pub(crate) fn save_if_changed(&self, lock: &TaskStore, site: &mut Site, reason: &str) -> Result<Checkpoint> {
+        site.look_again()?;
+        if let Some(task) = &site.task
+            && self.is_saved(task, &site.status)?
+            && let Some(last) = self.store.last_checkpoint(&task.id)?
+        {
+            return Ok(last);
+        }
+        self.save_tree(lock, site, &site.checkout.snapshot(&site.status, &self.scratch())?.tree, reason)
+    }
+
     /// Looks at the files afresh and checkpoints them.
     pub(crate) fn save_now(&self, lock: &TaskStore, site: &mut Site, reason: &str) -> Result<(Checkpoint, Snapshot)> {
-        *site = Site::new(site.repo.clone(), site.task.clone(), site.checkout.clone(), site.checkout.status()?);
+        site.look_again()?;
         let snapshot = site.checkout.snapshot(&site.status, &self.scratch())?;
         if !site.status.unsaved.is_empty() {
             self.warn(format!("left on disk and not checkpointed: {}", text::listed(&site.status.unsaved, 8)));
@@ -171,7 +211,9 @@ impl Engine {
         if last.as_ref() == Some(&checkpoint) {
             remember()?;
         } else {
-            self.store.write(|| self.store.add_checkpoint(&checkpoint).and_then(|_| remember()))?;
+            let recheck = self.recheck_approval(&site.checkout, task, &checkpoint)?;
+            self.store
+                .write(|| self.store.add_checkpoint(&checkpoint).and_then(|_| recheck()).and_then(|()| remember()))?;
         }
         Ok(checkpoint)
     }

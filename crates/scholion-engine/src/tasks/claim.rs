@@ -1,12 +1,15 @@
 //! Handing a task off, and taking it.
 
-use scholion_model::{Error, EventKind, Handoff, Kind, Result, Step, Task, Time, claim, limits, text};
+use scholion_model::{Error, EventKind, Handoff, Kind, Result, Step, Task, TaskState, Time, claim, limits, text};
 use scholion_pack::Pack;
 use serde::{Deserialize, Serialize};
 
+use crate::files::Files;
 use crate::memory::keep_text_hint;
 use crate::place::Place;
+use crate::site::Site;
 use crate::{Engine, TaskView};
+use scholion_model::team::parse_tags;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -16,6 +19,8 @@ pub struct HandoffRequest {
     pub broken: String,
     pub questions: String,
     pub observed_at: Option<Time>,
+    /// The tags that the next agent must have; the task's own by default.
+    pub needs: Option<Vec<String>>,
     pub budget: Option<usize>,
 }
 
@@ -58,6 +63,7 @@ impl Engine {
                 "pass --remaining, even if only \"nothing\"",
             ));
         }
+        let needs = request.needs.as_deref().map(parse_tags).transpose()?;
         let place = self.place()?;
         let task = self.current_task(&place)?;
         task.iter().try_for_each(|task| self.check_owner(task, Step::Handoff)).map_err(keep_text_hint)?;
@@ -76,7 +82,10 @@ impl Engine {
         };
         let task = match &task {
             Some(task) => {
-                let write = |task: &Task| store().and_then(|()| self.log_event(task, EventKind::HandedOff, ""));
+                let write = |task: &mut Task| {
+                    task.needs = needs.unwrap_or_else(|| task.needs.clone());
+                    store().and_then(|()| self.log_event(task, EventKind::HandedOff, ""))
+                };
                 Some(self.write_as_owner(task, Step::Handoff, write).map_err(keep_text_hint)?.0)
             }
             None => self.store.write(store).map(|()| None)?,
@@ -95,38 +104,80 @@ impl Engine {
     pub fn claim(&self, request: &ClaimRequest) -> Result<ClaimReply> {
         let budget = limits::check_budget(request.budget.unwrap_or(limits::BUNDLE_BUDGET))?;
         let place = self.place()?;
+        self.notice_landings(&place)?;
         let task = self.require_task(&place, request.task.as_deref())?;
-        self.take(&place, &task, request.force, budget)
+        let taken = self.store.write(|| self.take(&task, request.force))?;
+        let site = self.settle_in(&place, &taken)?;
+        Ok(ClaimReply {
+            bundle: self.handoff_bundle(&site, budget)?,
+            task: self.task_view(site.task.as_ref().unwrap_or(&taken.task))?,
+        })
     }
 
-    pub(crate) fn take(&self, place: &Place, task: &Task, force: bool, budget: usize) -> Result<ClaimReply> {
-        // Whether it is forced, if it is allowed at all.
-        let check = |task: &Task| match claim::check_claim(task, &self.caller.writer, self.store.now()) {
-            Err(_) if force => task.state_after(Step::Claim).map(|_| true),
-            allowed => allowed.map(|()| false),
+    /// Makes the caller the owner. Call it inside a transaction, and [`Self::settle_in`] after it.
+    pub(crate) fn take(&self, task: &Task, force: bool) -> Result<Taken> {
+        let (before, now) = (self.reload(task)?, self.store.now());
+        let (kind, how) = match claim::check_claim(&before, &self.caller.writer, now) {
+            Err(_) if force => (EventKind::Forced, ", whose lease had not run out"),
+            Err(refusal) => return Err(refusal),
+            Ok(()) if before.state.is_held() => (EventKind::Claimed, ", whose lease had run out"),
+            Ok(()) => (EventKind::Claimed, ""),
         };
-        check(&self.reload(task)?)?;
-        // A task whose files cannot be had is left with its owner.
-        let mut site = self.site(place, Some(task.clone()))?;
-        let lock = self.lock_task(task)?;
-        check(&self.reload(task)?)?;
-        self.save_now(&lock, &mut site, "claim")?;
-        let task = self.store.write(|| {
-            let mut task = self.reload(task)?;
-            let (kind, how) = match (check(&task)?, task.state.is_held()) {
-                (true, _) => (EventKind::Forced, ", whose lease had not run out"),
-                (false, true) => (EventKind::Claimed, ", whose lease had run out"),
-                (false, false) => (EventKind::Claimed, ""),
-            };
-            let detail =
-                task.owner.replace(self.agent().to_owned()).map_or(String::new(), |owner| format!("from {owner}{how}"));
-            (task.state, task.generation) = (task.state_after(Step::Claim)?, task.generation + 1);
-            self.hold(&mut task)?;
-            self.log_event(&task, kind, &detail)?;
-            Ok(task)
-        })?;
-        drop(lock);
-        site.task = Some(task.clone());
-        Ok(ClaimReply { bundle: self.handoff_bundle(&site, budget)?, task: self.task_view(&task)? })
+        let mut task =
+            Task { owner: Some(self.agent().to_owned()), generation: before.generation + 1, ..before.clone() };
+        task.enter(task.state_after(Step::Claim)?, now);
+        task.is_returned = false;
+        self.hold(&mut task)?;
+        self.log_event(
+            &task,
+            kind,
+            &before.owner.as_ref().map_or(String::new(), |owner| format!("from {owner}{how}")),
+        )?;
+        Ok(Taken { before, task })
     }
+
+    /// Gets the files of a task that was just taken. If they cannot be had, the task goes back as it was.
+    pub(crate) fn settle_in(&self, place: &Place, taken: &Taken) -> Result<Site> {
+        self.files_of(place, &taken.task).inspect_err(|_| {
+            // Best effort: a task that stays taken gets its workspace on first use.
+            let _ = self.update_task(&taken.task, |task| {
+                if task.generation == taken.task.generation {
+                    task.clone_from(&taken.before);
+                    self.store.remove_last_event(&task.id)?;
+                }
+                Ok(())
+            });
+        })
+    }
+
+    fn files_of(&self, place: &Place, task: &Task) -> Result<Site> {
+        if task.base.is_none() {
+            let local = self.local(place, self.repo_of(task)?)?;
+            let (_, base) = local.trunk()?;
+            let task = self.update_task(task, |task| {
+                task.base = Some(base.clone());
+                Ok(())
+            })?;
+            return self.first_site(&local, &task, &base);
+        }
+        let mut site = self.site(place, Some(task.clone()))?;
+        self.save_now(&self.lock_task(task)?, &mut site, "claim")?;
+        if task.conflicts.is_some() {
+            let is_resolved = self.open_conflicts(task, &Files::on_disk(&site.checkout, None))?.is_empty();
+            site.task = Some(self.update_task(task, |task| {
+                task.conflicts.take_if(|_| is_resolved);
+                if task.state.is_held() {
+                    task.state = if is_resolved { TaskState::Open } else { TaskState::Conflicted };
+                }
+                Ok(())
+            })?);
+        }
+        Ok(site)
+    }
+}
+
+/// A task just after a claim, and as it was before.
+pub(crate) struct Taken {
+    before: Task,
+    pub(crate) task: Task,
 }

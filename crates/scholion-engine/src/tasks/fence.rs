@@ -1,4 +1,4 @@
-//! The one way that an owner's write reaches the store.
+//! How a change to a task reaches the store. An owner's write is checked against the claim in its own transaction.
 
 use scholion_model::task::DEFAULT_LEASE_SECS;
 use scholion_model::{Error, Event, EventKind, Result, Step, Task, claim};
@@ -29,7 +29,7 @@ impl Engine {
         &self,
         task: &Task,
         step: Step,
-        write: impl FnOnce(&Task) -> Result<T>,
+        write: impl FnOnce(&mut Task) -> Result<T>,
     ) -> Result<(Task, T)> {
         self.store.write(|| {
             let mut task = self.reload(task)?;
@@ -43,10 +43,21 @@ impl Engine {
                     self.agent()
                 ));
             }
-            task.state = task.state_after(step)?;
+            task.enter(task.state_after(step)?, self.store.now());
+            let value = write(&mut task)?;
             self.hold(&mut task)?;
-            let value = write(&task)?;
             Ok((task, value))
+        })
+    }
+
+    /// Changes the task as it is now, in one transaction, for a step that is not its owner's to take.
+    pub(crate) fn update_task(&self, task: &Task, change: impl FnOnce(&mut Task) -> Result<()>) -> Result<Task> {
+        self.store.write(|| {
+            let mut task = self.reload(task)?;
+            let lease_secs = self.store.task(&task.id)?.map_or(task.lease_secs, |stored| stored.lease_secs);
+            change(&mut task)?;
+            self.store.save_task(&Task { lease_secs, ..task.clone() })?;
+            Ok(task)
         })
     }
 

@@ -59,31 +59,20 @@ impl Engine {
                 self.blank_record(&repo, Some(&task), Kind::Attempt, reason.summary.clone(), reason.body.clone());
             dead_end = Some((Record { anchors: anchors.0, ..draft }, anchors.1));
         }
-        let task = self.store.write(|| {
-            let mut task = self.reload(&task)?;
-            self.check_may_finish(&task, step, request.force)?;
-            task.state = task.state_after(step)?;
-            self.store.save_task(&task)?;
+        let task = self.update_task(&task, |task| {
+            self.check_may_finish(task, step, request.force)?;
+            task.enter(task.state_after(step)?, self.store.now());
             dead_end
                 .iter()
                 .try_for_each(|(record, snippets)| self.store_records(std::slice::from_ref(record), snippets))?;
-            self.log_event(&task, event, reason.as_ref().map_or("", |reason| &reason.summary))?;
-            Ok(task)
+            self.log_event(task, event, reason.as_ref().map_or("", |reason| &reason.summary))
         })?;
-
-        // The task has ended whatever happens to its folder.
         let home = self.home_checkout(&place, &repo).ok();
-        let tidied = match (&site, &home) {
-            (Some(site), _) => self.retire_workspace(&lock, site, &task).map(drop),
-            (None, Some(home)) => self.forget_workspace(&lock, home, &task),
-            (None, None) => Ok(()),
-        };
-        tidied.unwrap_or_else(|error| self.warn(format!("the workspace was not removed: {error}")));
-        let is_homeless = self.caller.folder.as_ref().is_some_and(|folder| !folder.exists());
+        self.tidy(&lock, &place, &task);
         Ok(FinishReply {
             checkpoint: self.store.last_checkpoint(&task.id)?.map(|last| last.commit),
             task: self.task_view(&task)?,
-            go_to: home.filter(|_| is_homeless).map(|home| home.root.display().to_string()),
+            go_to: home.and_then(|home| self.way_out(&home)),
         })
     }
 

@@ -2,7 +2,6 @@
 
 mod checkpoint;
 mod claim;
-mod diff;
 mod fence;
 mod finish;
 mod show;
@@ -11,9 +10,10 @@ mod status;
 mod workspace;
 
 pub use checkpoint::{CheckpointListReply, CheckpointReply, CheckpointRequest, RestoreReply};
+pub(crate) use claim::Taken;
 pub use claim::{ClaimReply, ClaimRequest, HandoffReply, HandoffRequest};
-pub use diff::{DiffReply, DiffRequest};
 pub use finish::{FinishReply, FinishRequest};
 pub use show::{TaskListReply, TaskListRequest, TaskShowReply, TaskView};
 pub use start::{StartReply, StartRequest};
+pub(crate) use status::unexplained;
 pub use status::{ChangeView, StatusReply};

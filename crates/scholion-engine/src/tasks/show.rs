@@ -1,6 +1,6 @@
 //! Tasks as replies show them.
 
-use scholion_model::{Checkpoint, Event, Result, Task, TaskState, Time};
+use scholion_model::{Checkpoint, Event, EventKind, Result, Task, TaskState, Time};
 use scholion_pack::ShownRecord;
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +24,12 @@ pub struct TaskView {
     pub here: bool,
     /// Its owner's lease has run out, so anyone may claim it.
     pub lapsed: bool,
+    pub needs: Vec<String>,
+    /// Who has approved the files as they were at the last checkpoint.
+    pub approved_by: Option<String>,
+    pub conflicts: Vec<String>,
+    /// Its commit on trunk, once merged and where that is one commit.
+    pub commit: Option<String>,
     pub created_at: Time,
     pub active_at: Time,
 }
@@ -31,7 +37,8 @@ pub struct TaskView {
 impl TaskView {
     /// Such as `open, codex`.
     pub fn standing(&self) -> String {
-        let parts = [Some(self.state.as_str()), self.owner.as_deref(), self.lapsed.then_some("lapsed")];
+        let approved = self.approved_by.as_ref().filter(|_| self.state == TaskState::InReview).map(|_| "approved");
+        let parts = [Some(self.state.as_str()), self.owner.as_deref(), self.lapsed.then_some("lapsed"), approved];
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }
 }
@@ -61,7 +68,8 @@ impl Engine {
     /// The tasks of the caller's repo, or of every repo from outside one. Oldest first.
     pub fn list_tasks(&self, request: &TaskListRequest) -> Result<TaskListReply> {
         let place = self.place()?;
-        let repos = place.repo.map_or_else(|| self.registered_repos(), |repo| Ok(vec![repo]))?;
+        self.notice_landings(&place)?;
+        let repos = self.repos_in_reach(&place)?;
         let tasks =
             if request.all || request.state.is_some() { self.store.tasks()? } else { self.store.unfinished_tasks()? };
         let is_wanted = |task: &&Task| {
@@ -72,10 +80,14 @@ impl Engine {
         })
     }
 
-    /// Changes nothing, and does not make a missing workspace again.
+    /// It does not make a missing workspace again.
     pub fn show_task(&self, name: Option<&str>) -> Result<TaskShowReply> {
         let place = self.place()?;
-        let task = self.require_task(&place, name)?;
+        self.notice_landings(&place)?;
+        let mut task = self.require_task(&place, name)?;
+        if task.approval.is_some() && task.has_files() && self.saved_site(&place, &task).is_ok() {
+            task = self.reload(&task)?;
+        }
         let (repo, checkpoint) = (self.repo_of(&task)?, self.store.last_checkpoint(&task.id)?);
         let workspace = self.find_workspace(&place, &repo, &task)?;
         let saved = checkpoint.as_ref().filter(|_| workspace.is_none() && task.has_files());
@@ -91,12 +103,9 @@ impl Engine {
             }
             Err(error) => self.warn(format!("its records are not shown: {error}")),
         }
-        Ok(TaskShowReply {
-            task: self.task_view(&task)?,
-            checkpoint,
-            records,
-            history: self.store.events_of(&task.id)?,
-        })
+        let mut history = self.store.events_of(&task.id)?;
+        history.retain(|event| event.kind != EventKind::Recorded);
+        Ok(TaskShowReply { task: self.task_view(&task)?, checkpoint, records, history })
     }
 
     pub(crate) fn task_view(&self, task: &Task) -> Result<TaskView> {
@@ -113,6 +122,10 @@ impl Engine {
             owner: task.owner,
             generation: task.generation,
             here: task.here,
+            needs: task.needs,
+            approved_by: task.approval.map(|approval| approval.reviewer),
+            conflicts: task.conflicts.map(|conflicts| conflicts.paths).unwrap_or_default(),
+            commit: task.landed,
             created_at: task.created_at,
             active_at: task.active_at,
         })

@@ -6,6 +6,7 @@ use scholion_store::WorkspaceRow;
 use scholion_vcs::{Checkout, Status};
 use serde::{Deserialize, Serialize};
 
+use crate::config::Local;
 use crate::site::{Site, no_commit, trunk_tip};
 use crate::{ContextRequest, Engine, TaskView, new_id, path_text};
 
@@ -31,19 +32,19 @@ impl Engine {
     pub fn start_task(&self, request: &StartRequest) -> Result<StartReply> {
         request.budget.map(limits::check_budget).transpose()?;
         let place = self.place()?;
-        let repo = self.require_repo(&place)?;
-        let mut task = self.draft_task(&repo, request.title.as_deref(), request.goal.as_deref())?;
-        let home = self.home_checkout(&place, &repo)?;
-        let base = if request.here { home.commit_of("HEAD")? } else { trunk_tip(&home, &repo)? };
-        let base = base.ok_or_else(|| no_commit(&repo))?;
+        let local = self.local(&place, self.require_repo(&place)?)?;
+        let Local { repo, home, .. } = &local;
+        let mut task = self.draft_task(repo, request.title.as_deref(), request.goal.as_deref())?;
+        let base = if request.here { home.commit_of("HEAD")? } else { trunk_tip(home, repo)? };
+        let base = base.ok_or_else(|| no_commit(repo))?;
         (task.state, task.owner, task.generation) = (TaskState::Open, Some(self.agent().to_owned()), 1);
         (task.here, task.base) = (request.here, Some(base.clone()));
 
         self.store.write(|| {
             task.slug =
-                self.free_slug(&repo.id, &task.slug, |slug| task.here || !self.workspace_path(&repo, slug).exists())?;
+                self.free_slug(&repo.id, &task.slug, |slug| task.here || !self.workspace_path(repo, slug).exists())?;
             if task.here {
-                self.check_checkout_is_free(place.checkout.as_ref().unwrap_or(&home))?;
+                self.check_checkout_is_free(place.checkout.as_ref().unwrap_or(home))?;
             }
             self.hold(&mut task)?;
             if task.here {
@@ -52,24 +53,26 @@ impl Engine {
             }
             self.log_event(&task, EventKind::Started, "")
         })?;
-        let site = self.first_site(repo, &task, home, &base).inspect_err(|_| {
+        let site = self.first_site(&local, &task, &base).inspect_err(|_| {
             // Best effort: a task that is left makes its workspace on first use.
             let _ = self.store.write(|| self.store.discard_task(&task.id));
         })?;
-        let pack = self.pack_for(&site, &ContextRequest { budget: request.budget, ..ContextRequest::default() });
-        let pack = pack.inspect_err(|error| self.warn(format!("no first pack: {error}; {}", error.hint))).ok();
+        let pack = self.pack_or_warning(&site, &ContextRequest { budget: request.budget, ..ContextRequest::default() });
         Ok(StartReply { task: self.task_view(&task)?, pack })
     }
 
-    fn first_site(&self, repo: Repo, task: &Task, home: Checkout, base: &str) -> Result<Site> {
+    pub(crate) fn first_site(&self, local: &Local, task: &Task, base: &str) -> Result<Site> {
+        let (repo, home) = (local.repo.clone(), local.home.clone());
         if task.here {
             let status = home.status()?;
             let site = Site::new(repo, Some(task.clone()), home, status);
             self.autosave(&site, "start")?;
             return Ok(site);
         }
-        let workspace = self.create_workspace(&self.lock_task(task)?, &home, &repo, task)?;
-        Ok(Site::new(repo, Some(task.clone()), workspace, Status::clean(base)))
+        let workspace = self.create_workspace(&self.lock_task(task)?, local, task)?;
+        // Only a set-up command could have changed it already.
+        let status = if local.config.has_setup() { workspace.refresh_status()? } else { Status::clean(base) };
+        Ok(Site::new(repo, Some(task.clone()), workspace, status))
     }
 
     fn check_checkout_is_free(&self, checkout: &Checkout) -> Result<()> {
@@ -97,15 +100,11 @@ impl Engine {
             repo_id: repo.id.clone(),
             title: fitted.summary,
             goal: fitted.body,
-            state: TaskState::Queued,
-            owner: None,
-            generation: 0,
-            here: false,
-            base: None,
             created_by: self.agent().to_owned(),
             created_at: now,
             active_at: now,
-            lease_secs: 0,
+            state_at: now,
+            ..Task::default()
         })
     }
 

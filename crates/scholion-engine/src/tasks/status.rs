@@ -35,7 +35,7 @@ pub struct ChangeView {
 
 impl Engine {
     pub fn status(&self) -> Result<StatusReply> {
-        let site = self.current_site()?;
+        let site = self.noticed_site()?;
         self.autosave(&site, "status")?;
         if let Some(task) = site.task.as_ref().filter(|task| task.has_files())
             && let Err(lost) = claim::check_write(task, &self.store.bindings(&task.id)?, &self.caller.writer)
@@ -51,7 +51,7 @@ impl Engine {
         let last = site.task.as_ref().map(|task| self.store.last_checkpoint(&task.id)).transpose()?.flatten();
         Ok(StatusReply {
             agent: self.agent().to_owned(),
-            task: site.task.as_ref().map(|task| self.task_view(task)).transpose()?,
+            task: site.task.as_ref().map(|task| self.task_view(&self.reload(task)?)).transpose()?,
             checkpoint: last.map(|last| last.number),
             unexplained: unexplained(&changed, &records),
             changes: changed.iter().map(ChangeView::of).collect(),

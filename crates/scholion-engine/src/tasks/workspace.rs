@@ -7,6 +7,7 @@ use scholion_model::{Checkpoint, Code, Error, IoContext, Repo, Result, Task, sho
 use scholion_store::WorkspaceRow;
 use scholion_vcs::{Checkout, FileLock, Status, TaskStore};
 
+use crate::config::Local;
 use crate::place::Place;
 use crate::site::{Site, no_commit, trunk_tip};
 use crate::{Engine, path_text};
@@ -31,16 +32,16 @@ impl Engine {
         if let Some(workspace) = self.find_workspace(place, repo, task)? {
             return Ok(workspace);
         }
-        let home = self.home_checkout(place, repo)?;
+        let local = self.local(place, repo.clone())?;
         if task.here {
-            self.remember_workspace(task, &home, None)?;
-            return Ok(home);
+            self.remember_workspace(task, &local.home, None)?;
+            return Ok(local.home);
         }
         let lock = self.lock_task(task)?;
         let task = self.reload(task)?;
         match self.find_workspace(place, repo, &task)? {
             Some(workspace) => Ok(workspace),
-            None if task.has_files() => self.create_workspace(&lock, &home, repo, &task),
+            None if task.has_files() => self.create_workspace(&lock, &local, &task),
             None => Err(Error::wrong_state(format!("task {} is {}", task.slug, task.state), "see `av task list`")),
         }
     }
@@ -66,13 +67,8 @@ impl Engine {
     }
 
     /// Makes the folder, with the files of the last checkpoint if there is one.
-    pub(crate) fn create_workspace(
-        &self,
-        lock: &TaskStore,
-        home: &Checkout,
-        repo: &Repo,
-        task: &Task,
-    ) -> Result<Checkout> {
+    pub(crate) fn create_workspace(&self, lock: &TaskStore, local: &Local, task: &Task) -> Result<Checkout> {
+        let Local { repo, home, .. } = local;
         let known = self.store.workspace(&self.machine, &task.id)?;
         let path = known.as_ref().map_or_else(|| self.workspace_path(repo, &task.slug), |row| PathBuf::from(&row.path));
         path_text(&path)?;
@@ -106,6 +102,7 @@ impl Engine {
         if let Err(error) = workspace.run_post_checkout(&head) {
             self.warn(format!("the repo's post-checkout hook: {error}"));
         }
+        self.provision(local, &workspace);
         if workspace.has_submodules() {
             self.warn("submodules start empty in a workspace; to fill them: git submodule update --init");
         }
@@ -138,40 +135,82 @@ impl Engine {
         workspace.finish_worktree()
     }
 
-    /// Removes a finished task's workspace if its last checkpoint holds everything in it. Returns what keeps it.
-    pub(crate) fn retire_workspace(&self, lock: &TaskStore, site: &Site, task: &Task) -> Result<Vec<String>> {
-        let workspace = &site.checkout;
-        if !task.here {
-            // Looked at again, since an agent may still have been editing.
-            let status = workspace.status()?;
-            let mut unsaved = [status.unsaved.clone(), workspace.precious_files()?].concat();
-            let last = self.store.last_checkpoint(&task.id)?;
-            let tree = workspace.snapshot(&status, &self.scratch())?.tree;
-            if last.is_none_or(|last| last.tree != tree || Some(last.head) != status.head) {
-                unsaved.push("edits since the last checkpoint".to_owned());
+    /// Removes a finished task's workspace if nothing in it would be lost. The task has ended whatever happens here.
+    pub(crate) fn tidy(&self, lock: &TaskStore, place: &Place, task: &Task) {
+        let tidy = || -> Result<()> {
+            let (repo, task) = (self.repo_of(task)?, self.reload(task)?);
+            let workspace = self.find_workspace(place, &repo, &task)?.filter(|_| !task.here);
+            let unsaved =
+                workspace.as_ref().map(|workspace| self.unsaved_in(workspace, &task)).transpose()?.unwrap_or_default();
+            match workspace {
+                _ if !task.state.is_finished() => Ok(()),
+                Some(kept) if !unsaved.is_empty() => {
+                    self.warn(format!(
+                        "kept {}, since no checkpoint holds: {}",
+                        kept.root.display(),
+                        text::listed(&unsaved, 5)
+                    ));
+                    Ok(())
+                }
+                _ => self.home_checkout(place, &repo).map_or(Ok(()), |home| self.remove_workspace(lock, &home, &task)),
             }
-            if !unsaved.is_empty() {
-                let (path, unsaved_text) = (workspace.root.display(), text::listed(&unsaved, 5));
-                self.warn(format!("kept {path}, since no checkpoint holds: {unsaved_text}"));
-                return Ok(unsaved);
-            }
-            let _worktrees = self.lock_worktrees(&task.repo_id)?;
-            workspace.main().remove_worktree(&workspace.root)?;
-        }
-        lock.discard();
-        self.store.write_lightly(|| self.store.remove_workspace(&self.machine, &task.id))?;
-        Ok(Vec::new())
+        };
+        tidy().unwrap_or_else(|error| self.warn(format!("the workspace was not removed: {error}")));
     }
 
-    /// Clears git's note of a workspace whose folder is gone, and ours.
-    pub(crate) fn forget_workspace(&self, lock: &TaskStore, home: &Checkout, task: &Task) -> Result<()> {
-        let Some(row) = self.store.workspace(&self.machine, &task.id)? else { return Ok(()) };
-        if !task.here && !Path::new(&row.path).exists() {
-            let _worktrees = self.lock_worktrees(&task.repo_id)?;
-            home.remove_worktree(Path::new(&row.path))?;
+    /// What is in the workspace and not in the task's last checkpoint.
+    pub(crate) fn unsaved_in(&self, workspace: &Checkout, task: &Task) -> Result<Vec<String>> {
+        let status = workspace.status()?;
+        let mut unsaved = [status.unsaved.clone(), workspace.precious_files()?].concat();
+        if !self.is_saved(task, &status)? {
+            let tree = workspace.snapshot(&status, &self.scratch())?.tree;
+            if self
+                .store
+                .last_checkpoint(&task.id)?
+                .is_none_or(|last| last.tree != tree || Some(last.head) != status.head)
+            {
+                unsaved.push("edits since the last checkpoint".to_owned());
+            }
+        }
+        Ok(unsaved)
+    }
+
+    /// Deletes the task's workspace with whatever is in it, and git's note of it and ours.
+    pub(crate) fn remove_workspace(&self, lock: &TaskStore, home: &Checkout, task: &Task) -> Result<()> {
+        if let Some(row) = self.store.workspace(&self.machine, &task.id)?.filter(|_| !task.here) {
+            let path = Path::new(&row.path);
+            let workspace = Checkout::at(path).filter(|found| found.task_id().as_ref() == Some(&task.id));
+            // Whatever else is at that path now is not ours to delete.
+            if workspace.is_some() || !path.exists() {
+                let _worktrees = self.lock_worktrees(&task.repo_id)?;
+                workspace.map_or_else(|| home.clone(), |workspace| workspace.main()).remove_worktree(path)?;
+            }
         }
         lock.discard();
         self.store.write_lightly(|| self.store.remove_workspace(&self.machine, &task.id))
+    }
+
+    /// Where the caller should go, if its own folder has just been removed.
+    pub(crate) fn way_out(&self, home: &Checkout) -> Option<String> {
+        self.caller.folder.as_ref().filter(|folder| !folder.exists()).map(|_| home.root.display().to_string())
+    }
+
+    /// Runs `work` in a worktree at `commit` that is removed afterwards. The caller holds the lock on the repo's branches.
+    pub(crate) fn in_scratch_worktree<T>(
+        &self,
+        local: &Local,
+        commit: &str,
+        work: impl FnOnce(&Checkout) -> Result<T>,
+    ) -> Result<T> {
+        let path = self.settings.home.join("checks").join(&local.repo.id);
+        // It is never marked as finished, so one that a killed process left is cleared here.
+        let worktree = self
+            .lock_worktrees(&local.repo.id)
+            .and_then(|_worktrees| local.home.add_worktree(&path, commit, "check"))?;
+        let result = worktree.check_out_files().and_then(|()| work(&worktree));
+        let _worktrees = self.lock_worktrees(&local.repo.id)?;
+        local.home.remove_worktree(&path)?;
+        result
     }
 
     pub(crate) fn scratch(&self) -> PathBuf {

@@ -6,7 +6,7 @@ use scholion_model::{Code, Error, IoContext, Result};
 use serde::Serialize;
 
 use super::Invocation;
-use crate::output::shell_word;
+use scholion_model::text::shell_word;
 
 /// Play a handoff between two agents on a scratch repo, which is then removed
 #[derive(clap::Args)]

@@ -5,12 +5,12 @@ use scholion_model::Result;
 
 use super::{Invocation, render};
 
-/// Show what a task has changed, new files included
+/// Show what a task or a commit has changed, new files included
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// [default: the current task, or else this branch]
-    #[arg(value_name = "TASK")]
-    name: Option<String>,
+    /// task:SLUG, trunk, a branch or a commit: one for what it changed, or two to compare [default: the current work]
+    #[arg(value_name = "REV", num_args = 0..=2)]
+    revisions: Vec<String>,
     /// Only the changed files and symbols
     #[arg(long)]
     stat: bool,
@@ -20,7 +20,7 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    let reply = av.engine()?.diff(&DiffRequest { task: args.name, stat: args.stat, paths: args.paths })?;
+    let reply = av.engine()?.diff(&DiffRequest { revisions: args.revisions, stat: args.stat, paths: args.paths })?;
     if !av.output.json && !args.stat && !std::io::stdout().is_terminal() {
         // Untouched, so that `git apply` takes it.
         return av.output.data(&reply.diff);

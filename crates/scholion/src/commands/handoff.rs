@@ -18,6 +18,9 @@ pub(crate) struct Args {
     /// What someone must still decide; repeat for more
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     questions: Vec<String>,
+    /// What the next agent must be able to do, such as rust,sql
+    #[arg(long, value_name = "TAGS")]
+    needs: Option<Vec<String>>,
     /// When this state was seen [default: now]
     #[arg(long, value_name = "TIME")]
     observed_at: Option<String>,
@@ -33,6 +36,7 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
         broken: args.broken.unwrap_or_default(),
         questions: args.questions.join("\n"),
         observed_at: args.observed_at.as_deref().map(Time::parse).transpose()?,
+        needs: args.needs,
         budget: args.budget,
     };
     let reply = av.engine()?.handoff(&request)?;

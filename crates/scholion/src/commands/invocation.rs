@@ -1,6 +1,6 @@
 //! One run of the program: its flags, its engine and its output.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::Path;
@@ -18,11 +18,17 @@ pub(crate) struct Invocation {
     globals: Globals,
     pub(crate) output: Output,
     engine: OnceCell<Engine>,
+    exit_code: Cell<ExitCode>,
 }
 
 impl Invocation {
     pub(crate) fn new(globals: Globals) -> Self {
-        Self { output: Output::new(globals.json), globals, engine: OnceCell::new() }
+        Self {
+            output: Output::new(globals.json),
+            globals,
+            engine: OnceCell::new(),
+            exit_code: Cell::new(ExitCode::SUCCESS),
+        }
     }
 
     /// Opened on first use, so that a command which needs no store creates none.
@@ -46,9 +52,22 @@ impl Invocation {
         self.output.reply(reply, self.warnings(), render)
     }
 
-    pub(crate) fn finish(&self, result: Result<()>) -> ExitCode {
+    pub(crate) fn agent(&self) -> String {
+        identity::writer(&self.globals).agent
+    }
+
+    /// For a command that did its job and has bad news.
+    pub(crate) fn exit_with(&self, code: ExitCode) {
+        self.exit_code.set(code);
+    }
+
+    pub(crate) fn flush_warnings(&self) {
         self.output.warn(&self.warnings());
-        result.map_or_else(|error| self.output.error(&error), |()| ExitCode::SUCCESS)
+    }
+
+    pub(crate) fn finish(&self, result: Result<()>) -> ExitCode {
+        self.flush_warnings();
+        result.map_or_else(|error| self.output.error(&error), |()| self.exit_code.get())
     }
 
     fn warnings(&self) -> Vec<String> {

@@ -1,6 +1,9 @@
 //! One file per command: its arguments, whose doc comments are its help, and how its reply reads as text.
 
 mod abandon;
+mod agent;
+mod backlog;
+mod bundle;
 mod checkpoint;
 mod claim;
 mod context;
@@ -8,20 +11,34 @@ mod convention;
 mod demo;
 mod diff;
 mod dispute;
+mod events;
 mod expand;
 mod export;
+mod gc;
 mod handoff;
 mod import;
 mod init;
 mod invocation;
+mod log;
+mod merge;
+mod next;
+mod post;
 mod record;
 mod reindex;
 mod render;
 mod repo;
 mod restore;
+mod review;
 mod search;
+mod show;
 mod status;
+mod submit;
+mod sync;
 mod task;
+mod trust;
+mod undo;
+mod validate;
+mod watch;
 
 use clap::Subcommand;
 use scholion_model::Result;
@@ -44,11 +61,28 @@ pub(crate) enum Command {
     Checkpoint(checkpoint::Args),
     Restore(restore::Args),
     Diff(diff::Args),
+    Log(log::Args),
+    Show(show::Args),
     Abandon(abandon::Args),
+    Validate(validate::Args),
+    Submit(submit::Args),
+    Bundle(bundle::Args),
+    Review(review::Args),
+    Merge(merge::Args),
+    Sync(sync::Args),
+    Undo(undo::Args),
+    Agent(agent::Args),
+    Post(post::Args),
+    Backlog(backlog::Args),
+    Next(next::Args),
+    Watch(watch::Args),
+    Events(events::Args),
     Repo(repo::Args),
+    Trust(trust::Args),
     Export(export::Args),
     Import(import::Args),
     Reindex(reindex::Args),
+    Gc(gc::Args),
     Demo(demo::Args),
 }
 
@@ -69,11 +103,28 @@ impl Command {
             Self::Checkpoint(args) => checkpoint::run(av, args),
             Self::Restore(args) => restore::run(av, args),
             Self::Diff(args) => diff::run(av, args),
+            Self::Log(args) => log::run(av, args),
+            Self::Show(args) => show::run(av, args),
             Self::Abandon(args) => abandon::run(av, args),
+            Self::Validate(args) => validate::run(av, args),
+            Self::Submit(args) => submit::run(av, args),
+            Self::Bundle(args) => bundle::run(av, args),
+            Self::Review(args) => review::run(av, args),
+            Self::Merge(args) => merge::run(av, args),
+            Self::Sync(args) => sync::run(av, args),
+            Self::Undo(args) => undo::run(av, args),
+            Self::Agent(args) => agent::run(av, args),
+            Self::Post(args) => post::run(av, args),
+            Self::Backlog(args) => backlog::run(av, args),
+            Self::Next(args) => next::run(av, args),
+            Self::Watch(args) => watch::run(av, args),
+            Self::Events(args) => events::run(av, args),
             Self::Repo(args) => repo::run(av, args),
+            Self::Trust(args) => trust::run(av, args),
             Self::Export(args) => export::run(av, args),
             Self::Import(args) => import::run(av, args),
             Self::Reindex(args) => reindex::run(av, args),
+            Self::Gc(args) => gc::run(av, args),
             Self::Demo(args) => demo::run(av, args),
         }
     }

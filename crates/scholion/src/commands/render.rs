@@ -3,7 +3,7 @@
 use scholion_engine::{ChangeView, FinishReply, IndexReply, ShownRecord, TaskView};
 use scholion_model::{short, text};
 
-use crate::output::{shell_word, table};
+use crate::output::table;
 
 pub(super) fn records(records: &[ShownRecord]) -> String {
     records.iter().map(|record| record.line() + "\n").collect()
@@ -19,7 +19,7 @@ pub(super) fn tasks(tasks: &[TaskView]) -> String {
 }
 
 pub(super) fn workspace(task: &TaskView) -> String {
-    task.workspace.as_ref().map_or(String::new(), |path| format!("Workspace: {}\n", shell_word(path)))
+    task.workspace.as_ref().map_or(String::new(), |path| format!("Workspace: {}\n", text::shell_word(path)))
 }
 
 pub(super) fn changes(files: &[ChangeView], most: usize) -> String {
@@ -44,5 +44,5 @@ pub(super) fn finished(verb: &str, reply: &FinishReply) -> String {
 }
 
 pub(super) fn go_to(folder: Option<&str>) -> String {
-    folder.map_or(String::new(), |folder| format!("This folder is gone: cd {}\n", shell_word(folder)))
+    folder.map_or(String::new(), |folder| format!("This folder is gone: cd {}\n", text::shell_word(folder)))
 }

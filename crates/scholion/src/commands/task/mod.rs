@@ -1,3 +1,4 @@
+mod branch;
 mod close;
 mod list;
 mod show;
@@ -7,7 +8,7 @@ use scholion_model::Result;
 
 use super::Invocation;
 
-/// Start, list, show or close tasks
+/// Start, list, show or close tasks, or put one on a branch
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(subcommand)]
@@ -19,6 +20,7 @@ enum Command {
     Start(start::Args),
     List(list::Args),
     Show(show::Args),
+    Branch(branch::Args),
     Close(close::Args),
 }
 
@@ -27,6 +29,7 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
         Command::Start(args) => start::run(av, args),
         Command::List(args) => list::run(av, args),
         Command::Show(args) => show::run(av, args),
+        Command::Branch(args) => branch::run(av, args),
         Command::Close(args) => close::run(av, args),
     }
 }

@@ -1,13 +1,14 @@
-use scholion_engine::StartRequest;
+use scholion_engine::{NextReply, NextRequest, StartRequest, TaskView};
 use scholion_model::Result;
+use serde::Serialize;
 
-use crate::commands::{Invocation, render};
+use crate::commands::{Invocation, next, render};
 
-/// Start a task in a workspace of its own, and print its first pack
+/// Start a task in a workspace of its own, and print its first pack; with no title or goal, as `next`
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// A few words; the task's slug is made from them
-    #[arg(long, required_unless_present = "goal", allow_hyphen_values = true)]
+    #[arg(long, allow_hyphen_values = true)]
     title: Option<String>,
     /// What is to be achieved
     #[arg(long, allow_hyphen_values = true)]
@@ -20,8 +21,21 @@ pub(crate) struct Args {
     budget: Option<usize>,
 }
 
+/// The keys of both `task start` and `next`.
+#[derive(Serialize)]
+struct TookNext<'a> {
+    task: Option<&'a TaskView>,
+    #[serde(flatten)]
+    next: &'a NextReply,
+}
+
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     let Args { title, goal, here, budget } = args;
+    if title.is_none() && goal.is_none() && !here {
+        let next = av.engine()?.next(&NextRequest { budget, ..NextRequest::default() })?;
+        return av
+            .reply(&TookNext { task: next.job.as_ref().map(|job| &job.task), next: &next }, |_| next::render(&next));
+    }
     av.reply(&av.engine()?.start_task(&StartRequest { title, goal, here, budget })?, |reply| {
         let pack = reply.pack.as_ref().map_or("", |pack| &pack.text);
         format!("Started {}\n{}\n{pack}", reply.task.slug, render::workspace(&reply.task))

@@ -1,0 +1,184 @@
+//! A repo's optional `.scholion.toml`, and what it does to a new workspace.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use scholion_model::{Checkpoint, Code, Error, IoContext, Repo, Result, text};
+use scholion_vcs::{Blob, Checkout};
+use serde::{Deserialize, Serialize, de::IgnoredAny};
+
+use crate::Engine;
+use crate::place::Place;
+use crate::process::Run;
+
+const FILE: &str = ".scholion.toml";
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Config {
+    trunk: Option<String>,
+    /// Ignored files to copy into each new workspace.
+    pub(crate) copy: Vec<String>,
+    setup: Option<String>,
+    /// Must pass on the merged tree before trunk moves.
+    pub(crate) check: Option<String>,
+    pub(crate) merge: MergeOn,
+    #[serde(flatten)]
+    unknown: BTreeMap<String, IgnoredAny>,
+}
+
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum MergeOn {
+    #[default]
+    Local,
+    Forge,
+}
+
+impl Config {
+    pub(crate) fn has_setup(&self) -> bool {
+        self.setup.is_some()
+    }
+}
+
+/// A repo as this machine has it.
+pub(crate) struct Local {
+    pub(crate) repo: Repo,
+    /// A checkout of the user's own.
+    pub(crate) home: Checkout,
+    pub(crate) config: Config,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TrustReply {
+    pub repo: String,
+    /// By their key in the config.
+    pub trusted: BTreeMap<&'static str, String>,
+}
+
+impl Engine {
+    /// The config is read from the user's checkout and never from a workspace, where a task could rewrite it.
+    pub(crate) fn local(&self, place: &Place, mut repo: Repo) -> Result<Local> {
+        let home = self.home_checkout(place, &repo)?;
+        let config = self.read_config(&home, &repo)?;
+        if let Some(trunk) = config.trunk.as_ref().filter(|trunk| **trunk != repo.trunk) {
+            if home.tip_of(trunk)?.is_none() {
+                return Err(Error::bad_input(
+                    format!("{FILE} names trunk `{trunk}`, which is no branch"),
+                    "see `git branch --all`",
+                ));
+            }
+            repo.trunk.clone_from(trunk);
+            self.store.write(|| self.store.save_repo(&repo))?;
+        }
+        Ok(Local { repo, home, config })
+    }
+
+    fn read_config(&self, home: &Checkout, repo: &Repo) -> Result<Config> {
+        let path = home.root.join(FILE);
+        let bytes = if path.exists() {
+            fs::read(&path).doing("read", &path)?
+        } else if home.branch_hint().as_ref() == Some(&repo.trunk) {
+            Vec::new()
+        } else {
+            // The checkout may be on a branch from before the file was added.
+            match home.read_at(&repo.trunk, &[FILE])?.pop() {
+                Some(Blob::Bytes(bytes)) => bytes,
+                _ => Vec::new(),
+            }
+        };
+        let mut config: Config = text::parse_config(FILE, &bytes, |source| {
+            toml_edit::de::from_str(source)
+                .map_err(|error| (error.span().map(|span| span.start), error.message().to_owned()))
+        })?;
+        for key in config.unknown.keys() {
+            self.warn(format!("{FILE}: `{key}` is ignored; the keys are trunk, copy, setup, check and merge"));
+        }
+        for command in [&mut config.setup, &mut config.check] {
+            command.take_if(|command| command.trim().is_empty());
+        }
+        Ok(config)
+    }
+
+    /// Approves the exact text of the config's commands as they are now, for this machine.
+    pub fn trust(&self) -> Result<TrustReply> {
+        let Local { repo, config, .. } = self.local(&self.place()?, self.caller_repo()?)?;
+        let commands = [("setup", config.setup), ("check", config.check)];
+        let trusted: BTreeMap<_, _> = commands.into_iter().filter_map(|(key, command)| Some((key, command?))).collect();
+        let texts: Vec<&str> = trusted.values().map(String::as_str).collect();
+        self.store.write(|| self.store.set_trusted(&self.machine, &repo.id, &texts))?;
+        Ok(TrustReply { repo: repo.name, trusted })
+    }
+
+    pub(crate) fn require_trust(&self, repo: &Repo, key: &str, command: &str) -> Result<()> {
+        if self.store.is_trusted(&self.machine, &repo.id, command)? {
+            return Ok(());
+        }
+        let message = format!(
+            "the {key} command in {FILE} has not been approved: {}",
+            text::cut_at_word(&text::one_line(command), 200)
+        );
+        Err(Error::new(Code::Untrusted, message, "a person who has read it can approve it with `av trust`"))
+    }
+
+    /// Copies the config's files in and runs its set-up command. What fails is a warning: the workspace still works.
+    pub(crate) fn provision(&self, local: &Local, workspace: &Checkout) {
+        let Local { repo, config, .. } = local;
+        let copy = |pattern: &String| self.copy_ignored(&local.home, workspace, pattern);
+        let set_up = |command: &String| {
+            self.require_trust(repo, "setup", command)?;
+            match Run::in_shell(command, &workspace.root)? {
+                run if run.exit_code == Some(0) => Ok(()),
+                run => Err(Error::new(
+                    Code::Failed,
+                    format!("the setup command failed: {}", run.last_lines()),
+                    "run it by hand",
+                )),
+            }
+        };
+        for error in config.copy.iter().map(copy).chain(config.setup.iter().map(set_up)).filter_map(Result::err) {
+            self.warn(format!("{error}; {}", error.hint));
+        }
+    }
+
+    /// Refuses a change that adds a copied file, as it would once the task has stopped ignoring it.
+    pub(crate) fn check_no_copies(&self, local: &Local, checkpoint: &Checkpoint) -> Result<()> {
+        let mut copies = Vec::new();
+        for pattern in &local.config.copy {
+            copies.extend(local.home.ignored_files(pattern)?);
+        }
+        if !copies.is_empty() {
+            let changes = local.home.changes(&checkpoint.base, &checkpoint.tree)?;
+            copies.retain(|copy| changes.iter().any(|change| change.new_path.as_ref() == Some(copy)));
+        }
+        if copies.is_empty() {
+            return Ok(());
+        }
+        let message = format!("files that {FILE} copies in must never be committed: {}", text::listed(&copies, 8));
+        Err(Error::new(
+            Code::Conflict,
+            message,
+            "have git ignore them again, and `git rm --cached` any that were added",
+        ))
+    }
+
+    fn copy_ignored(&self, home: &Checkout, workspace: &Checkout, pattern: &str) -> Result<()> {
+        let files = home.ignored_files(pattern)?;
+        // Anything that git does not ignore in the workspace would be checkpointed, and then committed.
+        let safe = workspace.ignored_among(&files)?;
+        if safe.len() < files.len() || (files.is_empty() && home.root.join(pattern).exists()) {
+            self.warn(format!("`{pattern}` in {FILE} was not copied, since git does not ignore it on trunk"));
+        }
+        for file in safe {
+            let (from, to) = (home.root.join(&file), workspace.root.join(&file));
+            fs::create_dir_all(to.parent().unwrap_or(Path::new("."))).doing("create the folder of", &to)?;
+            match from.read_link() {
+                Ok(target) if target.is_absolute() || !from.is_file() => std::os::unix::fs::symlink(target, &to),
+                _ => fs::copy(&from, &to).map(drop),
+            }
+            .doing("copy", &from)?;
+        }
+        Ok(())
+    }
+}

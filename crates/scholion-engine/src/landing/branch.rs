@@ -1,0 +1,165 @@
+//! Putting a task's work on an ordinary git branch, for a pull request.
+
+use scholion_model::{Checkpoint, Code, Error, Exported, Result, Step, Task, text};
+use scholion_vcs::{Advance, Checkout};
+use serde::{Deserialize, Serialize};
+
+use super::{TRIES, kept_moving, message};
+use crate::{Engine, TaskView};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct BranchRequest {
+    pub task: Option<String>,
+    /// The one used last time by default, or else `av/<slug>`.
+    pub name: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct BranchReply {
+    pub task: TaskView,
+    pub branch: String,
+    pub commit: String,
+    /// False if the branch already held the work.
+    pub changed: bool,
+}
+
+impl Engine {
+    /// The branch only ever moves forward, and keeps whatever others have added to it.
+    pub fn branch_task(&self, request: &BranchRequest) -> Result<BranchReply> {
+        let place = self.place()?;
+        let task = self.require_task(&place, request.task.as_deref())?;
+        let local = self.local(&place, self.repo_of(&task)?)?;
+        let home = &local.home;
+        let branches = self.lock_branches(&local.repo)?;
+        let lock = self.lock_task(&task)?;
+        self.reload(&task)?.state_after(Step::Write)?;
+        let (_, checkpoint) = self.saved_site_locked(&lock, &place, &task)?;
+        let task = self.reload(&task)?;
+        self.check_no_copies(&local, &checkpoint)?;
+        let last_name = task.exported.as_ref().map(|last| last.branch.clone());
+        let branch = request.name.clone().or(last_name).unwrap_or_else(|| format!("av/{}", task.slug));
+        if !home.is_branch_name(&branch)? || branch == local.repo.trunk {
+            return Err(Error::bad_input(
+                format!("`{}` cannot be the task's branch", text::one_line(&branch)),
+                "choose another with --name",
+            ));
+        }
+        let last = task.exported.as_ref().filter(|last| last.branch == branch);
+        for _ in 0..TRIES {
+            let old = home.commit_of(&format!("refs/heads/{branch}"))?;
+            let commit = match (last, self.with_remote_commits(home, &branch, old.clone(), last.is_some())?) {
+                (Some(last), Some(tip)) => self.next_commit(home, &task, &checkpoint, last, &tip)?,
+                (_, tip) => self.first_commit(home, &task, &checkpoint, &branch, tip)?,
+            };
+            let changed = old.as_ref() != Some(&commit);
+            if changed
+                && !home.advance_branch(
+                    &Advance { branch: &branch, old: old.as_deref(), new: &commit, agent: self.agent() },
+                    &branches,
+                )?
+            {
+                continue;
+            }
+            let exported = Exported { branch: branch.clone(), checkpoint: checkpoint.commit.clone() };
+            let task = self.update_task(&task, |task| {
+                task.exported = Some(exported);
+                Ok(())
+            })?;
+            return Ok(BranchReply { task: self.task_view(&task)?, branch, commit, changed });
+        }
+        Err(kept_moving(&branch))
+    }
+
+    /// `tip` joined with what was added on the forge and has been fetched, so that the next push is a fast-forward.
+    fn with_remote_commits(
+        &self,
+        home: &Checkout,
+        branch: &str,
+        mut tip: Option<String>,
+        is_ours: bool,
+    ) -> Result<Option<String>> {
+        for remote in home.remote_tips(branch)?.into_iter().filter(|_| is_ours) {
+            tip = Some(match tip {
+                Some(tip) if home.is_ancestor(&remote, &tip)? => tip,
+                Some(tip) if !home.is_ancestor(&tip, &remote)? => {
+                    let diverged = || {
+                        Error::new(
+                            Code::Conflict,
+                            format!("{branch} conflicts with its remote copy"),
+                            "merge the two with git first",
+                        )
+                    };
+                    let tree = home
+                        .merge(&home.merge_base(&tip, &remote)?.ok_or_else(diverged)?, &tip, &remote)?
+                        .clean()
+                        .ok_or_else(diverged)?;
+                    home.commit(&tree, &[&tip, &remote], &format!("Merge the remote {branch}\n"), self.agent())?
+                }
+                _ => remote,
+            });
+        }
+        Ok(tip)
+    }
+
+    fn first_commit(
+        &self,
+        home: &Checkout,
+        task: &Task,
+        checkpoint: &Checkpoint,
+        branch: &str,
+        tip: Option<String>,
+    ) -> Result<String> {
+        if checkpoint.tree == home.tree_of(&checkpoint.base)? {
+            return Err(Error::new(
+                Code::NoChanges,
+                format!("task {} has changed nothing", task.slug),
+                "there is nothing to put on a branch yet",
+            ));
+        }
+        match tip {
+            // It holds just this work: an earlier run made it and was cut short.
+            Some(tip) if home.tree_of(&tip)? == checkpoint.tree => Ok(tip),
+            Some(tip) if !home.is_ancestor(&tip, &checkpoint.base)? => Err(Error::wrong_state(
+                format!("branch {branch} already holds other work"),
+                "choose another with --name",
+            )),
+            _ => home.commit(&checkpoint.tree, &[&checkpoint.base], &message::of_task(task), self.agent()),
+        }
+    }
+
+    /// Adds to `tip` what the task has changed since it was last put there.
+    fn next_commit(
+        &self,
+        home: &Checkout,
+        task: &Task,
+        checkpoint: &Checkpoint,
+        last: &Exported,
+        tip: &str,
+    ) -> Result<String> {
+        let merged = home.merge(&last.checkpoint, &checkpoint.commit, tip)?;
+        if !merged.conflicts.is_empty() {
+            let message = format!(
+                "commits added on {} conflict with the task in {}",
+                last.branch,
+                text::listed(&merged.conflicts, 20)
+            );
+            let hint = format!(
+                "in the workspace, take the branch's side of those lines (see `git diff {}`), then run this again",
+                last.branch
+            );
+            return Err(Error::new(Code::Conflict, message, hint));
+        }
+        // After a sync, trunk's commits must be ancestors, or a pull request would show them as the task's.
+        let base = (!home.is_ancestor(&checkpoint.base, tip)?).then_some(checkpoint.base.as_str());
+        if base.is_none() && merged.tree == home.tree_of(tip)? {
+            return Ok(tip.to_owned());
+        }
+        home.commit(
+            &merged.tree,
+            &[tip].into_iter().chain(base).collect::<Vec<_>>(),
+            &message::of_task(task),
+            self.agent(),
+        )
+    }
+}

@@ -1,0 +1,186 @@
+//! Landing an approved task as one commit on trunk.
+
+use scholion_model::{Checkpoint, Code, Conflicts, Error, EventKind, Result, Step, Task, TaskState, short, text};
+use scholion_vcs::{Advance, FileLock};
+use serde::Serialize;
+
+use super::{TRIES, kept_moving, message};
+use crate::config::Local;
+use crate::place::Place;
+use crate::process::{Run, last_lines};
+use crate::{Engine, TaskView};
+
+#[derive(Debug, Serialize)]
+pub struct MergeReply {
+    pub task: TaskView,
+    pub trunk: String,
+    /// `None` if trunk turned out to hold the change already.
+    pub commit: Option<String>,
+    /// Where to go, if the caller's own folder was the workspace that is now removed.
+    pub go_to: Option<String>,
+}
+
+impl Engine {
+    /// Trunk moves before the store says `merged`. If this is killed in between, the trailer on trunk tells.
+    pub fn merge(&self, name: Option<&str>) -> Result<MergeReply> {
+        let place = self.place()?;
+        let task = self.require_task(&place, name)?;
+        let local = self.local(&place, self.repo_of(&task)?)?;
+        let was_merged = task.state == TaskState::Merged;
+        if !was_merged {
+            self.check_mergeable(&local, &task)?;
+            // Saved before the wait, so that the lock is held for as little as can be.
+            self.saved_site(&place, &task)?;
+            let branches = self.lock_branches(&local.repo)?;
+            self.land(&place, &local, &task, &branches)?;
+        }
+        let task = self.reload(&task)?;
+        let had_workspace = self.store.workspace(&self.machine, &task.id)?.is_some();
+        self.tidy(&self.lock_task(&task)?, &place, &task);
+        let view = self.task_view(&task)?;
+        // Merging again only finishes a clean-up that was cut short.
+        if was_merged && (!had_workspace || view.workspace.is_some()) {
+            task.state_after(Step::Merge)?;
+        }
+        Ok(MergeReply {
+            task: view,
+            trunk: local.repo.trunk.clone(),
+            commit: task.landed,
+            go_to: self.way_out(&local.home),
+        })
+    }
+
+    fn check_mergeable(&self, local: &Local, task: &Task) -> Result<()> {
+        task.state_after(Step::Merge)?;
+        if task.here {
+            let hint = format!("commit it with git, then: av task close {}", task.slug);
+            return Err(Error::wrong_state(
+                format!("task {} works in a checkout of yours, and lands through git", task.slug),
+                hint,
+            ));
+        }
+        local.require_local_trunk()?;
+        local.config.check.iter().try_for_each(|check| self.require_trust(&local.repo, "check", check))
+    }
+
+    /// Each round looks at everything afresh, since people go on committing and a check may take minutes.
+    fn land(&self, place: &Place, local: &Local, task: &Task, branches: &FileLock) -> Result<()> {
+        let mut checked_tree = None;
+        for _ in 0..TRIES {
+            let (trunk, tip) = local.trunk()?;
+            if self.notice_landings_at(place, local, &tip)?.contains(&task.id) {
+                return Ok(());
+            }
+            let lock = self.lock_task(task)?;
+            self.reload(task)?.state_after(Step::Merge)?;
+            let (_, checkpoint) = self.saved_site_locked(&lock, place, task)?;
+            let task = self.reload(task)?;
+            self.require_approval(&task, &checkpoint)?;
+            let merged = local.home.merge(&checkpoint.base, &checkpoint.commit, &tip)?;
+            if !merged.conflicts.is_empty() {
+                return Err(self.send_back_conflicted(&task, Conflicts::new(merged.conflicts, &checkpoint.base, &tip))?);
+            }
+            if merged.tree == local.home.tree_of(&tip)? {
+                return self.mark_merged(&task, None, "trunk already held its change");
+            }
+            let commit = local.home.commit(&merged.tree, &[&tip], &message::of_task(&task), self.agent())?;
+            if let Some(command) = local.config.check.as_ref().filter(|_| checked_tree.as_ref() != Some(&merged.tree)) {
+                drop(lock);
+                self.run_merge_check(local, &task, &checkpoint, &commit, command)?;
+                checked_tree = Some(merged.tree);
+            } else if local.home.advance_branch(
+                &Advance { branch: &trunk, old: Some(&tip), new: &commit, agent: self.agent() },
+                branches,
+            )? {
+                return self.store.write(|| {
+                    self.store.set_trunk_seen(&self.machine, &local.repo.id, &commit)?;
+                    self.mark_merged(&task, Some(&commit), &format!("{} on {trunk}", short(&commit)))
+                });
+            }
+        }
+        Err(kept_moving(&local.repo.trunk))
+    }
+
+    fn require_approval(&self, task: &Task, checkpoint: &Checkpoint) -> Result<()> {
+        if task
+            .approval
+            .as_ref()
+            .is_some_and(|approval| (&approval.base, &approval.tree) == (&checkpoint.base, &checkpoint.tree))
+        {
+            return Ok(());
+        }
+        let events = self.store.events_of(&task.id)?;
+        let last = events.iter().rfind(|event| {
+            matches!(event.kind, EventKind::ApprovalVoid | EventKind::ChangesRequested | EventKind::Undone)
+        });
+        let fault = if last.is_some_and(|last| last.kind == EventKind::ApprovalVoid) {
+            "was edited after its approval"
+        } else {
+            "is not approved"
+        };
+        let hint =
+            format!("another agent or a person must run `av bundle {0}`, then `av review {0} --approve`", task.slug);
+        Err(Error::new(Code::NotApproved, format!("task {} {fault}", task.slug), hint))
+    }
+
+    /// Stores the new state, and returns the refusal that tells of it.
+    fn send_back_conflicted(&self, task: &Task, conflicts: Conflicts) -> Result<Error> {
+        let files = text::listed(&conflicts.paths, 20);
+        self.update_task(task, |task| {
+            task.enter(TaskState::Conflicted, self.store.now());
+            task.conflicts = Some(conflicts);
+            self.log_event(task, EventKind::Conflicted, &files)
+        })?;
+        let (slug, owner) = (&task.slug, task.owner.as_deref().unwrap_or("its owner"));
+        let hint =
+            format!("trunk has not moved; {owner} must run `av sync --task {slug}`, resolve the conflicts and submit");
+        Ok(Error::new(Code::Conflict, format!("task {slug} conflicts with trunk in {files}"), hint))
+    }
+
+    /// Runs the config's check in a worktree of its own, at the commit that trunk would move to.
+    fn run_merge_check(
+        &self,
+        local: &Local,
+        task: &Task,
+        checkpoint: &Checkpoint,
+        commit: &str,
+        command: &str,
+    ) -> Result<()> {
+        let run = self.in_scratch_worktree(local, commit, |worktree| {
+            self.provision(local, worktree);
+            Run::in_shell(command, &worktree.root)
+        })?;
+        let check = self.store_check(task, checkpoint, command, run, true)?;
+        if check.passed() {
+            return Ok(());
+        }
+        self.update_task(task, |task| {
+            task.is_returned |= task.state == TaskState::InReview;
+            Ok(())
+        })?;
+        let message = format!(
+            "on the merged tree, `{}` {}: {}",
+            text::one_line(command),
+            check.outcome(),
+            last_lines(&check.output)
+        );
+        Err(Error::new(
+            Code::CheckFailed,
+            message,
+            "trunk has not moved; the task's owner must `av sync`, fix it and submit again",
+        ))
+    }
+
+    /// Does nothing to a task that has ended meanwhile.
+    pub(super) fn mark_merged(&self, task: &Task, commit: Option<&str>, detail: &str) -> Result<()> {
+        let mark = |task: &mut Task| {
+            if task.state.is_finished() {
+                return Ok(());
+            }
+            task.enter(TaskState::Merged, self.store.now());
+            task.landed = commit.map(str::to_owned);
+            self.log_event(task, EventKind::Merged, detail)
+        };
+        self.update_task(task, mark).map(drop)
+    }
+}

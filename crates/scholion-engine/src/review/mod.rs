@@ -1,0 +1,11 @@
+//! From finished work to an approval: submitting, checking and reviewing.
+
+mod pull_request;
+mod submit;
+mod validate;
+mod verdict;
+
+pub use pull_request::PullRequestReply;
+pub use submit::{SubmitReply, SubmitRequest};
+pub use validate::ValidateReply;
+pub use verdict::{ReviewReply, ReviewRequest};

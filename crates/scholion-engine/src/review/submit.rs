@@ -1,0 +1,166 @@
+//! Putting a task up for review.
+
+use scholion_model::{Checkpoint, Code, Error, EventKind, Kind, Record, Result, Step, Task, TaskState, text};
+use scholion_pack::ShownRecord;
+use serde::{Deserialize, Serialize};
+
+use crate::changes::compare;
+use crate::files::Files;
+use crate::landing::marker_count;
+use crate::memory::{Reader, keep_text_hint};
+use crate::site::Site;
+use crate::tasks::unexplained;
+use crate::{Engine, NewRecord, TaskView};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct SubmitRequest {
+    /// Each as `KIND: SUMMARY @ ANCHOR`.
+    pub records: Vec<String>,
+    /// The conflict markers in it are meant to be there.
+    pub allow_markers: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct SubmitReply {
+    pub task: TaskView,
+    pub checkpoint: Checkpoint,
+    pub records: Vec<ShownRecord>,
+    /// Changed symbols that no record covers.
+    pub unexplained: Vec<String>,
+}
+
+impl Engine {
+    pub fn submit(&self, request: &SubmitRequest) -> Result<SubmitReply> {
+        let inline: Vec<NewRecord> = request.records.iter().map(|typed| parse_inline(typed)).collect::<Result<_>>()?;
+        let keep_records = |error: Error| match error.code {
+            _ if inline.is_empty() => error,
+            Code::ClaimLost | Code::WrongState => keep_text_hint(error),
+            _ => Error { hint: format!("{}; the records given here were not stored", error.hint), ..error },
+        };
+        let (task, mut site) = self.owned_site(Step::Submit).map_err(keep_records)?;
+        let lock = self.lock_task(&task)?;
+        let (checkpoint, _) = self.save_now(&lock, &mut site, "submit")?;
+        let index = self.outline_cache(&site.repo);
+        let disk = Files::on_disk(&site.checkout, index.as_ref());
+        let changes = site.checkout.changes(&checkpoint.base, &checkpoint.tree)?;
+        let paths: Vec<&str> = changes.iter().filter_map(|change| change.new_path.as_deref()).collect();
+        if changes.is_empty() {
+            let hint = format!("its workspace is {}; to give it up, use `av abandon`", site.checkout.root.display());
+            return Err(keep_records(Error::new(
+                Code::NoChanges,
+                format!("task {} has changed nothing", task.slug),
+                hint,
+            )));
+        }
+        self.check_no_copies(&self.local(&self.place()?, site.repo.clone())?, &checkpoint).map_err(keep_records)?;
+        if !request.allow_markers {
+            check_markers(&paths, &disk.at(&checkpoint.base), &disk).map_err(keep_records)?;
+        }
+
+        let (new, snippets) = self.prepare_records(&site, &disk, &inline)?;
+        let mut records: Vec<Record> =
+            self.own_records(&site)?.into_iter().map(|own| own.record).chain(new.clone()).collect();
+        records.retain(|record| matches!(record.kind, Kind::Decision | Kind::Attempt | Kind::Note));
+        let changed = compare(changes, &disk.at(&checkpoint.base), &disk)?;
+        let unexplained = unexplained(&changed, &records);
+        if records.is_empty() {
+            let files: Vec<String> = changed.iter().map(|file| file.path.clone()).collect();
+            let places = if unexplained.is_empty() { &files } else { &unexplained };
+            let message = format!("no decision, attempt or note says why it changes {}", text::listed(places, 20));
+            let example = places.first().map_or("PATH", String::as_str);
+            return Err(Error::new(
+                Code::NoRecords,
+                message,
+                format!("av submit --record \"decision: WHY @ {example}\""),
+            ));
+        }
+        self.warn_of_conflicts(&site, &task);
+        let write = |task: &mut Task| {
+            task.is_returned = false;
+            self.store_records(&new, &snippets)?;
+            self.log_event(task, EventKind::Submitted, &format!("checkpoint {}", checkpoint.number))
+        };
+        let (task, ()) = self.write_as_owner(&task, Step::Submit, write).map_err(keep_records)?;
+        let records = new.iter().map(|record| Reader::show_new(self, record, Some(&task))).collect::<Result<_>>()?;
+        Ok(SubmitReply { task: self.task_view(&task)?, checkpoint, records, unexplained })
+    }
+
+    fn warn_of_conflicts(&self, site: &Site, task: &Task) {
+        let Some(conflicts) = task.conflicts.as_ref().filter(|_| task.state == TaskState::Conflicted) else { return };
+        if !conflicts.is_synced && site.base().ok().flatten() == Some(&conflicts.from) {
+            self.warn("trunk has not been brought in, so the merge may conflict again; `av sync` does that");
+        } else if !conflicts.unmarked.is_empty() {
+            self.warn(format!(
+                "these conflicts had no markers, and go in as they are now: {}",
+                text::listed(&conflicts.unmarked, 8)
+            ));
+        }
+    }
+}
+
+/// Markers that the base already had are some test's data, and are left alone.
+fn check_markers(paths: &[&str], base: &Files<'_>, disk: &Files<'_>) -> Result<()> {
+    let mut marked = Vec::new();
+    for path in paths {
+        let now = marker_count(&*disk.get(path)?);
+        if now > 0 && now > marker_count(&*base.get(path)?) {
+            marked.push(*path);
+        }
+    }
+    if marked.is_empty() {
+        return Ok(());
+    }
+    let message = format!("conflict markers are left in {}", text::listed(&marked, 20));
+    Err(Error::new(
+        Code::Conflict,
+        message,
+        "resolve them and submit again; if they are meant to be there, add --allow-markers",
+    ))
+}
+
+/// `KIND: SUMMARY @ ANCHOR`, where the anchor is optional and may be several, separated by commas or more ` @ `.
+fn parse_inline(typed: &str) -> Result<NewRecord> {
+    let (kind, mut summary) = typed.split_once(':').filter(|(kind, _)| Kind::parse(kind).is_ok()).ok_or_else(|| {
+        let message = format!("`{}` does not start with a kind", text::cut_at_word(&text::one_line(typed), 60));
+        Error::bad_input(message, "write it as \"decision: WHY @ path:Symbol\"; the kind may also be attempt or note")
+    })?;
+    // An `@` in a sentence, as in "retries @ 5 per second", is no anchor.
+    let is_path = |anchor: &str| {
+        let first = anchor.split_whitespace().next().unwrap_or("");
+        let is_file = |name: &str| name.rsplit_once('.').is_some_and(|(_, end)| end.starts_with(char::is_alphabetic));
+        let name = anchor.split(':').next().unwrap_or("");
+        (first == anchor.trim() && (first.contains('/') || first.ends_with("file")))
+            || is_file(name.rsplit(['/', ' ']).next().unwrap_or(""))
+    };
+    let mut anchors = Vec::new();
+    while let Some((before, list)) =
+        summary.rsplit_once(" @ ").filter(|(_, list)| list.split(',').all(|anchor| is_path(anchor.trim())))
+    {
+        anchors.splice(0..0, list.split(',').map(|anchor| anchor.trim().to_owned()));
+        summary = before;
+    }
+    Ok(NewRecord { kind: kind.to_owned(), summary: summary.trim().to_owned(), anchors, ..NewRecord::default() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse_inline;
+
+    #[test]
+    fn inline_records() {
+        for (typed, summary, anchors) in [
+            ("decision: Waive: always @ shop/fees.py:Cart::total", "Waive: always", &["shop/fees.py:Cart::total"][..]),
+            ("Note:mail a@b.c @ my docs/a.md, Makefile @ src/", "mail a@b.c", &["my docs/a.md", "Makefile", "src/"]),
+            ("attempt: retries @ 5 per second", "retries @ 5 per second", &[]),
+            ("attempt: fails @ 49.99 @ a.py", "fails @ 49.99", &["a.py"]),
+        ] {
+            let record = parse_inline(typed).unwrap();
+            assert_eq!(
+                (record.summary.as_str(), record.anchors),
+                (summary, anchors.iter().map(|a| (*a).to_owned()).collect())
+            );
+        }
+        assert!(parse_inline("because: so").is_err() && parse_inline("").is_err());
+    }
+}

@@ -1,0 +1,70 @@
+//! What each team can do, what it costs, and how much it takes on.
+
+use scholion_model::routing::Board;
+use scholion_model::team::parse_tags;
+use scholion_model::{Error, Profile, Result, text};
+use serde::{Deserialize, Serialize};
+
+use crate::Engine;
+
+/// What is left out stays as it was.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct AgentRequest {
+    pub name: String,
+    pub best: Option<Vec<String>>,
+    pub can: Option<Vec<String>>,
+    pub cost: Option<u32>,
+    pub max_open: Option<u32>,
+    pub no_cap: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct AgentView {
+    #[serde(flatten)]
+    pub profile: Profile,
+    /// The tasks that count toward its cap.
+    pub open: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct AgentReply {
+    pub agent: AgentView,
+}
+
+#[derive(Debug, Serialize)]
+pub struct AgentListReply {
+    pub agents: Vec<AgentView>,
+}
+
+impl Engine {
+    pub fn set_agent(&self, request: &AgentRequest) -> Result<AgentReply> {
+        text::check_name("an agent's name", &request.name)?;
+        if request.cost == Some(0) {
+            return Err(Error::bad_input("a cost of 0 is below the scale", "1 is cheapest"));
+        }
+        let [best, can] = [&request.best, &request.can].map(|tags| tags.as_deref().map(parse_tags).transpose());
+        self.store.write(|| {
+            let board = self.board(Default::default())?;
+            let old = board.profile(&request.name);
+            let profile = Profile {
+                best: best?.unwrap_or(old.best),
+                can: can?.unwrap_or(old.can),
+                cost: request.cost.unwrap_or(old.cost),
+                max_open: request.max_open.or(old.max_open).filter(|_| !request.no_cap),
+                name: old.name,
+            };
+            self.store.save_profile(&profile)?;
+            Ok(AgentReply { agent: view(&board, profile) })
+        })
+    }
+
+    pub fn list_agents(&self) -> Result<AgentListReply> {
+        let board = self.board(Default::default())?;
+        Ok(AgentListReply { agents: board.profiles.iter().map(|profile| view(&board, profile.clone())).collect() })
+    }
+}
+
+fn view(board: &Board, profile: Profile) -> AgentView {
+    AgentView { open: board.open_count(&profile.name), profile }
+}

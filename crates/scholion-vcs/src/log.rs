@@ -1,0 +1,86 @@
+//! Reading history.
+
+use scholion_model::{Result, Time};
+
+use crate::Checkout;
+use crate::git::{entries, lossy};
+
+#[derive(Debug, Clone)]
+pub struct LogEntry {
+    pub id: String,
+    pub parents: Vec<String>,
+    pub author: String,
+    pub time: Time,
+    pub message: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct CommitInfo {
+    pub id: String,
+    pub message: String,
+    pub paths: Vec<String>,
+}
+
+impl Checkout {
+    /// Commits that `tip` has and `since` lacks, newest first; only those that change `paths` if there are any.
+    pub fn log(&self, tip: &str, since: Option<&str>, limit: usize, paths: &[String]) -> Result<Vec<LogEntry>> {
+        let listed = self
+            .git("rev-list --no-commit-header --ignore-missing --encoding=UTF-8 --format=%x00%H%n%P%n%an%n%ct%n%B")
+            .arg(format!("--max-count={}", limit.min(i32::MAX as usize)))
+            .arg(tip)
+            .args(since.map(|since| format!("^{since}")))
+            .arg("--")
+            .args(paths)
+            .env("GIT_LITERAL_PATHSPECS", "1")
+            .bytes()?;
+        let entry = |entry: String| {
+            let [id, parents, author, seconds, message] = *entry.splitn(5, '\n').collect::<Vec<_>>() else {
+                return None;
+            };
+            let (parents, time) =
+                (parents.split_whitespace().map(str::to_owned).collect(), Time(0).plus_secs(seconds.parse().ok()?));
+            Some(LogEntry {
+                id: id.to_owned(),
+                parents,
+                author: author.to_owned(),
+                time,
+                message: message.trim_end().to_owned(),
+            })
+        };
+        Ok(entries(&listed).map(lossy).filter_map(entry).collect())
+    }
+
+    /// Whether `commit` was made in this worktree, and not just checked out here.
+    pub fn has_authored(&self, commit: &str) -> Result<bool> {
+        let listed = self.git("log -g --no-show-signature --format=%H%x20%gs HEAD --").line()?;
+        let is_making = |action: &str| {
+            ["commit", "cherry-pick", "revert"].iter().any(|verb| action.starts_with(verb)) || action.contains("(pick)")
+        };
+        Ok(listed.lines().filter_map(|line| line.split_once(' ')).any(|(id, action)| id == commit && is_making(action)))
+    }
+
+    /// The ids of the newest ordinary commits at or before `commit`, newest first.
+    pub fn recent_commits(&self, commit: &str, limit: usize) -> Result<Vec<String>> {
+        let listed =
+            self.git("rev-list --no-merges").arg(format!("--max-count={limit}")).args([commit, "--"]).line()?;
+        Ok(listed.lines().map(str::to_owned).collect())
+    }
+
+    /// Each commit's message and the paths it changed.
+    pub fn describe_commits(&self, ids: &[&str]) -> Result<Vec<CommitInfo>> {
+        if ids.is_empty() {
+            return Ok(Vec::new());
+        }
+        let listed = self
+            .git("diff-tree --stdin --always -r -z --no-renames --name-only --encoding=UTF-8 --format=%x00%x01%H%x00%B")
+            .input(ids.join("\n") + "\n")
+            .bytes()?;
+        let commit = |entry: &str| {
+            let mut fields = entry.split('\0');
+            let (id, message) = (fields.next()?.to_owned(), fields.next()?.to_owned());
+            let paths = fields.map(|path| path.trim_start_matches('\n').to_owned()).filter(|path| !path.is_empty());
+            Some(CommitInfo { id, message, paths: paths.collect() })
+        };
+        Ok(lossy(&listed).split("\0\u{1}").filter_map(commit).collect())
+    }
+}

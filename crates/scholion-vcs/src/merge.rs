@@ -1,0 +1,86 @@
+//! Three-way merges and new commits, made without touching any file.
+
+use scholion_model::Result;
+
+use crate::Checkout;
+use crate::git::{Output, entries, lossy};
+
+/// Git's exit code for an option that it does not know.
+const BAD_USAGE: i32 = 129;
+
+#[derive(Debug, Clone)]
+pub struct Merged {
+    /// With markers in the files that conflict.
+    pub tree: String,
+    pub conflicts: Vec<String>,
+}
+
+impl Merged {
+    pub fn clean(self) -> Option<String> {
+        self.conflicts.is_empty().then_some(self.tree)
+    }
+}
+
+impl Checkout {
+    /// Joins what `ours` and `theirs` each changed since `base`. All three are commits.
+    pub fn merge(&self, base: &str, ours: &str, theirs: &str) -> Result<Merged> {
+        let merge_tree = || self.git("merge-tree --write-tree -z --name-only --no-messages");
+        let mut output = merge_tree().arg(format!("--merge-base={base}")).args([ours, theirs]).output()?;
+        if output.code == Some(BAD_USAGE) {
+            // Before git 2.40 the base cannot be named, so it is made the only one there is.
+            let copy = |commit: &str, parents: &[&str]| {
+                self.commit_as(&format!("{commit}^{{tree}}"), parents, commit, "scholion")
+            };
+            let base = copy(base, &[])?;
+            output = merge_tree().args([copy(ours, &[&base])?, copy(theirs, &[&base])?]).output()?;
+        }
+        merged(&output)
+    }
+
+    /// A commit under the user's name, or the agent's if git knows none. Never signed: a signer may wait for a person.
+    pub fn commit(&self, tree: &str, parents: &[&str], message: &str, agent: &str) -> Result<String> {
+        let as_user = self.commit_tree("-c user.useConfigOnly=true commit-tree --no-gpg-sign", tree, parents, message);
+        as_user.line().or_else(|_| self.commit_as(tree, parents, message, agent))
+    }
+
+    pub(crate) fn commit_as(&self, tree: &str, parents: &[&str], message: &str, agent: &str) -> Result<String> {
+        self.commit_tree("commit-tree --no-gpg-sign", tree, parents, message).acting_as(agent).line()
+    }
+
+    fn commit_tree(&self, words: &'static str, tree: &str, parents: &[&str], message: &str) -> crate::git::Git {
+        self.git(words).arg(tree).args(parents.iter().flat_map(|parent| ["-p", parent])).input(message)
+    }
+
+    /// Moves `HEAD`, and its branch if it has one, to `commit` after the files have become `tree`.
+    pub fn advance_head(&self, commit: &str, tree: &str, agent: &str) -> Result<()> {
+        // What the agent had staged stays staged where git can carry it over.
+        if self.git("read-tree -m -i HEAD").arg(commit).run().is_err() {
+            self.git("read-tree --reset -i").arg(tree).run()?;
+        }
+        self.git("update-ref -m scholion HEAD").arg(commit).acting_as(agent).run()
+    }
+
+    /// What git is in the middle of here, if anything.
+    pub fn operation_in_progress(&self) -> Option<&'static str> {
+        let marks = [
+            ("rebase-merge", "rebase"),
+            ("rebase-apply", "rebase"),
+            ("MERGE_HEAD", "merge"),
+            ("CHERRY_PICK_HEAD", "cherry-pick"),
+            ("REVERT_HEAD", "revert"),
+            ("BISECT_START", "bisect"),
+        ];
+        marks.into_iter().find(|(mark, _)| self.git_dir.join(mark).exists()).map(|(_, name)| name)
+    }
+}
+
+fn merged(output: &Output) -> Result<Merged> {
+    let mut fields = entries(&output.stdout).map(lossy);
+    let Some(tree) = fields.next().filter(|_| matches!(output.code, Some(0 | 1))) else { return Err(output.error()) };
+    let mut conflicts: Vec<String> = fields.collect();
+    if output.code == Some(1) && conflicts.is_empty() {
+        // Git names no file for some conflicts between renamed folders.
+        conflicts.push(".".to_owned());
+    }
+    Ok(Merged { tree, conflicts })
+}

@@ -1,0 +1,64 @@
+use scholion_engine::{AgentRequest, AgentView};
+use scholion_model::Result;
+
+use super::Invocation;
+use crate::output::table;
+
+/// Set or list the profiles by which work is routed
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Create or change a profile; what you leave out stays as it was
+    Set {
+        name: String,
+        /// What it is best at, such as rust,sql
+        #[arg(long, value_name = "TAGS")]
+        best: Option<Vec<String>>,
+        /// What else it can do
+        #[arg(long, value_name = "TAGS")]
+        can: Option<Vec<String>>,
+        /// 1 is cheapest [default: 1]
+        #[arg(long, value_name = "N")]
+        cost: Option<u32>,
+        /// The most open tasks to give it
+        #[arg(long, value_name = "N")]
+        max_open: Option<u32>,
+        /// Remove its cap
+        #[arg(long, conflicts_with = "max_open")]
+        no_cap: bool,
+    },
+    /// List the profiles
+    List,
+}
+
+pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
+    match args.command {
+        Command::Set { name, best, can, cost, max_open, no_cap } => av
+            .reply(&av.engine()?.set_agent(&AgentRequest { name, best, can, cost, max_open, no_cap })?, |reply| {
+                table([row(&reply.agent)])
+            }),
+        Command::List => av.reply(&av.engine()?.list_agents()?, |reply| match reply.agents.is_empty() {
+            true => "No profiles, so every agent takes untagged work. Add one with `av agent set`\n".to_owned(),
+            false => table(reply.agents.iter().map(row)),
+        }),
+    }
+}
+
+fn row(AgentView { profile, open }: &AgentView) -> [String; 5] {
+    let tags = |label: &str, tags: &[String]| {
+        if tags.is_empty() { String::new() } else { format!("{label} {}", tags.join(",")) }
+    };
+    let cap = profile.max_open.map_or(String::new(), |cap| format!("/{cap}"));
+    [
+        profile.name.clone(),
+        format!("cost {}", profile.cost),
+        format!("open {open}{cap}"),
+        tags("best", &profile.best),
+        tags("can", &profile.can),
+    ]
+}

@@ -1,0 +1,51 @@
+use std::time::Duration;
+
+use scholion_engine::{EventView, EventsRequest};
+use scholion_model::{Result, text};
+
+use super::Invocation;
+
+const POLL: Duration = Duration::from_millis(300);
+
+/// List what has happened to tasks
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Go on printing new events; with --json, one object on each line
+    #[arg(long, short)]
+    follow: bool,
+    /// Only events after the one with this number
+    #[arg(long, value_name = "N")]
+    since: Option<i64>,
+    /// The most past events to list [default: 50, or all with --since]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+}
+
+pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
+    let limit = args.limit.unwrap_or(if args.since.is_some() { usize::MAX } else { 50 });
+    let mut request = EventsRequest { since: args.since.unwrap_or(0), limit };
+    if !args.follow {
+        return av.reply(&av.engine()?.events(&request)?, |reply| reply.events.iter().map(line).collect());
+    }
+    // At least one is read, to learn where the past ends.
+    let (mut skip, output) = (usize::from(limit == 0), av.output);
+    request.limit = limit.max(1);
+    while !output.is_closed() {
+        let events = av.engine()?.events(&request)?.events;
+        for event in events.iter().skip(std::mem::take(&mut skip)) {
+            if output.json { output.json_line(event) } else { output.data(line(event)) }?;
+        }
+        request = EventsRequest { since: events.last().map_or(request.since, |last| last.number), limit: usize::MAX };
+        std::thread::sleep(POLL);
+    }
+    Ok(())
+}
+
+fn line(event: &EventView) -> String {
+    let EventView { at, agent, kind, repo, task, detail, .. } = event;
+    text::one_line(&format!(
+        "{} {agent} {kind} {repo}/{task}{}{detail}",
+        at.minute(),
+        if detail.is_empty() { "" } else { ": " }
+    )) + "\n"
+}

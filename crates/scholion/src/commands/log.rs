@@ -1,0 +1,37 @@
+use scholion_engine::LogRequest;
+use scholion_model::{Result, short, text};
+
+use super::Invocation;
+
+/// List commits, each with the task that it landed
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// trunk, task:SLUG, a branch or a commit [default: trunk]
+    #[arg(value_name = "REV")]
+    revision: Option<String>,
+    /// The most commits to list [default: 20]
+    #[arg(long, short = 'n', value_name = "N")]
+    limit: Option<usize>,
+    /// Only commits that change these paths
+    #[arg(last = true)]
+    paths: Vec<String>,
+}
+
+pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
+    av.reply(
+        &av.engine()?.log(&LogRequest { revision: args.revision, limit: args.limit, paths: args.paths })?,
+        |reply| {
+            let lines = reply.commits.iter().map(|commit| {
+                let task = commit.task.as_ref().map_or(String::new(), |slug| format!(" (task:{slug})"));
+                text::one_line(&format!(
+                    "{} {} {}: {}{task}",
+                    short(&commit.id),
+                    commit.time.date(),
+                    commit.author,
+                    commit.subject
+                )) + "\n"
+            });
+            lines.collect()
+        },
+    )
+}

@@ -1,0 +1,25 @@
+use scholion_engine::BranchRequest;
+use scholion_model::{Result, short, text};
+
+use crate::commands::Invocation;
+
+/// Put the task's work on a git branch for a pull request; run it again after more edits
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// [default: the current task]
+    #[arg(value_name = "TASK")]
+    task_name: Option<String>,
+    /// The branch [default: the one used before, or av/SLUG]
+    #[arg(long, value_name = "BRANCH")]
+    name: Option<String>,
+}
+
+pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
+    av.reply(&av.engine()?.branch_task(&BranchRequest { task: args.task_name, name: args.name })?, |reply| {
+        let (slug, branch, commit) = (&reply.task.slug, text::shell_word(&reply.branch), short(&reply.commit));
+        match reply.changed {
+            true => format!("Put {slug} on branch {branch} as {commit}\nNext: git push -u origin {branch}; `av bundle --pr` prints a description\n"),
+            false => format!("Branch {branch} ({commit}) already holds {slug}\n"),
+        }
+    })
+}
