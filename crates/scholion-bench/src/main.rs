@@ -5,6 +5,7 @@ mod cases;
 mod lab;
 mod retrieval;
 mod speed;
+mod swarm;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -28,6 +29,7 @@ struct Cli {
 enum Command {
     Retrieval(retrieval::Args),
     Speed(speed::Args),
+    Swarm(swarm::Args),
 }
 
 fn main() -> ExitCode {
@@ -45,6 +47,7 @@ fn run(cli: Cli) -> Result<String> {
     let lab = Lab::new(cli.av)?;
     match cli.command {
         Command::Retrieval(args) => retrieval::run(&lab, &args),
+        Command::Swarm(args) => swarm::run(&lab, &args),
         Command::Speed(args) => speed::run(&lab, &args),
     }
 }
