@@ -66,6 +66,17 @@ impl Snapshot {
 }
 
 impl Checkout {
+    /// Has git track the ignored files that `tree` adds to `HEAD`. They were added by force, and the next snapshot
+    /// would drop them.
+    pub fn track_ignored(&self, tree: &str) -> Result<()> {
+        let added = self.git("diff-tree -r -z --no-renames --name-only --diff-filter=A HEAD").arg(tree).bytes()?;
+        let ignored = self.ignored_among(&entries(&added).map(lossy).collect::<Vec<_>>())?;
+        if ignored.is_empty() {
+            return Ok(());
+        }
+        self.git("-c core.safecrlf=false update-index --add -z --stdin").input(joined(&ignored)).run()
+    }
+
     /// What is on disk where `added` files are about to go, apart from what `deleted` will clear away.
     fn files_in_the_way(&self, added: &[String], deleted: &[String]) -> Vec<String> {
         let mut found = Vec::new();

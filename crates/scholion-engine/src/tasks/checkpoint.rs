@@ -79,6 +79,7 @@ impl Engine {
                 Ok(())
             })?);
         }
+        site.checkout.track_ignored(&restored.tree)?;
         self.save_now(&lock, &mut site, &format!("restored {}", restored.number))?;
         let detail = format!("checkpoint {}", restored.number);
         let (task, ()) =

@@ -1,6 +1,6 @@
 //! Ending a task without a merge of ours: closing it, or abandoning it.
 
-use scholion_model::{Error, EventKind, Kind, Record, Result, Step, Task, claim, limits, record};
+use scholion_model::{Error, EventKind, Kind, Record, Result, Step, Task, claim, limits, record, text};
 use serde::{Deserialize, Serialize};
 
 use crate::site::Site;
@@ -55,8 +55,11 @@ impl Engine {
         let mut dead_end = None;
         if let Some(reason) = reason.as_ref().filter(|_| step == Step::Abandon) {
             let anchors = site.as_ref().map(|site| self.anchor_changes(site)).transpose()?.unwrap_or_default();
-            let draft =
-                self.blank_record(&repo, Some(&task), Kind::Attempt, reason.summary.clone(), reason.body.clone());
+            // The reason alone rarely says what was tried, nor has the words by which similar work would find it.
+            let goal = text::cut_at_word(&task.goal, 1000);
+            let body = format!("{}\nThe abandoned task: {}\n{goal}", reason.body, task.title).trim().to_owned();
+            limits::check_text("the reason", &body)?;
+            let draft = self.blank_record(&repo, Some(&task), Kind::Attempt, reason.summary.clone(), body);
             dead_end = Some((Record { anchors: anchors.0, ..draft }, anchors.1));
         }
         let task = self.update_task(&task, |task| {

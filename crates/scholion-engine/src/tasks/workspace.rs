@@ -129,6 +129,7 @@ impl Engine {
         let mut tree = workspace.tree_of(site.head()?)?;
         if let Some(last) = last.filter(|last| Some(&last.head) == site.status.head.as_ref() && last.tree != tree) {
             workspace.snapshot(&site.status, &self.scratch())?.switch_files_to(&last.tree)?;
+            workspace.track_ignored(&last.tree)?;
             tree.clone_from(&last.tree);
         }
         self.save_tree(lock, site, &tree, "start")?;
