@@ -4,12 +4,20 @@
 
 mod bad_input;
 mod claims;
+mod config;
+mod forge;
 mod handoff;
+mod history;
 mod index;
+mod landing;
+mod merge_faults;
+mod merge_model;
 mod packs;
 mod records;
 mod repos;
+mod review;
 mod store;
+mod teams;
 mod text;
 mod workspaces;
 mod world;

@@ -41,7 +41,6 @@ fn all_six_sections() {
     shop/fees.py
     4-5 def shipping(total) (edited)
     8-9 def tax(total)
-    1 FLAT = 5
     shop/cart.py
     5-6 Cart: def total(self)
     ## Conventions

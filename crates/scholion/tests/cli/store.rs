@@ -52,6 +52,11 @@ fn busy_shop() -> Shell {
     shop.av(&format!("dispute {old} --reason wrong"));
     shop.av("convention add --glob *.py --summary 'Money is Decimal' --required");
     shop.record("attempt", "shop/cart.py", "On a branch");
+    shop.av("agent set gemini --best docs --max-open 2");
+    shop.av("post --title Later --needs docs --prefer gemini --after free-shipping");
+    let reviewed = shop.start("Reviewed");
+    reviewed.write("a.txt", "1").av("validate -- true");
+    reviewed.approve().av("task branch");
     shop
 }
 
@@ -63,13 +68,31 @@ fn an_export_comes_back_whole_in_an_empty_home() {
         export.lines().map(|line| text(&serde_json::from_str::<Value>(line).unwrap()["type"])).collect();
     assert_eq!(
         Vec::from_iter(types),
-        ["checkpoint", "convention", "dispute", "event", "export", "record", "repo", "snippet", "task"]
+        [
+            "agent",
+            "check",
+            "checkpoint",
+            "convention",
+            "dispute",
+            "event",
+            "export",
+            "record",
+            "repo",
+            "snippet",
+            "task"
+        ]
     );
     let other = shop.env("AV_HOME", shop.home.join("other").to_str().unwrap());
     other.pipe("import -", &export).ok();
     assert_eq!(other.av("export"), export);
     assert_has(&other.pipe("import -", &export).ok(), "Imported nothing");
-    for command in ["context --task free-shipping", "--json task show free-shipping", "--json search waived"] {
+    for command in [
+        "context --task free-shipping",
+        "--json task show free-shipping",
+        "--json search waived",
+        "backlog",
+        "bundle reviewed",
+    ] {
         assert_eq!(other.av(command), shop.av(command));
     }
 }

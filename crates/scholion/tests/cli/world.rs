@@ -90,6 +90,26 @@ impl Shell {
         self.cd(text(&self.json(&format!("task start --title '{title}' --goal '{title}'"))["task"]["workspace"]))
     }
 
+    /// Submits this workspace's task and has `codex` approve it.
+    #[track_caller]
+    pub(crate) fn approve(&self) -> &Self {
+        self.av("submit --record 'note: Needed'");
+        self.agent("codex").av("review --approve");
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn state(&self, task: &str) -> String {
+        text(&self.json(&format!("task show {task}"))["task"]["state"])
+    }
+
+    /// The job that `next` gives, as `kind slug`, or `none`.
+    #[track_caller]
+    pub(crate) fn next(&self, flags: &str) -> String {
+        let job = &self.json(&format!("next {flags}"))["job"];
+        if job.is_null() { "none".to_owned() } else { format!("{} {}", text(&job["kind"]), text(&job["task"]["slug"])) }
+    }
+
     pub(crate) fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> &Self {
         let path = self.dir.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -293,4 +313,14 @@ pub(crate) fn in_parallel<T: Send>(count: usize, work: impl Fn(usize) -> T + Syn
         let threads: Vec<_> = (0..count).map(|number| scope.spawn(move || work(number))).collect();
         threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     })
+}
+
+/// Waits for another process to get somewhere. The limit only keeps a failing test from hanging.
+#[track_caller]
+pub(crate) fn wait_until(is_there: impl Fn() -> bool) {
+    let reached = (0..6000).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        is_there()
+    });
+    assert!(reached, "it never got there");
 }
