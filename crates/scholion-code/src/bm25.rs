@@ -104,17 +104,17 @@ impl Scorer {
     pub(crate) fn new(lengths: impl Iterator<Item = u32> + Clone) -> Self {
         let (count, total) = lengths.clone().fold((0_u64, 0_u64), |(n, sum), length| (n + 1, sum + u64::from(length)));
         let mean = total.max(1) as f32 / count.max(1) as f32;
-        let damping: Vec<f32> = lengths.map(|length| K1 * (1.0 - B + B * length as f32 / mean)).collect();
+        let damping: Vec<f32> = lengths.map(|length| damping(length, mean)).collect();
         let size = damping.len();
         Self { damping, scores: Scores { whole: vec![0.0; size], title: vec![0.0; size], matched: vec![0; size] } }
     }
 
     /// `hits` is every document that holds the word, once, with how often it does.
     pub(crate) fn add(&mut self, word: &QueryWord, hits: &[(u32, u32)]) {
-        let rarity = (1.0 + (self.damping.len() as f32 - hits.len() as f32 + 0.5) / (hits.len() as f32 + 0.5)).ln();
+        let rarity = rarity(self.damping.len(), hits.len());
         for &(doc, count) in hits {
-            let (doc, count) = (doc as usize, count as f32);
-            let score = rarity * count * (K1 + 1.0) / (count + self.damping[doc]);
+            let doc = doc as usize;
+            let score = term_score(rarity, count, self.damping[doc]);
             self.scores.whole[doc] += word.weight * score;
             self.scores.matched[doc] += u16::from(word.share == 1.0);
             if word.in_title {
@@ -122,4 +122,16 @@ impl Scorer {
             }
         }
     }
+}
+
+pub(crate) fn rarity(documents: usize, holders: usize) -> f32 {
+    (1.0 + (documents as f32 - holders as f32 + 0.5) / (holders as f32 + 0.5)).ln()
+}
+
+pub(crate) fn damping(length: u32, mean: f32) -> f32 {
+    K1 * (1.0 - B + B * length as f32 / mean)
+}
+
+pub(crate) fn term_score(rarity: f32, count: u32, damping: f32) -> f32 {
+    rarity * count as f32 * (K1 + 1.0) / (count as f32 + damping)
 }

@@ -20,7 +20,7 @@ pub(crate) struct Config {
     trunk: Option<String>,
     /// Ignored files to copy into each new workspace.
     pub(crate) copy: Vec<String>,
-    setup: Option<String>,
+    pub(crate) setup: Option<String>,
     /// Must pass on the merged tree before trunk moves.
     pub(crate) check: Option<String>,
     pub(crate) merge: MergeOn,
@@ -34,12 +34,6 @@ pub(crate) enum MergeOn {
     #[default]
     Local,
     Forge,
-}
-
-impl Config {
-    pub(crate) fn has_setup(&self) -> bool {
-        self.setup.is_some()
-    }
 }
 
 /// A repo as this machine has it.
@@ -103,6 +97,7 @@ impl Engine {
 
     /// Approves the exact text of the config's commands as they are now, for this machine.
     pub fn trust(&self) -> Result<TrustReply> {
+        self.require_writable("")?;
         let Local { repo, config, .. } = self.local(&self.place()?, self.caller_repo()?)?;
         let commands = [("setup", config.setup), ("check", config.check)];
         let trusted: BTreeMap<_, _> = commands.into_iter().filter_map(|(key, command)| Some((key, command?))).collect();

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use scholion_code::reset_index;
 use scholion_model::{Checkpoint, Result, Task, TaskState, text};
 use serde::{Deserialize, Serialize};
@@ -18,7 +19,7 @@ const KEEP_SENT_SECS: i64 = 7 * 24 * 3600;
 /// Anything older in the scratch folder was left by a killed process.
 const KEEP_SCRATCH: Duration = Duration::from_secs(24 * 3600);
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct GcRequest {
     pub dry_run: bool,
@@ -26,7 +27,7 @@ pub struct GcRequest {
     pub force: bool,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct GcReply {
     /// The slugs of the tasks whose workspace was removed.
     pub workspaces: Vec<String>,
@@ -67,7 +68,8 @@ impl Engine {
         let before = self.store.now().plus_secs(-KEEP_SENT_SECS);
         [reply.ledger_entries, reply.receipts] = self.store.count_sent_before(before)?;
         if !request.dry_run {
-            self.store.write(|| self.store.forget_sent_before(before))?;
+            self.store
+                .write(|| self.store.forget_sent_before(before).and_then(|()| self.store.forget_old_sessions()))?;
             let is_old = |entry: &fs::DirEntry| {
                 entry
                     .metadata()
@@ -137,7 +139,7 @@ impl Engine {
 }
 
 /// A task may be edited after it was put on a branch, or be closed by mistake. Its ref is then the only copy.
-fn has_unlanded_work(local: &Local, task: &Task, last: &Checkpoint) -> Result<bool> {
+pub(crate) fn has_unlanded_work(local: &Local, task: &Task, last: &Checkpoint) -> Result<bool> {
     let was_merged_here =
         task.landed.is_some() && task.approval.as_ref().is_some_and(|approval| approval.tree == last.tree);
     let was_exported =

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use scholion_code::{CodeIndex, Edit, PastCommit, Source, Text, TextIndex, TextView, View, has_symbols, reset_index};
 use scholion_model::{Code, Repo, Result};
 use scholion_vcs::{Blob, Checkout};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Engine;
 use crate::site::Site;
@@ -13,7 +14,7 @@ use crate::site::Site;
 /// More untracked files than this are a build folder that nobody ignored; the rest are found by path alone.
 const MOST_EDITS_PARSED: usize = 2000;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct IndexReply {
     pub files: usize,
     pub symbols: usize,
@@ -57,7 +58,7 @@ impl Engine {
 
     /// For use as a cache of outlines, which nothing depends on.
     pub(crate) fn outline_cache(&self, repo: &Repo) -> Option<CodeIndex> {
-        CodeIndex::open(&self.index_folder(repo)).ok()
+        (!self.is_read_only).then(|| CodeIndex::open(&self.index_folder(repo)).ok()).flatten()
     }
 
     pub(crate) fn index_folder(&self, repo: &Repo) -> PathBuf {

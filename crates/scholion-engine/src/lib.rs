@@ -1,43 +1,57 @@
 //! Scholion's operations. Each is one method of [`Engine`], from a request to a reply that serialises as its JSON.
+//! Those that a server may offer are listed once, in `operations.rs`.
 //!
 //! Any number of processes may run them at once: the store's transactions and file locks are the only guards.
 
 mod changes;
 mod config;
+mod describe;
 mod files;
 mod gc;
+mod health;
 mod history;
 mod index;
 mod landing;
+mod leave;
 mod memory;
+mod operations;
 mod packs;
 mod place;
 mod process;
 mod repos;
 mod review;
+mod sessions;
 mod site;
+mod spool;
 mod tasks;
 mod teams;
 mod transfer;
 
 use std::cell::RefCell;
 use std::fs;
+use std::io::ErrorKind;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use scholion_model::{IoContext, Result, Writer, text};
-use scholion_store::Store;
+use scholion_store::{Access, Store};
 
 pub use config::TrustReply;
+pub use describe::describe_changes;
 pub use gc::{GcReply, GcRequest};
+pub use health::{Finding, check_git};
 pub use history::*;
 pub use index::IndexReply;
 pub use landing::*;
+pub use leave::LeaveReply;
 pub use memory::*;
+pub use operations::*;
 pub use packs::*;
 pub use repos::*;
 pub use review::*;
 pub use scholion_pack::{CodeMode, Pack, ShownRecord};
+pub use scholion_vcs::FileLock;
+pub use sessions::{Advice, SessionEvent};
 pub use tasks::*;
 pub use teams::*;
 pub use transfer::{ImportReply, ImportRequest};
@@ -60,6 +74,36 @@ pub struct Caller {
     pub repo: Option<String>,
     pub task: Option<String>,
     pub no_task: bool,
+    /// A subagent shares its parent's session, and has a ledger of its own.
+    pub subagent: Option<String>,
+    pub route: Route,
+}
+
+/// How a call came in.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Route {
+    #[default]
+    Shell,
+    /// An agent is waiting, so a busy store is given up on. What it will not hear stays out of its ledger.
+    Hook { is_heard: bool },
+    /// The folder is wherever the client started us, so outside a repo the only registered one is meant.
+    Tool,
+    /// Likewise, and the folder counts only if it is in a checkout that is already known.
+    Network,
+}
+
+impl Caller {
+    /// What its ledger is kept under. There is none without a session.
+    fn ledger_name(&self) -> Option<String> {
+        let session = self.writer.session.as_ref()?;
+        Some(self.subagent.as_ref().map_or(session.clone(), |subagent| format!("{session}/{subagent}")))
+    }
+}
+
+impl Settings {
+    pub fn store_path(&self) -> PathBuf {
+        self.home.join("scholion.db")
+    }
 }
 
 /// Serves one caller.
@@ -69,18 +113,46 @@ pub struct Engine {
     store: Store,
     /// Local paths are stored under this id, since a store may be shared by several machines.
     machine: String,
+    /// A sandbox keeps us from writing to the home.
+    is_read_only: bool,
     warnings: RefCell<Vec<String>>,
     progress: Box<dyn Fn(usize, usize)>,
 }
 
 impl Engine {
     pub fn open(settings: Settings, caller: Caller) -> Result<Self> {
+        let mut engine = Self::open_as_is(settings, caller)?;
+        if engine.caller.route == Route::Network && !engine.is_in_known_checkout()? {
+            engine.caller.folder = None;
+        }
+        engine.store_spooled();
+        Ok(engine)
+    }
+
+    fn open_as_is(settings: Settings, caller: Caller) -> Result<Self> {
         text::check_name("an agent's name", &caller.writer.agent)?;
         let home = &settings.home;
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(home).doing("create", home)?;
-        let store = Store::open(&home.join("scholion.db"))?;
-        let machine = machine_id(home)?;
-        Ok(Self { settings, caller, store, machine, warnings: RefCell::default(), progress: Box::new(|_, _| {}) })
+        create_home(home)?;
+        // Only trying tells: a sandbox leaves the permissions as they are.
+        let is_read_only = settings.store_path().exists()
+            && tempfile::tempfile_in(home).is_err_and(|error| {
+                matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem)
+            });
+        let access = match caller.route {
+            _ if is_read_only => Access::ReadOnly,
+            Route::Hook { .. } => Access::Hurried,
+            _ => Access::Patient,
+        };
+        let (store, machine) = (Store::open(&settings.store_path(), access)?, machine_id(home)?);
+        Ok(Self {
+            settings,
+            caller,
+            store,
+            machine,
+            is_read_only,
+            warnings: RefCell::default(),
+            progress: Box::new(|_, _| {}),
+        })
     }
 
     /// `progress` is told how many files are indexed, and of how many.
@@ -103,9 +175,28 @@ impl Engine {
         }
     }
 
+    /// `None` where nothing can or should be entered in the ledger.
+    fn ledger_name(&self) -> Option<String> {
+        self.caller.ledger_name().filter(|_| !self.is_read_only && self.caller.route != Route::Hook { is_heard: false })
+    }
+
+    /// Text that an agent wrote, as it may be stored.
+    fn redacted(&self, text: &str) -> String {
+        let clean = scholion_model::secrets::redact(text);
+        if clean != text {
+            self.warn("something that looks like a key, token or password was replaced with [redacted]");
+        }
+        clean.into_owned()
+    }
+
     fn agent(&self) -> &str {
         &self.caller.writer.agent
     }
+}
+
+/// Only its owner may look inside.
+pub fn create_home(home: &Path) -> Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(home).doing("create", home)
 }
 
 fn new_id() -> String {

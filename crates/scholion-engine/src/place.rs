@@ -5,7 +5,7 @@ use std::path::Path;
 use scholion_model::{Code, Error, Repo, Result, Task, is_hex, short, text};
 use scholion_vcs::Checkout;
 
-use crate::{Engine, path_text};
+use crate::{Caller, Engine, Route, path_text};
 
 /// Where the caller stands.
 #[derive(Clone, Default)]
@@ -16,10 +16,30 @@ pub(crate) struct Place {
     pub(crate) checkout: Option<Checkout>,
 }
 
+impl Caller {
+    /// The id of the repo that the folder is in, by which another process knows it. A checkout that is not
+    /// registered gives its path, which names no repo.
+    pub fn repo_of_folder(&self) -> Result<Option<String>> {
+        let own = self.folder.as_deref().and_then(Checkout::find);
+        for checkout in std::iter::successors(own.clone(), Checkout::superproject) {
+            if let Some(id) = checkout.repo_id()? {
+                return Ok(Some(id));
+            }
+        }
+        Ok(own.map(|own| own.root.display().to_string()))
+    }
+}
+
 impl Engine {
     pub(crate) fn place(&self) -> Result<Place> {
-        let here = self.folder_place()?;
-        let Some(name) = &self.caller.repo else { return Ok(here) };
+        let here = self.place_at(self.folder_checkout())?;
+        let Some(name) = &self.caller.repo else {
+            if matches!(self.caller.route, Route::Tool | Route::Network) && self.folder_checkout().is_none() {
+                let mut repos = self.registered_repos()?;
+                return Ok(Place { repo: repos.pop().filter(|_| repos.is_empty()), checkout: None });
+            }
+            return Ok(here);
+        };
         let repo = self.repo_named(name)?;
         let checkout = here.checkout.filter(|_| here.repo.is_some_and(|here| here.id == repo.id));
         Ok(Place { repo: Some(repo), checkout })
@@ -29,8 +49,20 @@ impl Engine {
         self.caller.folder.as_deref().and_then(Checkout::find)
     }
 
-    fn folder_place(&self) -> Result<Place> {
-        for checkout in std::iter::successors(self.folder_checkout(), Checkout::superproject) {
+    /// Whether the caller's folder is in a checkout, a workspace or a linked worktree of a registered repo.
+    pub(crate) fn is_in_known_checkout(&self) -> Result<bool> {
+        let known = self.store.folders(&self.machine)?;
+        let is_known = |checkout: Checkout| {
+            let main = checkout.main();
+            known.iter().any(|(path, _)| {
+                checkout.root == Path::new(path) || (main.root == Path::new(path) && checkout.is_linked_both_ways())
+            })
+        };
+        Ok(std::iter::successors(self.folder_checkout(), Checkout::superproject).last().is_some_and(is_known))
+    }
+
+    pub(crate) fn place_at(&self, checkout: Option<Checkout>) -> Result<Place> {
+        for checkout in std::iter::successors(checkout, Checkout::superproject) {
             let repo = checkout.repo_id()?.map(|id| self.store.repo(&id)).transpose()?.flatten();
             if let Some(repo) = repo.filter(|repo| repo.removed_at.is_none()) {
                 self.note_checkout(&repo, &checkout)?;
@@ -44,7 +76,7 @@ impl Engine {
     pub(crate) fn note_checkout(&self, repo: &Repo, checkout: &Checkout) -> Result<()> {
         let main = checkout.main();
         let (path, known) = (path_text(&main.root)?, self.store.checkouts(&self.machine, &repo.id)?);
-        if main.task_id().is_some() || known.iter().any(|known| known == path) {
+        if self.is_read_only || main.task_id().is_some() || known.iter().any(|known| known == path) {
             return Ok(());
         }
         let gone: Vec<&String> = known.iter().filter(|known| Checkout::at(Path::new(known)).is_none()).collect();
@@ -102,6 +134,10 @@ impl Engine {
                 format!("{} is not registered", checkout.root.display()),
                 "run `av init` there",
             ),
+            None if matches!(self.caller.route, Route::Tool | Route::Network) => match self.repo_choices() {
+                Some(choices) => Error::new(Code::Ambiguous, "it is not clear which repo is meant", choices),
+                None => Error::new(Code::NotRegistered, "no repo is registered", "run `av init` in one"),
+            },
             None if folder.is_some_and(|folder| folder.ancestors().any(|top| top.join(".git").is_file())) => {
                 let hint = "if the repo was moved, run `av status` in its new place to reconnect its workspaces";
                 Error::new(Code::NotARepo, "this worktree has lost its git repo", hint)

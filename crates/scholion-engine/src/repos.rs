@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use scholion_model::{Error, Repo, Result, is_id, text};
 use scholion_vcs::{Checkout, FileLock};
 use serde::{Deserialize, Serialize};
@@ -26,7 +27,7 @@ pub struct InitReply {
     pub index: IndexReply,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RepoView {
     pub id: String,
     pub name: String,
@@ -36,19 +37,32 @@ pub struct RepoView {
     pub path: Option<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RepoReply {
     pub repo: RepoView,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RepoListReply {
     pub repos: Vec<RepoView>,
+}
+
+pub struct WiringSite {
+    pub root: PathBuf,
+    pub exclude_file: PathBuf,
+    checkout: Checkout,
+}
+
+impl WiringSite {
+    pub fn is_tracked(&self, path: &str) -> Result<bool> {
+        Ok(!self.checkout.tracked(path)?.is_empty())
+    }
 }
 
 impl Engine {
     /// Registers a repo and indexes it. Doing so again changes only what the request names.
     pub fn init(&self, request: &InitRequest) -> Result<InitReply> {
+        self.require_writable("")?;
         let folder = match (&self.caller.folder, &request.path) {
             (Some(folder), Some(path)) => Some(folder.join(path)),
             (folder, path) => path.clone().or_else(|| folder.clone()),
@@ -80,7 +94,20 @@ impl Engine {
         let known = match (&request.join, &own_id) {
             (Some(join), _) => Some(self.repo_to_join(&repos, join, own_id.as_deref())?),
             (None, Some(id)) => repos.iter().find(|repo| repo.id == *id).cloned(),
-            (None, None) => repos.iter().find(|repo| remote.is_some() && repo.remote == remote).cloned(),
+            (None, None) => {
+                // `uninstall --all` takes the id out of the repo, and leaves its memory here.
+                let was_here = |repo: &&Repo| {
+                    let paths = self.store.checkouts(&self.machine, &repo.id).unwrap_or_default();
+                    repo.removed_at.is_some()
+                        && repo.remote == remote
+                        && paths.iter().any(|path| checkout.main().root.as_os_str() == path.as_str())
+                };
+                repos
+                    .iter()
+                    .find(|repo| remote.is_some() && repo.remote == remote)
+                    .or_else(|| repos.iter().rfind(was_here))
+                    .cloned()
+            }
         };
         let mut repo = match known {
             Some(repo) => repo,
@@ -133,6 +160,13 @@ impl Engine {
         Ok(text::numbered(name).find(is_free).unwrap_or_default())
     }
 
+    /// The checkout whose settings an agent client loads, and the file in which to have git ignore them.
+    pub fn wiring_site(&self) -> Result<WiringSite> {
+        let place = self.place()?;
+        let main = self.home_checkout(&place, &self.require_repo(&place)?)?.main();
+        Ok(WiringSite { root: main.root.clone(), exclude_file: main.exclude_file(), checkout: main })
+    }
+
     pub fn list_repos(&self) -> Result<RepoListReply> {
         Ok(RepoListReply {
             repos: self.registered_repos()?.into_iter().map(|repo| self.repo_view(repo)).collect::<Result<_>>()?,
@@ -141,6 +175,7 @@ impl Engine {
 
     /// Unregisters a repo and deletes its index. Its memory stays, and `init` brings it back.
     pub fn remove_repo(&self, name: &str) -> Result<RepoReply> {
+        self.require_writable("")?;
         let repo = Repo { removed_at: Some(self.store.now()), ..self.repo_named(name)? };
         self.store.write(|| {
             let tasks = self.store.unfinished_tasks()?;

@@ -113,6 +113,7 @@ impl Engine {
 
     /// Adds what the store does not have, all or nothing. What it has is left as it is.
     pub fn import(&self, request: &ImportRequest<'_>) -> Result<ImportReply> {
+        self.require_writable("")?;
         let mut lines: Vec<(usize, Line)> = Vec::new();
         json_lines::read(request.input, |number, value| {
             let hint = "import reads what `av export` wrote; for new records use `av record --input FILE`";
@@ -173,6 +174,11 @@ impl Engine {
             Line::Dispute(dispute) => ("dispute", self.store.add_dispute(&dispute)?),
             Line::Convention(convention) => ("convention", self.store.add_convention(&convention)?),
         })
+    }
+
+    /// Checks a record from a file, as an import would.
+    pub(crate) fn check_foreign(&self, record: &Record) -> Result<()> {
+        self.check_line(&Line::Record(record.clone()))
     }
 
     /// Ids, slugs and commits become paths and arguments of git, so a file cannot be trusted with them.

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use crate::named_enum;
 
@@ -15,7 +16,8 @@ named_enum! {
         StoreFailed = "store_failed",
         StoreTooNew = "store_too_new",
         IndexDamaged = "index_damaged",
-        BadInput = "bad_input",
+        ServerFailed = "server_failed",
+BadInput = "bad_input",
         LimitExceeded = "limit_exceeded",
         BudgetTooSmall = "budget_too_small",
         NotARepo = "not_a_repo",
@@ -30,7 +32,10 @@ named_enum! {
         NotApproved = "not_approved",
         Untrusted = "untrusted",
         CheckFailed = "check_failed",
-        NotFound = "not_found",
+        ReadOnly = "read_only",
+Unauthorized = "unauthorized",
+Forbidden = "forbidden",
+NotFound = "not_found",
         NotRegistered = "not_registered",
         NoTask = "no_task",
         Ambiguous = "ambiguous",
@@ -42,16 +47,16 @@ impl Code {
     pub fn exit_code(self) -> u8 {
         use Code::*;
         match self {
-            Failed | GitFailed | StoreFailed | StoreTooNew | IndexDamaged => 1,
+            Failed | GitFailed | StoreFailed | StoreTooNew | IndexDamaged | ServerFailed => 1,
             BadInput | LimitExceeded | BudgetTooSmall | NotARepo | NoCommit => 2,
             ClaimLost | WrongState | Conflict | CheckoutBusy | NoChanges | NoRecords | OwnWork | NotApproved
-            | Untrusted | CheckFailed => 3,
+            | Untrusted | CheckFailed | ReadOnly | Unauthorized | Forbidden => 3,
             NotFound | NotRegistered | NoTask | Ambiguous => 4,
         }
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, Serialize, Deserialize, JsonSchema)]
 #[error("{message}")]
 pub struct Error {
     pub code: Code,
@@ -74,6 +79,11 @@ impl Error {
 
     pub fn wrong_state(message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self::new(Code::WrongState, message, hint)
+    }
+
+    /// For what only a fault of ours could cause.
+    pub fn unexpected(reason: impl std::fmt::Display) -> Self {
+        Self::new(Code::Failed, reason.to_string(), "report this")
     }
 
     /// Says where in a larger input the fault is, such as `line 3`.

@@ -8,6 +8,8 @@ pub mod record;
 mod repo;
 pub mod review;
 pub mod routing;
+pub mod secrets;
+mod session;
 pub mod task;
 pub mod team;
 pub mod text;
@@ -19,6 +21,7 @@ pub use error::{Code, Error, IoContext, Result};
 pub use record::{Convention, Dispute, Handoff, Kind, Record};
 pub use repo::{Repo, normalise_remote};
 pub use review::{Approval, Check, Verdict};
+pub use session::Session;
 pub use task::{Checkpoint, Conflicts, Event, EventKind, Exported, HandedOut, Step, Task, TaskState};
 pub use team::Profile;
 pub use time::Time;
@@ -28,7 +31,7 @@ pub use time::Time;
 macro_rules! named_enum {
     ($(#[$meta:meta])* $vis:vis enum $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal),+ $(,)? }) => {
         $(#[$meta])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
         $vis enum $name {
             $($(#[$doc])* #[serde(rename = $text)] $variant),+
         }

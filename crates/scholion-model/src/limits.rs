@@ -12,6 +12,7 @@ pub const TEXT_BYTES: usize = 64 << 10;
 pub const ANCHORS: usize = 64;
 pub const INPUT_BYTES: usize = 256 << 20;
 pub const INPUT_DEPTH: usize = 64;
+pub const REQUEST_BYTES: usize = 8 << 20;
 pub const BUDGET: RangeInclusive<usize> = 100..=200_000;
 pub const PACK_BUDGET: usize = 800;
 pub const BUNDLE_BUDGET: usize = 4000;

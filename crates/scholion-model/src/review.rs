@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Time, named_enum};
@@ -23,7 +24,7 @@ pub struct Approval {
 }
 
 /// The result of running a command on a task's files.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Check {
     pub id: String,
     pub task_id: String,
@@ -32,6 +33,8 @@ pub struct Check {
     pub tree: String,
     /// It ran on those files merged with trunk.
     pub on_merge: bool,
+    /// An agent said so, and Scholion did not see it run.
+    pub is_reported: bool,
     pub command: String,
     /// Absent if a signal ended it.
     pub exit_code: Option<i64>,

@@ -1,5 +1,6 @@
 //! Tasks, their lifecycle, and the checkpoints and events that make up their history.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Approval, Error, Result, Time, named_enum};
@@ -195,7 +196,7 @@ impl Task {
 }
 
 /// A snapshot of a task's files.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Checkpoint {
     pub task_id: String,
     /// Counts from 1 within the task.
@@ -246,7 +247,7 @@ impl EventKind {
 }
 
 /// One line of a task's history.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Event {
     pub id: String,
     pub task_id: String,

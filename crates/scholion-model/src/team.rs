@@ -1,11 +1,12 @@
 //! Teams' profiles, and the tags that say what work needs.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, text};
 
 /// An agent CLI and its subagents, under one name.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Profile {
     pub name: String,
     /// What it is best at. It can do these too.

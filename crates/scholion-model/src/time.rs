@@ -8,8 +8,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use crate::{Error, Result};
 
 /// Milliseconds since the Unix epoch. JSON holds it as RFC 3339 text.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Time(pub i64);
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, schemars::JsonSchema)]
+#[schemars(extend("format" = "date-time"))]
+pub struct Time(#[schemars(with = "String")] pub i64);
 
 impl Time {
     /// Reads RFC 3339. A date, or a time with no offset, is taken as UTC.

@@ -1,10 +1,12 @@
 //! Ranks, fits and renders packs and bundles. Plain data goes in and text comes out: the same data gives the same
 //! bytes, and never more tokens than the budget.
 
+mod briefing;
 mod bundle;
 mod code;
 mod goal;
 mod map;
+mod note;
 mod pack;
 mod page;
 mod rank;
@@ -15,10 +17,13 @@ mod state;
 mod tests;
 mod tokens;
 
+pub use briefing::{Briefing, LastSession};
 pub use bundle::{BundleInput, ChangedFile, ChangedPart, bundle};
 pub use code::{CodeItem, CodeMode};
 pub use goal::{Goal, NameMention, PathMention};
+pub use note::{Note, note};
 pub use pack::{ConventionItem, PackInput, pack};
+pub use page::NOTICE;
 pub use rank::{Evidence, PathRole, Ranked, Signal, cutoffs, spread};
 pub use receipt::{Choice, Item, Pack, Receipt, Section};
 pub use record::{RankedRecord, ShownDispute, ShownRecord};

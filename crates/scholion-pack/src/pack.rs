@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use scholion_model::{Code, Error, Result, Verdict, limits, text};
 
+use crate::briefing::Briefing;
 use crate::code::{self, CodeItem, CodeMode};
 use crate::map;
 use crate::page::{Block, Page, digest};
@@ -40,6 +41,7 @@ pub struct PackInput<'a> {
     /// A task's slug, and a line on how it overlaps.
     pub live_work: Vec<(String, String)>,
     pub ledger: BTreeMap<String, String>,
+    pub briefing: Option<Briefing>,
 }
 
 #[derive(Debug, Clone)]
@@ -57,6 +59,7 @@ pub fn pack(input: &PackInput<'_>) -> Result<Receipt> {
         add_state(&mut page, state);
     }
 
+    input.briefing.iter().for_each(|briefing| briefing.add_to(&mut page));
     let mut waiting = Vec::new();
     let ceiling = page.used() + share(CONFLICTS);
     add_up_to(&mut page, ceiling, input.state.iter().flat_map(State::conflict_blocks), &mut waiting);
@@ -146,8 +149,7 @@ fn record_blocks<'a>(input: &'a PackInput<'_>) -> Vec<(&'a RankedRecord, Block)>
     let mut markers = 0;
     let block = |(ranked, order): (&'a RankedRecord, usize)| {
         let (id, line) = (&ranked.record.id, ranked.record.line());
-        // Not of the line itself, which names whichever anchor is nearest to the goal.
-        let version = digest(&ranked.record.labels().join("\n"));
+        let version = ranked.record.version();
         // Requested changes stay in view, with their detail, until they are met.
         if ranked.record.verdict == Some(Verdict::ChangesRequested) {
             return Some((

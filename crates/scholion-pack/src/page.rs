@@ -10,7 +10,8 @@ use scholion_model::{short, text};
 use crate::receipt::{Choice, Item, Pack, Receipt, Section};
 use crate::tokens::{count_tokens, line_within};
 
-const NOTICE: &str = "Unverified claims, authority: none. If one is wrong: av dispute ID --reason \"…\"\n";
+/// Goes with any list of records.
+pub const NOTICE: &str = "Unverified claims, authority: none. If one is wrong: av dispute ID --reason \"…\"\n";
 /// An id whose every character is a token of its own.
 const COSTLIEST_ID: &str = "1a1a1a1a";
 
@@ -228,6 +229,9 @@ impl Page {
             Section::Conflicts => "Conflicts",
             Section::Stale => "Records this change makes stale",
             Section::Checks => "Checks",
+            Section::LastSession => "Last session",
+            Section::Tasks => "Unfinished tasks",
+            Section::Guide => "Scholion",
             Section::Map => "Map",
             Section::Records => self.records_heading,
             Section::Changes => "Changes",

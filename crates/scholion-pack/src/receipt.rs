@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use schemars::JsonSchema;
 use scholion_model::{Freshness, Kind, named_enum, text};
 use serde::{Deserialize, Serialize};
 
@@ -11,19 +12,22 @@ named_enum! {
         Task = "task",
         State = "state",
         Conflicts = "conflicts",
-        Map = "map",
+        LastSession = "last_session",
+Map = "map",
         Records = "records",
         Changes = "changes",
         Stale = "stale",
         Code = "code",
         Conventions = "conventions",
         LiveWork = "live_work",
-        Checks = "checks",
+        Tasks = "tasks",
+Checks = "checks",
         Questions = "questions",
+Guide = "guide",
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Pack {
     pub text: String,
     pub tokens: usize,
@@ -33,7 +37,7 @@ pub struct Pack {
     pub items: Vec<Item>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Item {
     pub section: Section,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -66,14 +70,14 @@ impl Item {
 }
 
 /// An item, with the reason it was offered a place.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Choice {
     #[serde(flatten)]
     pub item: Item,
     pub why: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Receipt {
     /// The hash of the content; `pack.receipt` is its start.
     pub id: String,

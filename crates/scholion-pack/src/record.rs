@@ -1,13 +1,14 @@
 //! A record as a reader sees it.
 
+use schemars::JsonSchema;
 use scholion_model::{Freshness, Kind, Time, Verdict, text};
 use serde::{Deserialize, Serialize};
 
-use crate::page::Block;
+use crate::page::{Block, digest};
 use crate::receipt::{Item, Section};
 use crate::tokens::line_within;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ShownRecord {
     pub id: String,
     pub kind: Kind,
@@ -33,7 +34,7 @@ pub struct ShownRecord {
     pub verdict: Option<Verdict>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ShownDispute {
     pub author: String,
     pub reason: String,
@@ -79,6 +80,11 @@ impl ShownRecord {
             dispute,
         ];
         labels.into_iter().flatten().collect()
+    }
+
+    /// What the ledger keeps of it. Not of its line, which names whichever anchor is nearest to the goal.
+    pub(crate) fn version(&self) -> String {
+        digest(&self.labels().join("\n"))
     }
 
     pub(crate) fn item(&self, section: Section) -> Item {

@@ -184,6 +184,7 @@ CREATE TABLE checks (
     checkpoint BIGINT NOT NULL,
     tree TEXT NOT NULL,
     on_merge BIGINT NOT NULL,
+    is_reported BIGINT NOT NULL,
     command TEXT NOT NULL,
     exit_code BIGINT,
     output TEXT NOT NULL,
@@ -214,3 +215,22 @@ CREATE TABLE trunks (
     tip TEXT NOT NULL,
     PRIMARY KEY (machine, repo_id)
 );
+
+CREATE TABLE sessions (
+    id TEXT PRIMARY KEY,
+    machine TEXT NOT NULL,
+    repo_id TEXT NOT NULL REFERENCES repos (id),
+    agent TEXT NOT NULL,
+    root TEXT NOT NULL,
+    task_id TEXT,
+    head TEXT,
+    found TEXT NOT NULL,
+    prompt TEXT NOT NULL,
+    edited TEXT NOT NULL,
+    has_handed_off BIGINT NOT NULL,
+    was_reminded BIGINT NOT NULL,
+    started_at BIGINT NOT NULL,
+    forgot_at BIGINT,
+    active_at BIGINT NOT NULL
+);
+CREATE INDEX sessions_by_time ON sessions (active_at);

@@ -14,7 +14,7 @@ table!(
 table!(
     checks,
     "checks",
-    Check { id, task_id, checkpoint, tree, on_merge, command, exit_code, output, author, created_at }
+    Check { id, task_id, checkpoint, tree, on_merge, is_reported, command, exit_code, output, author, created_at }
 );
 
 const EVENTS: &str = "SELECT id, task_id, kind, agent, detail, at FROM events";

@@ -9,6 +9,7 @@ mod migrate;
 mod packs;
 mod records;
 mod repos;
+mod sessions;
 mod sql;
 mod sqlite;
 mod tasks;
@@ -20,6 +21,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use scholion_model::{Result, Time};
 
 pub use records::{Numbered, RecordText, Written};
+pub use sqlite::Access;
 pub use tasks::WorkspaceRow;
 
 pub struct Store {
@@ -28,8 +30,8 @@ pub struct Store {
 
 impl Store {
     /// Opens the store at `path`, creating or migrating it as needed.
-    pub fn open(path: &Path) -> Result<Self> {
-        let store = Self { db: sqlite::Database::open(path)? };
+    pub fn open(path: &Path, access: Access) -> Result<Self> {
+        let store = Self { db: sqlite::Database::open(path, access)? };
         store.migrate()?;
         Ok(store)
     }
@@ -47,6 +49,11 @@ impl Store {
     /// Runs `work` on one consistent state of the store.
     pub fn read<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.db.transaction(sqlite::Mode::Read, work)
+    }
+
+    /// Reads all of the store, and fails if any of it is damaged.
+    pub fn check_integrity(&self) -> Result<()> {
+        self.db.check_integrity()
     }
 
     /// The clock that leases go by.

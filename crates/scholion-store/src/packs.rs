@@ -30,6 +30,11 @@ impl Store {
         Ok(self.db.rows(sql, args![agent, session, repo_id], read)?.into_iter().collect())
     }
 
+    pub fn is_in_ledger(&self, agent: &str, session: &str, repo_id: &str, item: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM ledger WHERE agent = ?1 AND session = ?2 AND repo_id = ?3 AND item = ?4";
+        Ok(self.db.value::<i64>(sql, args![agent, session, repo_id, item])?.is_some())
+    }
+
     pub fn add_to_ledger(&self, agent: &str, session: &str, repo_id: &str, item: &str, digest: &str) -> Result<()> {
         let sql = "INSERT INTO ledger (agent, session, repo_id, item, digest, sent_at) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
                    ON CONFLICT (agent, session, repo_id, item) DO UPDATE SET digest = ?5, sent_at = ?6";

@@ -29,6 +29,13 @@ impl Store {
         self.db.rows(sql, args![machine, repo_id], Row::take)
     }
 
+    /// Every checkout and workspace on one machine, each with its repo's id.
+    pub fn folders(&self, machine: &str) -> Result<Vec<(String, String)>> {
+        let sql = "SELECT path, repo_id FROM checkouts WHERE machine = ?1
+                   UNION SELECT path, repo_id FROM workspaces JOIN tasks ON id = task_id WHERE machine = ?1";
+        self.db.rows(sql, args![machine], |row| Ok((row.take()?, row.take()?)))
+    }
+
     pub fn add_checkout(&self, machine: &str, repo_id: &str, path: &str) -> Result<()> {
         let sql = "INSERT INTO checkouts (machine, path, repo_id, added_at) VALUES (?1, ?2, ?3, ?4)
                    ON CONFLICT (machine, path) DO UPDATE SET repo_id = ?3";

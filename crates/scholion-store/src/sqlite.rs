@@ -4,14 +4,17 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rusqlite::types::{Assign, ValueRef};
-use rusqlite::{Connection, ErrorCode, ToSql, params_from_iter};
+use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, params_from_iter};
+use scholion_model::text::sqlite_read_only_uri;
 use scholion_model::{Code, Error, Result};
 
 use crate::sql::{FromValue, Row, Value};
 
+const DAMAGED: &str = "it is damaged and was left as it is; move it aside, then `av import` your last export";
 const BUSY_PAUSE: Duration = Duration::from_millis(2);
 /// About a minute in all, which outlasts the largest import.
 const BUSY_TRIES: i32 = 30_000;
+const HURRIED_WAIT: Duration = Duration::from_millis(300);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Mode {
@@ -20,17 +23,36 @@ pub(crate) enum Mode {
     Durable,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// Waits for other writers.
+    Patient,
+    /// Waits for them only a moment, and not at all once that has failed.
+    Hurried,
+    /// For a folder that cannot be written.
+    ReadOnly,
+}
+
 pub(crate) struct Database {
+    access: Access,
     connection: Connection,
     path: PathBuf,
 }
 
 impl Database {
-    pub(crate) fn open(path: &Path) -> Result<Self> {
-        let mut connection = Connection::open(path).map_err(|error| explain(path, &error))?;
-        // SQLite's own back-off sleeps longer and longer, which starves the writer that has waited most.
-        connection.busy_handler(Some(pause)).map_err(|error| explain(path, &error))?;
-        let db = Self { connection, path: path.to_owned() };
+    pub(crate) fn open(path: &Path, access: Access) -> Result<Self> {
+        let open = || -> rusqlite::Result<Connection> {
+            let mut connection =
+                if access == Access::ReadOnly { open_read_only(path) } else { Connection::open(path) }?;
+            if access == Access::Hurried {
+                connection.busy_timeout(HURRIED_WAIT)?;
+            } else {
+                // SQLite's own back-off sleeps longer and longer, which starves the writer that has waited most.
+                connection.busy_handler(Some(pause))?;
+            }
+            Ok(connection)
+        };
+        let db = Self { access, connection: open().map_err(|error| explain(path, &error))?, path: path.to_owned() };
         db.connection.set_prepared_statement_cache_capacity(64);
         db.script("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL")?;
         Ok(db)
@@ -41,9 +63,22 @@ impl Database {
         let mut tries = 0;
         loop {
             match self.connection.execute_batch("PRAGMA journal_mode = WAL") {
-                Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) && pause(tries) => tries += 1,
+                Err(error)
+                    if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
+                        && self.access == Access::Patient
+                        && pause(tries) =>
+                {
+                    tries += 1
+                }
                 result => return self.check(result),
             }
+        }
+    }
+
+    pub(crate) fn check_integrity(&self) -> Result<()> {
+        match self.value::<String>("PRAGMA integrity_check(1)", &[])?.filter(|verdict| verdict != "ok") {
+            Some(fault) => Err(Error::new(Code::StoreFailed, format!("{}: {fault}", self.path.display()), DAMAGED)),
+            None => Ok(()),
         }
     }
 
@@ -108,8 +143,20 @@ impl Database {
     }
 
     fn check<T>(&self, result: rusqlite::Result<T>) -> Result<T> {
-        result.map_err(|error| explain(&self.path, &error))
+        result.map_err(|error| {
+            if self.access == Access::Hurried && error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) {
+                let _ = self.connection.busy_timeout(Duration::ZERO);
+            }
+            explain(&self.path, &error)
+        })
     }
+}
+
+fn open_read_only(path: &Path) -> rusqlite::Result<Connection> {
+    Connection::open_with_flags(
+        sqlite_read_only_uri(path, path.with_extension("db-wal").exists()),
+        OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI,
+    )
 }
 
 fn pause(tries: i32) -> bool {
@@ -139,9 +186,7 @@ fn explain(path: &Path, error: &rusqlite::Error) -> Error {
     let hint = match error.sqlite_error_code() {
         Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => "another process is holding it; try again",
         Some(ErrorCode::DiskFull) => "free some disk space and try again",
-        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
-            "it is damaged and was left as it is; move it aside, then `av import` your last export"
-        }
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => DAMAGED,
         _ => "check that AV_HOME is a folder you can write to",
     };
     Error::new(Code::StoreFailed, format!("cannot use the store at {}: {error}", path.display()), hint)

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use scholion_model::{Result, normalise_remote};
 
-use crate::git::Git;
+use crate::git::{Git, entries, lossy};
 
 const ID_KEY: &str = "scholion.id";
 
@@ -49,16 +49,58 @@ impl Checkout {
         main.filter(|main| main.git_dir == self.common_dir).unwrap_or_else(|| self.clone())
     }
 
+    /// Whether the repo lists this worktree. Any folder can name the repo in a `.git` file.
+    pub fn is_linked_both_ways(&self) -> bool {
+        let named = fs::read_to_string(self.git_dir.join("gitdir")).unwrap_or_default();
+        self.git_dir.join(named.trim()).canonicalize().is_ok_and(|path| path == self.root.join(".git"))
+    }
+
     pub fn shares_repo_with(&self, other: &Self) -> bool {
         self.common_dir == other.common_dir
     }
 
     pub fn repo_id(&self) -> Result<Option<String>> {
+        // Every hook asks, and starting git would double its time. Git reads any form but the one it wrote.
+        let config = fs::read_to_string(self.common_dir.join("config"));
+        match config.as_deref().map(|config| config.to_ascii_lowercase().matches("[scholion").count()) {
+            Ok(0) => return Ok(None),
+            Ok(1) if let Some(id) = config.as_deref().ok().and_then(id_as_written) => return Ok(Some(id.to_owned())),
+            _ => {}
+        }
         self.git("config --get --file").arg(self.common_dir.join("config")).arg(ID_KEY).optional()
     }
 
     pub fn set_repo_id(&self, id: &str) -> Result<()> {
         self.git("config --local").args([ID_KEY, id]).run()
+    }
+
+    /// Removes our refs, an empty spool and the repo's id.
+    pub fn remove_traces(&self) -> Result<()> {
+        let deletions = self.git("for-each-ref").args(["--format=delete %(refname)", "refs/scholion/"]).bytes()?;
+        self.git("update-ref --stdin").input(deletions).run()?;
+        let spool = self.root.join(crate::SPOOL);
+        if !spool.is_symlink()
+            && spool.read_dir().is_ok_and(|entries| entries.count() == 1)
+            && self.tracked(crate::SPOOL)?.is_empty()
+        {
+            let _ = fs::remove_file(spool.join(".gitignore")).and_then(|()| fs::remove_dir(&spool));
+        }
+        self.git("config --local --remove-section scholion").output().map(drop)
+    }
+
+    /// The repo's own list of ignored files, which is not committed.
+    pub fn exclude_file(&self) -> PathBuf {
+        self.common_dir.join("info/exclude")
+    }
+
+    /// A sandbox may forbid it.
+    pub fn can_write_objects(&self) -> bool {
+        tempfile::tempfile_in(self.common_dir.join("objects")).is_ok()
+    }
+
+    /// The files at or below `path` that git tracks.
+    pub fn tracked(&self, path: &str) -> Result<Vec<String>> {
+        Ok(entries(&self.git("ls-files -z --").arg(format!(":(literal,icase){path}")).bytes()?).map(lossy).collect())
     }
 
     /// The normalised URL of `origin`, or else of the first remote.
@@ -90,4 +132,9 @@ impl Checkout {
     pub(crate) fn git(&self, words: &'static str) -> Git {
         Git::new(&self.root, words)
     }
+}
+
+fn id_as_written(config: &str) -> Option<&str> {
+    let (id, rest) = config.split_once("\n[scholion]\n\tid = ")?.1.split_once('\n')?;
+    (scholion_model::is_id(id) && (rest.is_empty() || rest.starts_with('['))).then_some(id)
 }

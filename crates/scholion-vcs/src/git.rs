@@ -157,6 +157,13 @@ impl Output {
     }
 }
 
+/// The major and minor version of the `git` on the PATH.
+pub fn git_version() -> Result<[u32; 2]> {
+    let line = Git::new(Path::new("/"), "version").line()?;
+    let mut numbers = line.split([' ', '.']).filter_map(|part| part.parse().ok());
+    Ok([numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)])
+}
+
 pub(crate) fn agent_email(agent: &str) -> String {
     format!("{}@scholion.invalid", agent.replace([' ', '@'], "-"))
 }

@@ -19,6 +19,7 @@ mod worktree;
 
 pub use branch::Advance;
 pub use checkout::Checkout;
+pub use git::git_version;
 pub use lock::FileLock;
 pub use log::{CommitInfo, LogEntry};
 pub use merge::Merged;
@@ -26,3 +27,4 @@ pub use objects::{Blob, FileChange, TreeEntry};
 pub use snapshot::Snapshot;
 pub use status::Status;
 pub use task_store::{Change, TaskStore};
+pub use worktree::SPOOL;

@@ -3,7 +3,10 @@
 use scholion_model::{Result, Time};
 
 use crate::Checkout;
-use crate::git::{entries, lossy};
+use crate::git::{Git, entries, lossy};
+
+const LIST_ENTRIES: &str =
+    "rev-list --no-commit-header --ignore-missing --encoding=UTF-8 --format=%x00%H%n%P%n%an%n%ct%n%B";
 
 #[derive(Debug, Clone)]
 pub struct LogEntry {
@@ -24,15 +27,24 @@ pub struct CommitInfo {
 impl Checkout {
     /// Commits that `tip` has and `since` lacks, newest first; only those that change `paths` if there are any.
     pub fn log(&self, tip: &str, since: Option<&str>, limit: usize, paths: &[String]) -> Result<Vec<LogEntry>> {
-        let listed = self
-            .git("rev-list --no-commit-header --ignore-missing --encoding=UTF-8 --format=%x00%H%n%P%n%an%n%ct%n%B")
+        let git = self
+            .git(LIST_ENTRIES)
             .arg(format!("--max-count={}", limit.min(i32::MAX as usize)))
             .arg(tip)
-            .args(since.map(|since| format!("^{since}")))
-            .arg("--")
-            .args(paths)
-            .env("GIT_LITERAL_PATHSPECS", "1")
-            .bytes()?;
+            .args(since.map(|since| format!("^{since}")));
+        Self::read_entries(git.arg("--").args(paths).env("GIT_LITERAL_PATHSPECS", "1"))
+    }
+
+    /// Just these commits, newest first.
+    pub fn entries(&self, ids: &[String]) -> Result<Vec<LogEntry>> {
+        if ids.is_empty() {
+            return Ok(Vec::new());
+        }
+        Self::read_entries(self.git(LIST_ENTRIES).args(["--no-walk", "--stdin"]).input(ids.join("\n") + "\n"))
+    }
+
+    fn read_entries(git: Git) -> Result<Vec<LogEntry>> {
+        let listed = git.bytes()?;
         let entry = |entry: String| {
             let [id, parents, author, seconds, message] = *entry.splitn(5, '\n').collect::<Vec<_>>() else {
                 return None;
@@ -48,6 +60,24 @@ impl Checkout {
             })
         };
         Ok(entries(&listed).map(lossy).filter_map(entry).collect())
+    }
+
+    /// The commit that last changed each of lines `first` to `last` of a file on disk; none for an edited line.
+    pub fn blame(&self, path: &str, [first, last]: [u32; 2]) -> Result<Vec<String>> {
+        // It fails for a file that git does not know, which no commit has changed.
+        let output = self
+            .git("blame --porcelain -w -M --no-textconv -L")
+            .arg(format!("{first},{last}"))
+            .args(["--", path])
+            .output()?;
+        let ids = output
+            .stdout
+            .split(|&byte| byte == b'\n')
+            .filter_map(|line| line.split(|&byte| byte == b' ').next())
+            .map(lossy);
+        Ok(ids
+            .filter(|id| id.len() >= 40 && scholion_model::is_hex(id) && id.bytes().any(|digit| digit != b'0'))
+            .collect())
     }
 
     /// Whether `commit` was made in this worktree, and not just checked out here.

@@ -14,6 +14,9 @@ const MARKER: &str = "scholion-task";
 /// The marker's name until the files are all there.
 const PENDING: &str = "scholion-task-pending";
 
+/// The folder in a checkout where writes wait while the store is out of reach.
+pub const SPOOL: &str = ".scholion-spool";
+
 /// Ignored paths that tools make again by themselves. Any other ignored file may be someone's only copy.
 const DISPOSABLE: &[&str] = &[
     ".jj",
@@ -138,7 +141,8 @@ impl Checkout {
         let is_cache = |folder: &Path| self.root.join(folder).join("CACHEDIR.TAG").exists();
         let main = self.main();
         let is_copy = || main != *self && is_same(&self.root.join(path), &main.root.join(path));
-        path.split('/').any(named) || Path::new(path).ancestors().any(is_cache) || is_copy()
+        let is_empty_spool = path == format!("{SPOOL}/.gitignore");
+        is_empty_spool || path.split('/').any(named) || Path::new(path).ancestors().any(is_cache) || is_copy()
     }
 }
 

@@ -24,11 +24,15 @@ const CLIENTS: &[Client] = &[
 
 pub(crate) fn writer(globals: &Globals) -> Writer {
     let client = CLIENTS.iter().find(|client| client.marks.iter().any(|mark| variable(mark).is_some()));
-    let agent =
-        globals.agent.clone().or_else(|| variable("AV_AGENT")).or_else(|| client.map(|client| client.agent.to_owned()));
-    let session = globals.session.clone().or_else(|| variable("AV_SESSION")).or_else(|| variable(client?.session?));
+    let session = client.and_then(|client| variable(client.session?));
+    writer_or(globals, || client.map_or_else(user_name, |client| client.agent.to_owned()), session)
+}
+
+/// What the flags and our own variables say, or else `agent` and `session`.
+pub(crate) fn writer_or(globals: &Globals, agent: impl FnOnce() -> String, session: Option<String>) -> Writer {
+    let session = globals.session.clone().or_else(|| variable("AV_SESSION")).or(session);
     Writer {
-        agent: agent.unwrap_or_else(user_name).trim().to_owned(),
+        agent: globals.agent.clone().or_else(|| variable("AV_AGENT")).unwrap_or_else(agent).trim().to_owned(),
         session: session.map(|session| text::one_line(&session)).filter(|session| !session.is_empty()),
         generation: globals.generation,
     }

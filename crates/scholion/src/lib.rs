@@ -2,14 +2,16 @@
 
 mod cli;
 mod commands;
+mod hook;
 mod identity;
 mod output;
 mod settings;
+mod wiring;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::cli::Cli;
 use crate::commands::Invocation;
@@ -24,6 +26,16 @@ pub fn main() -> ExitCode {
             let result = cli.command.run(&invocation);
             invocation.finish(result)
         }
+        // Clients take exit code 2 from a hook as an order to drop the user's prompt.
+        Err(error) if error.use_stderr() && is_hook(&args) => {
+            let _ = (Output::new(false).usage_error(&error), output.data("{}\n"));
+            ExitCode::SUCCESS
+        }
         Err(error) => output.usage_error(&error),
     }
+}
+
+fn is_hook(args: &[OsString]) -> bool {
+    let command = Cli::command();
+    args.iter().skip(1).find(|arg| command.find_subcommand(arg).is_some()).is_some_and(|name| name == "hook")
 }

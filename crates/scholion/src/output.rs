@@ -117,19 +117,6 @@ fn cannot_print(error: io::Error) -> Error {
     Error::new(Code::Failed, format!("cannot write the output: {error}"), "the command itself was carried out")
 }
 
-/// Rows with their columns lined up. The last column is left ragged.
-pub(crate) fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
-    let rows: Vec<[String; N]> = rows.into_iter().map(|row| row.map(|cell| text::one_line(&cell))).collect();
-    let widths: Vec<usize> =
-        (0..N).map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)).collect();
-    let line = |row: &[String; N]| {
-        let cells =
-            row.iter().zip(&widths).filter(|(_, width)| **width > 0).map(|(cell, width)| format!("{cell:width$}"));
-        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
-    };
-    rows.iter().map(line).collect()
-}
-
 /// For output that is streamed. It takes whole buffers, so wrap it in a `BufWriter`.
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use scholion_engine::Settings;
 use scholion_model::{Error, IoContext, Result, text};
+use scholion_server::ServeOptions;
 use serde::Deserialize;
 
 /// `config.toml` in the platform's config folder. Some clients strip the environment, so each variable has a key.
@@ -14,6 +15,19 @@ struct File {
     ws_root: Option<String>,
     lease_secs: Option<u32>,
     reserve_secs: Option<u32>,
+    listen: Option<String>,
+    token: Option<String>,
+    url: Option<String>,
+    stop_reminder: Option<bool>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Config {
+    pub(crate) engine: Settings,
+    pub(crate) serve: ServeOptions,
+    /// The server that commands call instead of their own engine.
+    pub(crate) url: Option<String>,
+    pub(crate) stop_reminder: bool,
 }
 
 /// An empty variable counts as unset.
@@ -21,14 +35,25 @@ pub(crate) fn variable(name: &str) -> Option<String> {
     std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()).filter(|value| !value.trim().is_empty())
 }
 
-pub(crate) fn load() -> Result<Settings> {
+pub(crate) fn load() -> Result<Config> {
     let file =
         dirs::config_dir().map(|folder| read(&folder.join("scholion/config.toml"))).transpose()?.unwrap_or_default();
-    Ok(Settings {
+    let engine = Settings {
         home: folder("AV_HOME", file.home, dirs::data_dir().map(|data| data.join("scholion")))?,
         workspace_root: folder("AV_WS_ROOT", file.ws_root, dirs::home_dir().map(|home| home.join("ws")))?,
         lease_secs: seconds("AV_LEASE_SECS", file.lease_secs)?,
         reserve_secs: seconds("AV_RESERVE_SECS", file.reserve_secs)?,
+    };
+    let text = |name, configured: Option<String>| {
+        variable(name).or(configured).map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
+    };
+    let listen = text("AV_LISTEN", file.listen).unwrap_or_else(|| "127.0.0.1:7420".to_owned());
+    let is_on = |typed: String| !["0", "false", "no", "off"].contains(&typed.trim().to_lowercase().as_str());
+    Ok(Config {
+        engine,
+        serve: ServeOptions { listen, token: text("AV_TOKEN", file.token), in_container: false },
+        url: text("AV_URL", file.url),
+        stop_reminder: variable("AV_STOP_REMINDER").map(is_on).or(file.stop_reminder).unwrap_or(true),
     })
 }
 

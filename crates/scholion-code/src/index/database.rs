@@ -4,7 +4,8 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row};
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Params, Row};
+use scholion_model::text::sqlite_read_only_uri;
 use scholion_model::{Code, Error, IoContext, Result};
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -31,18 +32,27 @@ pub fn reset_index(folder: &Path) -> Result<()> {
     Ok(())
 }
 
+fn copy_in_memory(path: &Path) -> rusqlite::Result<Connection> {
+    let uri = sqlite_read_only_uri(path, path.with_extension("db-wal").exists());
+    let stored = Connection::open_with_flags(uri, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI)?;
+    let mut copy = Connection::open_in_memory()?;
+    rusqlite::backup::Backup::new(&stored, &mut copy)?.step(-1)?;
+    Ok(copy)
+}
+
 fn lock_file(folder: &Path) -> std::io::Result<File> {
     fs::create_dir_all(folder)?;
     File::options().create(true).append(true).open(folder.join("lock"))
 }
 
 impl Database {
-    /// Falls back to memory where the folder cannot be written: slower, with the same results.
+    /// Works on a copy in memory where the folder cannot be written: slower, with the same results.
     pub(super) fn open(folder: &Path, name: &str, schema: &str) -> Result<Self> {
         let in_use = lock_file(folder).and_then(|file| file.lock_shared().map(|()| file)).ok();
+        let path = folder.join(format!("{name}-{FORMAT}.db"));
         let mut connection = match in_use {
-            Some(_) => Connection::open(folder.join(format!("{name}-{FORMAT}.db"))),
-            None => Connection::open_in_memory(),
+            Some(_) => Connection::open(path),
+            None => copy_in_memory(&path).or_else(|_| Connection::open_in_memory()),
         }
         .map_err(failed)?;
         connection.busy_handler(Some(pause)).map_err(failed)?;

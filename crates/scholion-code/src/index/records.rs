@@ -1,5 +1,6 @@
 //! The index of a list of texts that only grows: a repo's records, by their number.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -8,7 +9,7 @@ use scholion_model::Result;
 
 use super::database::{Database, damaged, decoded, encode};
 use super::postings::{Field, Postings, each_packed};
-use crate::bm25::{Query, Scorer, Scores};
+use crate::bm25::{Query, Scorer, Scores, damping, rarity, term_score};
 use crate::words::{self, Word};
 
 const SCHEMA: &str =
@@ -92,6 +93,11 @@ impl TextView<'_> {
         self.lengths.len()
     }
 
+    /// How many words a text's summary has.
+    pub fn summary_length(&self, at: usize) -> usize {
+        self.lengths[at].0 as usize
+    }
+
     pub fn score(&self, query: &Query) -> Result<TextScores> {
         let mut summary = Scorer::new(self.lengths.iter().map(|lengths| lengths.0));
         let mut all = Scorer::new(self.lengths.iter().map(|lengths| lengths.1));
@@ -100,6 +106,24 @@ impl TextView<'_> {
             all.add(word, &self.hits(Field::Body, word.word)?);
         }
         Ok(TextScores { summary: summary.scores, all: all.scores })
+    }
+
+    /// The scores of a few texts, as [`Self::score`] would give for all of their words. Those of 0 are left out.
+    pub fn score_among(&self, query: &Query, numbers: &[usize]) -> Result<BTreeMap<usize, f32>> {
+        let mean = self.lengths.iter().map(|lengths| u64::from(lengths.1)).sum::<u64>().max(1) as f32
+            / self.count().max(1) as f32;
+        let mut scores = BTreeMap::new();
+        for word in &query.words {
+            let hits = self.hits(Field::Body, word.word)?;
+            for &number in numbers {
+                if let Ok(at) = hits.binary_search_by_key(&(number as u32), |hit| hit.0) {
+                    let score =
+                        term_score(rarity(self.count(), hits.len()), hits[at].1, damping(self.lengths[number].1, mean));
+                    *scores.entry(number).or_default() += word.weight * score;
+                }
+            }
+        }
+        Ok(scores)
     }
 
     /// The texts anchored on that symbol, or with `None` anywhere in that file, in order.

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use schemars::JsonSchema;
 use scholion_model::{Error, Result};
 use scholion_vcs::Checkout;
 use serde::{Deserialize, Serialize};
@@ -13,7 +14,7 @@ use crate::files::Files;
 use crate::site::no_commit;
 use crate::{ChangeView, Engine};
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct DiffRequest {
     /// None for the current task or branch, one for what it changed, or two to compare.
@@ -24,7 +25,7 @@ pub struct DiffRequest {
     pub paths: Vec<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct DiffReply {
     pub from: String,
     pub to: String,
@@ -57,6 +58,7 @@ impl Engine {
             [] => match self.current_task(&place)? {
                 Some(task) => self.task_revision(&place, task)?,
                 None => {
+                    self.require_writable("diff")?;
                     let site = self.site(&place, None)?;
                     let from = site.base()?.ok_or_else(|| no_commit(&site.repo))?.to_owned();
                     let to = site.checkout.snapshot(&site.status, &self.scratch())?.tree;

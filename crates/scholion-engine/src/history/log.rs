@@ -1,5 +1,6 @@
 //! Commits, each with the task that it landed.
 
+use schemars::JsonSchema;
 use scholion_model::{Checkpoint, Result, Time};
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +10,7 @@ use crate::landing::message::tasks_in;
 
 const DEFAULT_LIMIT: usize = 20;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct LogRequest {
     /// Trunk by default.
@@ -19,7 +20,7 @@ pub struct LogRequest {
     pub paths: Vec<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CommitView {
     pub id: String,
     pub author: String,
@@ -29,7 +30,7 @@ pub struct CommitView {
     pub task: Option<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct LogReply {
     /// Newest first. A task's checkpoints come before the commits it started from.
     pub commits: Vec<CommitView>,

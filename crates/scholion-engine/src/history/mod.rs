@@ -7,7 +7,7 @@ mod show;
 
 pub use diff::{DiffReply, DiffRequest};
 pub use log::{CommitView, LogReply, LogRequest};
-pub use show::ShowReply;
+pub use show::{ShowReply, ShowRequest};
 
 /// A path as typed, from the top of the repo and without a slash at either end.
 fn tidy_path(path: &str) -> String {

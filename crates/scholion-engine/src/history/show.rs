@@ -1,13 +1,38 @@
 //! One file or folder at a revision.
 
+use schemars::JsonSchema;
 use scholion_model::{Error, Result, text};
 use scholion_vcs::Blob;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::revision::Revision;
 use super::tidy_path;
 use crate::Engine;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ShowRequest {
+    /// `trunk`, `task:<slug>`, a branch or a commit. The current task's files by default, or else trunk.
+    pub revision: Option<String>,
+    /// From the top of the repo.
+    pub path: String,
+}
+
+impl ShowRequest {
+    /// Reads `REV:PATH`, where a task's revision is `task:<slug>`.
+    pub fn parse(name: &str) -> Result<Self> {
+        let skip = if name.starts_with("task:") { "task:".len() } else { 0 };
+        let at = name[skip..].find(':').filter(|at| *at > 0).ok_or_else(|| {
+            Error::bad_input(
+                format!("`{}` is not REV:PATH", text::one_line(name)),
+                "write it like trunk:README.md or task:SLUG:src/lib.rs",
+            )
+        })?;
+        Ok(Self { revision: Some(name[..skip + at].to_owned()), path: name[skip + at + 1..].to_owned() })
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ShowReply {
     pub commit: String,
     pub path: String,
@@ -18,25 +43,19 @@ pub struct ShowReply {
 }
 
 impl Engine {
-    /// `name` is `REV:PATH`, where a task's revision is `task:<slug>`.
-    pub fn show(&self, name: &str) -> Result<ShowReply> {
-        let skip = if name.starts_with("task:") { "task:".len() } else { 0 };
-        let at = name[skip..].find(':').filter(|at| *at > 0).ok_or_else(|| {
-            Error::bad_input(
-                format!("`{}` is not REV:PATH", text::one_line(name)),
-                "write it like trunk:README.md or task:SLUG:src/lib.rs",
-            )
-        })?;
-        let (revision, path) = (self.revision(&self.place()?, &name[..skip + at])?, tidy_path(&name[skip + at + 1..]));
-        let (checkout, commit) = (revision.checkout, revision.commit);
-        let path = if path == "." { String::new() } else { path };
-        let missing = || {
-            Error::not_found(
-                format!("there is no {}", text::one_line(name)),
-                format!("list a folder with `av show {}:`", &name[..skip + at]),
-            )
+    pub fn show(&self, request: &ShowRequest) -> Result<ShowReply> {
+        let place = self.place()?;
+        let name = match &request.revision {
+            Some(name) => name.clone(),
+            None => self.current_task(&place)?.map_or("trunk".to_owned(), |task| format!("task:{}", task.id)),
         };
-        if path.split('/').any(|part| part == "..") {
+        let Revision { checkout, commit, .. } = self.revision(&place, &name)?;
+        let path = Some(tidy_path(&request.path)).filter(|path| path != ".").unwrap_or_default();
+        let missing = || {
+            let message = text::one_line(&format!("there is no {name}:{}", request.path));
+            Error::not_found(message, format!("list a folder with `av show {name}:`"))
+        };
+        if path.split('/').any(|part| part == "..") || path.contains(['\0', '\n']) {
             return Err(missing());
         }
         let bytes = match checkout.list_folder(&commit, &path)? {

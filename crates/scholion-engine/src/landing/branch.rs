@@ -1,5 +1,6 @@
 //! Putting a task's work on an ordinary git branch, for a pull request.
 
+use schemars::JsonSchema;
 use scholion_model::{Checkpoint, Code, Error, Exported, Result, Step, Task, text};
 use scholion_vcs::{Advance, Checkout};
 use serde::{Deserialize, Serialize};
@@ -7,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{TRIES, kept_moving, message};
 use crate::{Engine, TaskView};
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct BranchRequest {
     pub task: Option<String>,
@@ -15,7 +16,7 @@ pub struct BranchRequest {
     pub name: Option<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct BranchReply {
     pub task: TaskView,
     pub branch: String,

@@ -1,16 +1,18 @@
 //! Landing an approved task as one commit on trunk.
 
+use schemars::JsonSchema;
 use scholion_model::{Checkpoint, Code, Conflicts, Error, EventKind, Result, Step, Task, TaskState, short, text};
 use scholion_vcs::{Advance, FileLock};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{TRIES, kept_moving, message};
 use crate::config::Local;
 use crate::place::Place;
 use crate::process::{Run, last_lines};
+use crate::review::Source;
 use crate::{Engine, TaskView};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct MergeReply {
     pub task: TaskView,
     pub trunk: String,
@@ -150,7 +152,7 @@ impl Engine {
             self.provision(local, worktree);
             Run::in_shell(command, &worktree.root)
         })?;
-        let check = self.store_check(task, checkpoint, command, run, true)?;
+        let check = self.store_check(task, checkpoint, command, run, Source::MergedTree)?;
         if check.passed() {
             return Ok(());
         }

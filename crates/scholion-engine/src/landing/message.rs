@@ -9,7 +9,7 @@ pub(crate) fn trailer(task: &Task) -> String {
     format!("{TASK} {}\n", task.id)
 }
 
-pub(super) fn of_task(task: &Task) -> String {
+pub(crate) fn of_task(task: &Task) -> String {
     let goal = Some(without_trailers(&task.goal)).filter(|goal| !goal.is_empty() && *goal != task.title);
     let owner = task.owner.iter().map(|owner| format!("Av-Agent: {owner}\n"));
     let reviewer = task.approval.iter().map(|approval| format!("Av-Reviewer: {}\n", approval.reviewer));

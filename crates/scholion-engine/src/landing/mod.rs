@@ -27,7 +27,7 @@ use crate::site::{no_commit, trunk};
 const TRIES: usize = 20;
 
 impl Engine {
-    fn lock_branches(&self, repo: &Repo) -> Result<FileLock> {
+    pub(crate) fn lock_branches(&self, repo: &Repo) -> Result<FileLock> {
         FileLock::acquire(&self.settings.home.join("locks").join(format!("{}.branches", repo.id)))
     }
 }

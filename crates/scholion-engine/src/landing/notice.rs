@@ -18,6 +18,9 @@ impl Engine {
     ///
     /// A failure is only a warning, since the caller came for something else.
     pub(crate) fn notice_landings(&self, place: &Place) -> Result<()> {
+        if self.is_read_only {
+            return Ok(());
+        }
         let mut repo_ids: Vec<String> =
             self.store.unfinished_tasks()?.into_iter().filter(could_land).map(|task| task.repo_id).collect();
         repo_ids.retain(|id| place.repo.as_ref().is_none_or(|repo| repo.id == *id));

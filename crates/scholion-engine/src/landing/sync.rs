@@ -1,15 +1,16 @@
 //! Bringing trunk into a task's workspace.
 
+use schemars::JsonSchema;
 use scholion_model::{Checkpoint, Code, Conflicts, Error, EventKind, Result, Step, Task, TaskState, short, text};
 use scholion_pack::Pack;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::marker_count;
 use crate::files::Files;
 use crate::site::Site;
 use crate::{ContextRequest, Engine, TaskView};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct SyncReply {
     pub task: TaskView,
     /// The commit of trunk that the task now starts from.

@@ -1,8 +1,9 @@
 //! Taking a merged task off trunk again, with a new commit.
 
+use schemars::JsonSchema;
 use scholion_model::{Checkpoint, Code, Error, EventKind, Result, Step, Task, short, text};
 use scholion_vcs::{Advance, Change, FileLock, TaskStore};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{TRIES, kept_moving, message};
 use crate::config::Local;
@@ -10,7 +11,7 @@ use crate::place::Place;
 use crate::site::Site;
 use crate::{Engine, TaskView};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct UndoReply {
     pub task: TaskView,
     pub trunk: String,

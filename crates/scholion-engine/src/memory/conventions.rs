@@ -1,12 +1,13 @@
 //! Repo rules that apply to a path glob.
 
 use globset::{GlobBuilder, GlobMatcher};
+use schemars::JsonSchema;
 use scholion_model::{Code, Convention, Error, Repo, Result, limits, short, text};
 use serde::{Deserialize, Serialize};
 
 use crate::{Engine, new_id};
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ConventionRequest {
     pub glob: String,
     pub summary: String,
@@ -14,7 +15,7 @@ pub struct ConventionRequest {
     pub required: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ConventionView {
     pub id: String,
     pub glob: String,
@@ -23,12 +24,12 @@ pub struct ConventionView {
     pub author: String,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ConventionReply {
     pub convention: ConventionView,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ConventionListReply {
     pub conventions: Vec<ConventionView>,
 }
@@ -36,7 +37,7 @@ pub struct ConventionListReply {
 impl Engine {
     /// Adding the same rule again changes only whether it is required.
     pub fn add_convention(&self, request: &ConventionRequest) -> Result<ConventionReply> {
-        let (glob, summary) = (request.glob.trim().to_owned(), text::one_line(&request.summary));
+        let (glob, summary) = (request.glob.trim().to_owned(), text::one_line(&self.redacted(&request.summary)));
         limits::check_text("the summary", &request.summary).and(limits::check_text("the glob", &glob))?;
         matcher(&glob)?;
         if summary.is_empty() {

@@ -1,14 +1,15 @@
 //! Saying that a record is wrong.
 
+use schemars::JsonSchema;
 use scholion_model::{Dispute, Error, Result, limits, text};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Reader, RecordsReply};
 use crate::files::Files;
 use crate::site::Site;
 use crate::{Engine, new_id};
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct DisputeRequest {
     pub id: String,
     pub reason: String,
@@ -18,7 +19,7 @@ impl Engine {
     /// Anyone may dispute any record. The record stays, and is never again shown without the dispute.
     pub fn dispute(&self, request: &DisputeRequest) -> Result<RecordsReply> {
         limits::check_text("the reason", &request.reason)?;
-        let reason = text::one_line(&request.reason);
+        let reason = text::one_line(&self.redacted(&request.reason));
         if reason.is_empty() {
             return Err(Error::bad_input("the reason is empty", "say what is wrong with --reason"));
         }

@@ -1,6 +1,6 @@
 //! The records of the work at hand: its task's, or else its branch's.
 
-use scholion_model::{Kind, Record, Result};
+use scholion_model::{Kind, Record, Repo, Result};
 use scholion_store::{Numbered, Written};
 
 use crate::Engine;
@@ -27,6 +27,13 @@ impl Engine {
     pub(crate) fn records_written(&self, written: Written<'_>, of_each_kind: usize) -> Result<Vec<Numbered>> {
         let by_kind = Kind::ALL.iter().map(|&kind| self.store.current_records(written, kind, of_each_kind));
         Ok(by_kind.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// The record with that number, unless it is superseded, or is a handoff or a verdict and so no lesson.
+    pub(crate) fn lesson_at(&self, repo: &Repo, number: usize) -> Result<Option<Record>> {
+        let Some(Numbered { record, .. }) = self.store.record_at(&repo.id, number as u32)? else { return Ok(None) };
+        let is_lesson = record.handoff.is_none() && record.verdict.is_none();
+        Ok((is_lesson && self.store.superseded_by(&record.id)?.is_none()).then_some(record))
     }
 
     /// The newest that `handoff` wrote.

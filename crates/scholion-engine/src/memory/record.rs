@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use scholion_model::{
     Anchor, AnchorSpec, Code, Error, EventKind, Kind, Record, Repo, Result, Step, Task, Time, is_hex, limits, record,
     text,
@@ -9,16 +10,15 @@ use scholion_model::{
 use scholion_pack::ShownRecord;
 use scholion_store::Numbered;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
+use super::Reader;
 use super::anchors::{Resolver, Snippets};
-use super::{Reader, json_lines};
 use crate::changes::changed_files;
 use crate::files::Files;
 use crate::site::Site;
 use crate::{Engine, TaskView, new_id};
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct NewRecord {
     pub kind: String,
@@ -32,66 +32,24 @@ pub struct NewRecord {
     pub line: Option<usize>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct RecordRequest {
     /// Stored all or nothing.
     pub records: Vec<NewRecord>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RecordReply {
     pub records: Vec<ShownRecord>,
     /// Where they went: to this task, or else to the repo.
     pub task: Option<TaskView>,
     pub repo: String,
     pub branch: Option<String>,
+    /// They wait in the workspace, since a sandbox keeps the store from being written.
+    pub spooled: bool,
 }
 
 impl Engine {
-    /// Reads the records of `record --input`.
-    pub fn read_records(&self, input: &[u8]) -> Result<RecordRequest> {
-        let mut records = Vec::new();
-        json_lines::read(input, |line, value| {
-            records.push(NewRecord { line: Some(line), ..self.read_record(value)? });
-            Ok(())
-        })?;
-        if records.is_empty() {
-            return Err(Error::bad_input(
-                "the input holds no record",
-                r#"give lines like {"kind": "note", "summary": "…"}"#,
-            ));
-        }
-        Ok(RecordRequest { records })
-    }
-
-    fn read_record(&self, value: Value) -> Result<NewRecord> {
-        let mut record = NewRecord::default();
-        let Value::Object(fields) = value else { return Ok(record) };
-        for (key, value) in fields.into_iter().filter(|(_, value)| !value.is_null()) {
-            let string = |value: Value| match value {
-                Value::String(text) => Ok(text),
-                _ => Err(Error::bad_input(format!("`{key}` is not text"), "put its value in double quotes")),
-            };
-            let filled = |value| string(value).map(|text| Some(text).filter(|text| !text.trim().is_empty()));
-            match (key.trim().to_lowercase().replace(['-', '_'], "").as_str(), value) {
-                ("kind", value) => record.kind = string(value)?,
-                ("summary", value) => record.summary = string(value)?,
-                ("body", value) => record.body = string(value)?,
-                ("anchors" | "anchor", Value::Array(values)) => {
-                    record.anchors.extend(values.into_iter().map(string).collect::<Result<Vec<_>>>()?);
-                }
-                ("anchors" | "anchor", value) => record.anchors.extend(filled(value)?),
-                ("supersedes", value) => record.supersedes = filled(value)?,
-                ("observedat", value) => record.observed_at = filled(value)?.as_deref().map(Time::parse).transpose()?,
-                _ => self.warn(format!(
-                    "the key `{}` is not part of a record, and was ignored",
-                    text::cut_at_word(&key, 40)
-                )),
-            }
-        }
-        Ok(record)
-    }
-
     pub fn record(&self, request: &RecordRequest) -> Result<RecordReply> {
         let place = self.place()?;
         let task = self.current_task(&place)?;
@@ -100,20 +58,13 @@ impl Engine {
         let index = self.outline_cache(&site.repo);
         let disk = Files::on_disk(&site.checkout, index.as_ref());
         let (records, snippets) = self.prepare_records(&site, &disk, &request.records)?;
-        let store = || self.store_records(&records, &snippets);
-        let task = match &task {
-            Some(task) => {
-                let detail = match records.as_slice() {
-                    [only] => format!("{}: {}", only.kind, only.summary),
-                    several => text::counted(several.len(), "record"),
-                };
-                let write = |task: &mut Task| store().and_then(|()| self.log_event(task, EventKind::Recorded, &detail));
-                Some(self.write_as_owner(task, Step::Write, write).map_err(keep_text_hint)?.0)
-            }
-            None => self.store.write(store).map(|()| None)?,
+        let task = if self.is_read_only {
+            self.spool(&site, &records, &snippets, None).map(|()| task)?
+        } else {
+            self.write_records(task.as_ref(), &records, &snippets)?
         };
         self.autosave(&site, "record")?;
-        if records.len() > 1 {
+        if records.len() > 1 && !self.is_read_only {
             // Indexed now, so that the next pack does not wait for it. If this fails, that pack tries again.
             drop(disk);
             drop(index);
@@ -126,7 +77,25 @@ impl Engine {
             task: task.map(|task| self.task_view(&task)).transpose()?,
             repo: site.repo.name.clone(),
             branch: site.status.branch.clone().filter(|_| site.task.is_none()),
+            spooled: self.is_read_only,
         })
+    }
+
+    /// Stores them in one transaction, as the task's owner if there is a task. Returns the task as it is then.
+    pub(crate) fn write_records(
+        &self,
+        task: Option<&Task>,
+        records: &[Record],
+        snippets: &Snippets,
+    ) -> Result<Option<Task>> {
+        let store = || self.store_records(records, snippets);
+        let Some(task) = task else { return self.store.write(store).map(|()| None) };
+        let detail = match records {
+            [only] => format!("{}: {}", only.kind, only.summary),
+            several => text::counted(several.len(), "record"),
+        };
+        let write = |task: &mut Task| store().and_then(|()| self.log_event(task, EventKind::Recorded, &detail));
+        Ok(Some(self.write_as_owner(task, Step::Write, write).map_err(keep_text_hint)?.0))
     }
 
     /// Checks and anchors new records without storing anything.
@@ -176,7 +145,9 @@ impl Engine {
         }
         let kind = Kind::parse(&new.kind)?;
         limits::check_anchors(new.anchors.len())?;
-        let fitted = record::fit("summary", &new.summary, &new.body, limits::SUMMARY_CHARS)?;
+        limits::check_text("the summary", &new.summary).and(limits::check_text("the body", &new.body))?;
+        let fitted =
+            record::fit("summary", &self.redacted(&new.summary), &self.redacted(&new.body), limits::SUMMARY_CHARS)?;
         limits::check_text("the body", &fitted.body)?;
         if fitted.was_cut {
             self.warn("the summary was cut to 200 characters; all of it is in the body");

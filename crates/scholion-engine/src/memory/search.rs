@@ -1,5 +1,6 @@
 //! Finding records by their words.
 
+use schemars::JsonSchema;
 use scholion_code::Query;
 use scholion_model::{Error, Kind, Result, limits};
 use scholion_pack::ShownRecord;
@@ -14,7 +15,7 @@ use crate::site::Site;
 
 const DEFAULT_LIMIT: usize = 10;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct SearchRequest {
     pub text: String,
@@ -22,7 +23,7 @@ pub struct SearchRequest {
     pub limit: Option<usize>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RecordsReply {
     pub records: Vec<ShownRecord>,
     /// More records match than the limit let through.

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use scholion_model::{Freshness, Result, Task, TaskState, limits};
-use scholion_pack::{BundleInput, ChangedFile, Pack, RankedRecord, ShownRecord};
+use schemars::JsonSchema;
+use scholion_model::{Freshness, Record, Result, Task, TaskState, limits};
+use scholion_pack::{BundleInput, ChangedFile, HandoffNote, Pack, RankedRecord, ShownRecord};
 use scholion_vcs::FileChange;
 use serde::{Deserialize, Serialize};
 
@@ -18,14 +19,14 @@ use crate::{Engine, TaskView};
 /// Of the records anchored in the changed files, the newest so many are tested for going stale.
 const MOST_TESTED: usize = 500;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct BundleRequest {
     pub task: Option<String>,
     pub budget: Option<usize>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct BundleReply {
     pub task: TaskView,
     #[serde(flatten)]
@@ -59,7 +60,7 @@ impl Engine {
                 ..self.bundle_input(&site, &after, files.clone(), budget)?
             })
         })?;
-        if task.state == TaskState::InReview {
+        if task.state == TaskState::InReview && !self.is_read_only {
             self.note_read(task, &checkpoint)?;
         }
         self.keep_receipt(&site, scholion_pack::bundle(&input), None)
@@ -68,16 +69,28 @@ impl Engine {
     /// For a task, call it right after a checkpoint. It stays out of the ledger: the next pack should still lead
     /// with the task's dead ends.
     pub(crate) fn handoff_bundle(&self, site: &Site, budget: usize) -> Result<Pack> {
+        self.bundle_with(site, None, budget)
+    }
+
+    /// `spooled` is a handoff that is not in the store yet, and of whose files there is no checkpoint.
+    pub(crate) fn bundle_with(&self, site: &Site, spooled: Option<&Record>, budget: usize) -> Result<Pack> {
         let index = self.outline_cache(&site.repo);
         let disk = Files::on_disk(&site.checkout, index.as_ref());
         // From the last checkpoint where there is one, since git finds renames only between trees.
-        let files = match site.task.as_ref().map(|task| self.store.last_checkpoint(&task.id)).transpose()?.flatten() {
+        let task = site.task.as_ref().filter(|_| spooled.is_none());
+        let files = match task.map(|task| self.store.last_checkpoint(&task.id)).transpose()?.flatten() {
             Some(last) => {
                 compare(site.checkout.changes(&last.base, &last.tree)?, &disk.at(&last.base), &disk.at(&last.tree))?
             }
             None => changed_files(site, &disk)?,
         };
-        self.keep_receipt(site, scholion_pack::bundle(&self.bundle_input(site, &disk, files, budget)?), None)
+        let mut input = self.bundle_input(site, &disk, files, budget)?;
+        if let Some(record) = spooled {
+            let parts = record.handoff.clone().unwrap_or_default();
+            input.state.handoff =
+                Some(HandoffNote { record: Reader::show_new(self, record, site.task.as_ref())?, parts });
+        }
+        self.keep_receipt(site, scholion_pack::bundle(&input), None)
     }
 
     fn bundle_input(

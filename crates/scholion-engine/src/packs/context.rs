@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use scholion_code::{Query, SymbolKind, View};
 use scholion_model::{AnchorSpec, Code, Error, Result, limits, short};
-use scholion_pack::{ChangedFile, CodeItem, CodeMode, ConventionItem, Goal, Pack, PackInput, Receipt};
-use serde::Deserialize;
+use scholion_pack::{Briefing, ChangedFile, CodeItem, CodeMode, ConventionItem, Goal, Pack, PackInput, Receipt};
+use serde::{Deserialize, Serialize};
 
 use super::code_evidence::{CodeRanking, Work, rank_code};
 use super::lessons::Lessons;
@@ -20,8 +21,10 @@ use crate::site::Site;
 const LEAST_TOKENS_PER_SYMBOL: usize = 8;
 /// The best files, for which conventions and other tasks are looked up.
 const LIKELY_FILES: usize = 5;
+/// About what fits in the 10,000 bytes that clients take from a hook.
+const CROWDED_BUDGET: usize = 1500;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ContextRequest {
     pub budget: Option<usize>,
@@ -41,22 +44,27 @@ impl Engine {
         limits::check_anchors(request.focus.len())?;
         let site = self.noticed_site()?;
         self.autosave(&site, "context")?;
-        self.pack_for(&site, request)
+        self.pack_for(&site, request, None)
     }
 
     /// For an operation that has already happened, and must not be reported as failed for want of a pack.
     pub(crate) fn pack_or_warning(&self, site: &Site, request: &ContextRequest) -> Option<Pack> {
-        self.pack_for(site, request).inspect_err(|error| self.warn(format!("no pack: {error}; {}", error.hint))).ok()
+        self.pack_for(site, request, None)
+            .inspect_err(|error| self.warn(format!("no pack: {error}; {}", error.hint)))
+            .ok()
     }
 
-    fn pack_for(&self, site: &Site, request: &ContextRequest) -> Result<Pack> {
-        let session = self.caller.writer.session.as_deref();
+    /// A `briefing` makes it the first pack of an agent session.
+    pub(crate) fn pack_for(&self, site: &Site, request: &ContextRequest, briefing: Option<&Briefing>) -> Result<Pack> {
+        let session = self.ledger_name();
+        let session = session.as_deref();
         let ledger = match session.filter(|_| !request.fresh) {
             Some(session) => self.store.ledger(self.agent(), session, &site.repo.id)?,
             None => BTreeMap::new(),
         };
-        let receipt = self
-            .with_indexes(&site.repo, |indexes| self.store.read(|| self.build_pack(indexes, site, request, &ledger)))?;
+        let receipt = self.with_indexes(&site.repo, |indexes| {
+            self.store.read(|| self.build_pack(indexes, site, request, &ledger, briefing))
+        })?;
         if let Some(session) = session.filter(|_| request.fresh) {
             self.store.write_lightly(|| self.store.reset_ledger(self.agent(), session))?;
         }
@@ -65,8 +73,10 @@ impl Engine {
 
     /// Stores the receipt, and enters what was sent in the session's ledger.
     pub(crate) fn keep_receipt(&self, site: &Site, receipt: Receipt, session: Option<&str>) -> Result<Pack> {
-        let content = serde_json::to_string(&receipt)
-            .map_err(|error| Error::new(Code::Failed, error.to_string(), "report this"))?;
+        if self.is_read_only {
+            return Ok(receipt.pack);
+        }
+        let content = serde_json::to_string(&receipt).map_err(Error::unexpected)?;
         let kept = self.store.write_lightly(|| {
             self.store.add_receipt(&receipt.id, &content)?;
             let Some(session) = session else { return Ok(()) };
@@ -85,6 +95,7 @@ impl Engine {
         site: &Site,
         request: &ContextRequest,
         ledger: &BTreeMap<String, String>,
+        briefing: Option<&Briefing>,
     ) -> Result<Receipt> {
         let budget = request.budget.unwrap_or(limits::PACK_BUDGET);
         let view = self.code_view(indexes, site)?;
@@ -106,7 +117,9 @@ impl Engine {
         let goal = Goal::parse(&if has_goal { stated } else { goal_from(&focus, &changed) });
         let query = Query::new(&goal.title, &goal.rest);
 
-        let lessons = Lessons::gather(self, indexes, site, &query, has_goal || !focus.is_empty())?;
+        // A branch's handoff says what was being done there, and a new session may have come for something else.
+        let is_aimed = (has_goal && (briefing.is_none() || site.task.is_some())) || !focus.is_empty();
+        let lessons = Lessons::gather(self, indexes, site, &query, is_aimed)?;
         let work = Work {
             focus: &focus,
             changed: &changed,
@@ -122,7 +135,7 @@ impl Engine {
 
         let mut records = lessons.rank(&reader, &view, &ranking, &work, budget)?;
         records.retain(|ranked| state.other_side.iter().all(|shown| shown.id != ranked.record.id));
-        scholion_pack::pack(&PackInput {
+        let mut input = PackInput {
             budget,
             state: Some(state).filter(|state| site.task.is_some() || state.handoff.is_some()),
             paths: if request.no_map { Vec::new() } else { view.paths().collect() },
@@ -133,7 +146,19 @@ impl Engine {
             conventions: self.conventions_for(site, &likely)?,
             live_work: self.live_work(site, &disk, &changed, &likely)?,
             ledger: ledger.clone(),
-        })
+            briefing: briefing.cloned(),
+        };
+        match scholion_pack::pack(&input) {
+            // A hook has nobody to refuse, so it sends as many of the required conventions as a client takes.
+            Err(error) if error.code == Code::BudgetTooSmall && briefing.is_some() => {
+                (input.budget, input.code) = (CROWDED_BUDGET, Vec::new());
+                scholion_pack::pack(&input).or_else(|_| {
+                    input.conventions.iter_mut().for_each(|convention| convention.required = false);
+                    scholion_pack::pack(&input)
+                })
+            }
+            result => result,
+        }
     }
 
     /// The required ones, and those whose glob matches one of `paths`; the one for the earliest path first.

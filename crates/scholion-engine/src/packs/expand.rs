@@ -1,25 +1,26 @@
 //! Opening one thing that a pack named: a record, a symbol, a convention or a receipt.
 
+use schemars::JsonSchema;
 use scholion_model::{AnchorSpec, Error, Result, is_hex, text};
 use scholion_pack::{Receipt, ShownRecord};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Engine;
 use crate::files::{Files, lines_of};
 use crate::memory::{Reader, Resolver};
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ExpandReply {
     pub text: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub record: Option<ShownRecord>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub receipt: Option<Receipt>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub symbols: Vec<ExpandedSymbol>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ExpandedSymbol {
     pub path: String,
     pub symbol: String,

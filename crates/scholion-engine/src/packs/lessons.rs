@@ -199,13 +199,7 @@ impl<'a> Lessons<'a> {
         Ok((evidence, nearness))
     }
 
-    /// The record, unless it is superseded or is a handoff or a verdict, which is no lesson for other work.
     fn current(&self, number: usize) -> Result<Option<Record>> {
-        let store = &self.engine.store;
-        let Some(Numbered { record, .. }) = store.record_at(&self.site.repo.id, number as u32)? else {
-            return Ok(None);
-        };
-        Ok((record.handoff.is_none() && record.verdict.is_none() && store.superseded_by(&record.id)?.is_none())
-            .then_some(record))
+        self.engine.lesson_at(&self.site.repo, number)
     }
 }

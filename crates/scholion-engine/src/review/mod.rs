@@ -7,5 +7,6 @@ mod verdict;
 
 pub use pull_request::PullRequestReply;
 pub use submit::{SubmitReply, SubmitRequest};
-pub use validate::ValidateReply;
+pub(crate) use validate::Source;
+pub use validate::{ReportRequest, ValidateReply};
 pub use verdict::{ReviewReply, ReviewRequest};

@@ -1,7 +1,8 @@
 //! A task as the description of a pull request.
 
+use schemars::JsonSchema;
 use scholion_model::{Kind, Result, text};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::changes::compare;
 use crate::files::Files;
@@ -11,7 +12,7 @@ use crate::{ChangeView, Engine, TaskView};
 
 const MOST_FILES: usize = 50;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct PullRequestReply {
     pub task: TaskView,
     pub title: String,

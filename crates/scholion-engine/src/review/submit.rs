@@ -1,5 +1,6 @@
 //! Putting a task up for review.
 
+use schemars::JsonSchema;
 use scholion_model::{Checkpoint, Code, Error, EventKind, Kind, Record, Result, Step, Task, TaskState, text};
 use scholion_pack::ShownRecord;
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,7 @@ use crate::site::Site;
 use crate::tasks::unexplained;
 use crate::{Engine, NewRecord, TaskView};
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct SubmitRequest {
     /// Each as `KIND: SUMMARY @ ANCHOR`.
@@ -21,7 +22,7 @@ pub struct SubmitRequest {
     pub allow_markers: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct SubmitReply {
     pub task: TaskView,
     pub checkpoint: Checkpoint,
@@ -79,6 +80,7 @@ impl Engine {
         let write = |task: &mut Task| {
             task.is_returned = false;
             self.store_records(&new, &snippets)?;
+            self.note_handoff(&task.repo_id)?;
             self.log_event(task, EventKind::Submitted, &format!("checkpoint {}", checkpoint.number))
         };
         let (task, ()) = self.write_as_owner(&task, Step::Submit, write).map_err(keep_records)?;

@@ -1,47 +1,87 @@
 //! Running a command on a task's files, and keeping the result.
 
 use std::io::Write;
+use std::path::Path;
 
+use schemars::JsonSchema;
 use scholion_model::{Check, Checkpoint, Error, EventKind, Result, Step, Task, limits, text};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::process::Run;
 use crate::{Engine, TaskView, new_id};
 
-#[derive(Debug, Serialize)]
+/// The result of a command that the caller ran by itself. Nothing in it is run here.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ReportRequest {
+    pub command: String,
+    /// Absent if a signal ended it.
+    #[serde(deserialize_with = "Option::deserialize")]
+    pub exit_code: Option<i64>,
+    /// The end of what it printed.
+    #[serde(default)]
+    pub output: String,
+}
+
+impl ReportRequest {
+    /// Runs the command in `folder`. A single argument with spaces in it is run by the shell.
+    pub fn by_running(command: &[String], folder: &Path, echo: &mut dyn Write) -> Result<Self> {
+        let (program, args) = command
+            .split_first()
+            .ok_or_else(|| Error::bad_input("there is no command", "av validate -- cargo test"))?;
+        let is_script = args.is_empty() && program.contains(char::is_whitespace);
+        let words = || command.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" ");
+        let line = if is_script { program.clone() } else { words() };
+        limits::check_text("the command", &line)?;
+        let Run { exit_code, output } = match is_script {
+            true => Run::of("sh", &["-c".to_owned(), line.clone()], folder, echo),
+            false => Run::of(program, args, folder, echo),
+        }?;
+        Ok(Self { command: line, exit_code, output })
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ValidateReply {
     pub task: TaskView,
     pub passed: bool,
     pub check: Check,
 }
 
+/// Where a check's result comes from.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Source {
+    Workspace,
+    MergedTree,
+    Report,
+}
+
 impl Engine {
-    /// Anyone may, a reviewer too. A single argument with spaces in it is run by the shell.
+    /// Anyone may, a reviewer too.
     pub fn validate(&self, command: &[String], echo: &mut dyn Write) -> Result<ValidateReply> {
-        let (program, args) = command
-            .split_first()
-            .ok_or_else(|| Error::bad_input("there is no command", "av validate -- cargo test"))?;
-        let is_script = args.is_empty() && program.contains(char::is_whitespace);
-        let line = if is_script {
-            program.clone()
-        } else {
-            command.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" ")
-        };
-        limits::check_text("the command", &line)?;
+        self.require_writable("validate")?;
+        self.check_task(Source::Workspace, |root| {
+            let folder = self.caller.folder.as_deref().filter(|folder| folder.starts_with(root)).unwrap_or(root);
+            ReportRequest::by_running(command, folder, echo)
+        })
+    }
+
+    pub fn report_check(&self, request: &ReportRequest) -> Result<ValidateReply> {
+        limits::check_text("the command", &request.command).and(limits::check_text("the output", &request.output))?;
+        if request.command.trim().is_empty() {
+            return Err(Error::bad_input("there is no command", "name the command that you ran"));
+        }
+        let (command, output) = (text::printable(&request.command), text::printable(&request.output));
+        self.check_task(Source::Report, |_| Ok(ReportRequest { command, output, exit_code: request.exit_code }))
+    }
+
+    fn check_task(&self, source: Source, run: impl FnOnce(&Path) -> Result<ReportRequest>) -> Result<ValidateReply> {
         let place = self.place()?;
         let task = self.require_task(&place, None)?;
         task.state_after(Step::Write)?;
         let mut site = self.site(&place, Some(task.clone()))?;
         let (checkpoint, _) = self.save_now(&self.lock_task(&task)?, &mut site, "validate")?;
-
-        let root = site.checkout.root.clone();
-        let folder = self.caller.folder.as_deref().filter(|folder| folder.starts_with(&root)).unwrap_or(&root);
-        let run = if is_script {
-            Run::of("sh", &["-c".to_owned(), line.clone()], folder, echo)
-        } else {
-            Run::of(program, args, folder, echo)
-        }?;
-        let check = self.store_check(&task, &checkpoint, &line, run, false)?;
+        let ReportRequest { command, exit_code, output } = run(&site.checkout.root)?;
+        let check = self.store_check(&task, &checkpoint, &command, Run { exit_code, output }, source)?;
         if self.check_owner(&self.reload(&task)?, Step::Write).is_ok() {
             self.write_as_owner(&task, Step::Write, |_| Ok(()))?;
         }
@@ -60,21 +100,22 @@ impl Engine {
         checkpoint: &Checkpoint,
         command: &str,
         run: Run,
-        on_merge: bool,
+        source: Source,
     ) -> Result<Check> {
         let check = Check {
             id: new_id(),
             task_id: task.id.clone(),
             checkpoint: checkpoint.number,
             tree: checkpoint.tree.clone(),
-            on_merge,
-            command: command.to_owned(),
+            on_merge: source == Source::MergedTree,
+            is_reported: source == Source::Report,
+            command: self.redacted(command),
             exit_code: run.exit_code,
-            output: run.output,
+            output: self.redacted(&run.output),
             author: self.agent().to_owned(),
             created_at: self.store.now(),
         };
-        let detail = format!("`{}` {}", text::cut_at_word(&text::one_line(command), 100), check.outcome());
+        let detail = format!("`{}` {}", text::cut_at_word(&text::one_line(&check.command), 100), check.outcome());
         self.store
             .write(|| self.store.add_check(&check).and_then(|_| self.log_event(task, EventKind::Checked, &detail)))?;
         Ok(check)
@@ -88,14 +129,22 @@ impl Engine {
         let is_latest = |at: usize| {
             checks[at + 1..]
                 .iter()
-                .all(|later| (&later.command, later.on_merge) != (&checks[at].command, checks[at].on_merge))
+                // A report never hides a run that was seen.
+                .all(|later| {
+                    (&later.command, later.on_merge) != (&checks[at].command, checks[at].on_merge)
+                        || (later.is_reported && !checks[at].is_reported)
+                })
         };
         let line = |check: &Check| {
-            let place = if check.on_merge { ", merged with trunk" } else { "" };
+            let (verb, place) = match (check.is_reported, check.on_merge) {
+                (true, _) => ("reported", ", not verified"),
+                (_, true) => ("run", ", merged with trunk"),
+                _ => ("run", ""),
+            };
             let output =
                 if check.passed() { String::new() } else { format!(": {}", crate::process::last_lines(&check.output)) };
             text::one_line(&format!(
-                "- `{}` {} (run by {}{place}){output}",
+                "- `{}` {} ({verb} by {}{place}){output}",
                 text::cut_at_word(&check.command, 200),
                 check.outcome(),
                 check.author

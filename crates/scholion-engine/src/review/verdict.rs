@@ -1,5 +1,6 @@
 //! Approving a task or sending it back, and how long an approval holds.
 
+use schemars::JsonSchema;
 use scholion_model::{Approval, Checkpoint, Code, Error, EventKind, Kind, Result, Step, Task, Verdict, limits, record};
 use scholion_pack::ShownRecord;
 use scholion_store::Written;
@@ -10,7 +11,7 @@ use crate::files::Files;
 use crate::memory::Reader;
 use crate::{Engine, NewRecord, TaskView};
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ReviewRequest {
     pub task: Option<String>,
     pub verdict: Verdict,
@@ -21,7 +22,7 @@ pub struct ReviewRequest {
     pub anchors: Vec<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ReviewReply {
     pub task: TaskView,
     pub record: ShownRecord,

@@ -1,5 +1,6 @@
 //! Saving a task's files, and bringing an earlier state back.
 
+use schemars::JsonSchema;
 use scholion_code::fingerprint_bytes;
 use scholion_model::{Checkpoint, Error, EventKind, Result, Step, Task, is_hex, text};
 use scholion_vcs::{Change, Snapshot, Status, TaskStore};
@@ -9,13 +10,13 @@ use crate::place::Place;
 use crate::site::Site;
 use crate::{Engine, TaskView};
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct CheckpointRequest {
     pub message: Option<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CheckpointReply {
     pub task: TaskView,
     pub checkpoint: Checkpoint,
@@ -23,14 +24,14 @@ pub struct CheckpointReply {
     pub changed: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CheckpointListReply {
     pub task: TaskView,
     /// Oldest first.
     pub checkpoints: Vec<Checkpoint>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RestoreReply {
     pub task: TaskView,
     pub restored: Checkpoint,
@@ -43,7 +44,7 @@ impl Engine {
         let (task, mut site) = self.owned_site(Step::Write)?;
         let lock = self.lock_task(&task)?;
         let before = self.store.last_checkpoint(&task.id)?;
-        let message = text::one_line(request.message.as_deref().unwrap_or("checkpoint"));
+        let message = text::one_line(&self.redacted(request.message.as_deref().unwrap_or("checkpoint")));
         let (checkpoint, _) = self.save_now(&lock, &mut site, &text::cut_at_word(&message, 200))?;
         let (task, ()) = self.write_as_owner(&task, Step::Write, |_| Ok(()))?;
         Ok(CheckpointReply { task: self.task_view(&task)?, changed: before.as_ref() != Some(&checkpoint), checkpoint })
@@ -113,7 +114,9 @@ impl Engine {
     ///
     /// Saving files harms no claim, so it is done for whoever looks at them.
     pub(crate) fn autosave(&self, site: &Site, reason: &str) -> Result<()> {
-        let Some(task) = site.task.as_ref().filter(|task| task.has_files()) else { return Ok(()) };
+        let Some(task) = site.task.as_ref().filter(|task| task.has_files() && !self.is_read_only) else {
+            return Ok(());
+        };
         let is_saved = || {
             Ok::<_, Error>(self.is_saved(task, &site.status)? && (task.here || site.checkout.root.join(".jj").exists()))
         };
@@ -144,7 +147,14 @@ impl Engine {
 
     /// The task's checkpoint as of now, and a site in whose repo to read it. No missing workspace is made for this.
     pub(crate) fn saved_site(&self, place: &Place, task: &Task) -> Result<(Site, Checkpoint)> {
-        self.saved_site_locked(&self.lock_task(task)?, place, task)
+        if !self.is_read_only {
+            return self.saved_site_locked(&self.lock_task(task)?, place, task);
+        }
+        let workspace = self.find_workspace(place, &self.repo_of(task)?, task)?.filter(|_| task.has_files());
+        if workspace.map(|workspace| self.is_saved(task, &workspace.status()?)).transpose()? == Some(false) {
+            self.warn("no checkpoint can be taken from this sandbox, so edits since the last one are not shown");
+        }
+        self.last_saved_site(place, task.clone())
     }
 
     pub(crate) fn saved_site_locked(&self, lock: &TaskStore, place: &Place, task: &Task) -> Result<(Site, Checkpoint)> {
@@ -154,6 +164,11 @@ impl Engine {
             let checkpoint = self.save_if_changed(lock, &mut site, "edits")?;
             return Ok((site, checkpoint));
         }
+        self.last_saved_site(place, task)
+    }
+
+    fn last_saved_site(&self, place: &Place, task: Task) -> Result<(Site, Checkpoint)> {
+        let repo = self.repo_of(&task)?;
         let none = || Error::wrong_state(format!("task {} has not been started", task.slug), "see `av backlog`");
         let checkpoint = self.store.last_checkpoint(&task.id)?.ok_or_else(none)?;
         let home = self.home_checkout(place, &repo)?;

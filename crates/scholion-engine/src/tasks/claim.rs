@@ -1,17 +1,20 @@
 //! Handing a task off, and taking it.
 
-use scholion_model::{Error, EventKind, Handoff, Kind, Result, Step, Task, TaskState, Time, claim, limits, text};
+use schemars::JsonSchema;
+use scholion_model::{
+    Error, EventKind, Handoff, Kind, Record, Result, Step, Task, TaskState, Time, claim, limits, text,
+};
 use scholion_pack::Pack;
 use serde::{Deserialize, Serialize};
 
 use crate::files::Files;
-use crate::memory::keep_text_hint;
+use crate::memory::{Snippets, keep_text_hint};
 use crate::place::Place;
 use crate::site::Site;
 use crate::{Engine, TaskView};
 use scholion_model::team::parse_tags;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct HandoffRequest {
     pub done: String,
@@ -24,16 +27,18 @@ pub struct HandoffRequest {
     pub budget: Option<usize>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct HandoffReply {
     /// `None` for a handoff that was left for a branch.
     pub task: Option<TaskView>,
     pub branch: Option<String>,
     pub record: String,
+    /// It waits in the workspace, since a sandbox keeps the store from being written.
+    pub spooled: bool,
     pub bundle: Pack,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ClaimRequest {
     pub task: Option<String>,
@@ -42,7 +47,7 @@ pub struct ClaimRequest {
     pub budget: Option<usize>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ClaimReply {
     pub task: TaskView,
     pub bundle: Pack,
@@ -54,8 +59,8 @@ impl Engine {
         let budget = limits::check_budget(request.budget.unwrap_or(limits::BUNDLE_BUDGET))?;
         let [done, remaining, broken, questions] =
             [&request.done, &request.remaining, &request.broken, &request.questions]
-                .map(|part| part.trim().replace('\0', ""));
-        let mut parts = Handoff { done, remaining, broken, questions, ..Handoff::default() };
+                .map(|part| self.redacted(&part.trim().replace('\0', "")));
+        let parts = Handoff { done, remaining, broken, questions, ..Handoff::default() };
         limits::check_text("the handoff", &parts.body())?;
         if text::one_line(&parts.remaining).is_empty() {
             return Err(Error::bad_input(
@@ -71,16 +76,41 @@ impl Engine {
         let summary = text::cut_at_word(&text::one_line(&parts.remaining), limits::SUMMARY_CHARS).into_owned();
         let mut record = self.draft_record(&site, Kind::Handoff, summary, parts.body(), request.observed_at)?;
 
-        let lock = task.as_ref().map(|task| self.lock_task(task)).transpose()?;
-        if let Some(lock) = &lock {
-            parts.tree = Some(self.save_now(lock, &mut site, "handoff")?.0.tree);
-        }
         record.handoff = Some(parts);
+        record.supersedes = self.last_handoff(&site)?.map(|last| last.id);
+        let mut waiting = None;
+        if self.is_read_only {
+            self.spool(&site, std::slice::from_ref(&record), &Snippets::new(), needs)?;
+            waiting = Some(&record);
+        } else {
+            self.write_handoff(&mut site, record.clone(), needs)?;
+        }
+        Ok(HandoffReply {
+            bundle: self.bundle_with(&site, waiting, budget)?,
+            task: site.task.as_ref().map(|task| self.task_view(task)).transpose()?,
+            record: self.store.record_label(&record.id)?,
+            branch: record.branch,
+            spooled: self.is_read_only,
+        })
+    }
+
+    /// Checkpoints the site's task, if it has one, and lets go of it.
+    pub(crate) fn write_handoff(&self, site: &mut Site, mut record: Record, needs: Option<Vec<String>>) -> Result<()> {
+        let task = site.task.clone();
+        let lock = task.as_ref().map(|task| self.lock_task(task)).transpose()?;
+        if let (Some(lock), Some(parts)) = (&lock, &mut record.handoff) {
+            if site.checkout.can_write_objects() {
+                parts.tree = Some(self.save_now(lock, site, "handoff")?.0.tree);
+            } else {
+                self.warn("git's folder cannot be written from here, so the next claim takes the checkpoint");
+            }
+        }
         let mut store = || {
-            record.supersedes = self.last_handoff(&site)?.map(|last| last.id);
+            record.supersedes = self.last_handoff(site)?.map(|last| last.id);
+            self.note_handoff(&site.repo.id)?;
             self.store.add_record(&record).map(drop)
         };
-        let task = match &task {
+        site.task = match &task {
             Some(task) => {
                 let write = |task: &mut Task| {
                     task.needs = needs.unwrap_or_else(|| task.needs.clone());
@@ -90,14 +120,7 @@ impl Engine {
             }
             None => self.store.write(store).map(|()| None)?,
         };
-        drop(lock);
-        site.task = task;
-        Ok(HandoffReply {
-            bundle: self.handoff_bundle(&site, budget)?,
-            task: site.task.as_ref().map(|task| self.task_view(task)).transpose()?,
-            branch: record.branch,
-            record: self.store.record_label(&record.id)?,
-        })
+        Ok(())
     }
 
     /// Takes a task that was handed off or has lapsed. From now on its earlier holders' writes are refused.
@@ -162,6 +185,7 @@ impl Engine {
         }
         let mut site = self.site(place, Some(task.clone()))?;
         self.save_now(&self.lock_task(task)?, &mut site, "claim")?;
+        self.note_found_changes(&site)?;
         if task.conflicts.is_some() {
             let is_resolved = self.open_conflicts(task, &Files::on_disk(&site.checkout, None))?.is_empty();
             site.task = Some(self.update_task(task, |task| {

@@ -1,22 +1,31 @@
 //! Ending a task without a merge of ours: closing it, or abandoning it.
 
+use schemars::JsonSchema;
 use scholion_model::{Error, EventKind, Kind, Record, Result, Step, Task, claim, limits, record, text};
 use serde::{Deserialize, Serialize};
 
 use crate::site::Site;
 use crate::{Engine, TaskView};
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct FinishRequest {
+pub struct AbandonRequest {
     pub task: Option<String>,
-    /// For an abandoned task, it is kept as a dead end.
+    /// It is kept as a dead end.
     pub reason: Option<String>,
     /// End it although another agent is at work on it.
     pub force: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct CloseRequest {
+    pub task: Option<String>,
+    /// End it although another agent has claimed it from the caller.
+    pub force: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct FinishReply {
     pub task: TaskView,
     /// The commit of its last checkpoint.
@@ -27,22 +36,26 @@ pub struct FinishReply {
 
 impl Engine {
     /// Says that the task's work has landed through git or a forge.
-    pub fn close_task(&self, request: &FinishRequest) -> Result<FinishReply> {
-        self.finish(request, Step::Close, EventKind::Closed)
+    pub fn close_task(&self, request: &CloseRequest) -> Result<FinishReply> {
+        self.finish(
+            &AbandonRequest { task: request.task.clone(), reason: None, force: request.force },
+            Step::Close,
+            EventKind::Closed,
+        )
     }
 
     /// Gives the task up. Its records and its last checkpoint stay.
-    pub fn abandon(&self, request: &FinishRequest) -> Result<FinishReply> {
+    pub fn abandon(&self, request: &AbandonRequest) -> Result<FinishReply> {
         self.finish(request, Step::Abandon, EventKind::Abandoned)
     }
 
-    fn finish(&self, request: &FinishRequest, step: Step, event: EventKind) -> Result<FinishReply> {
+    fn finish(&self, request: &AbandonRequest, step: Step, event: EventKind) -> Result<FinishReply> {
         let place = self.place()?;
         let task = self.require_task(&place, request.task.as_deref())?;
         let reason = request
             .reason
             .as_deref()
-            .map(|reason| record::fit("reason", reason, "", limits::SUMMARY_CHARS))
+            .map(|reason| record::fit("reason", &self.redacted(reason), "", limits::SUMMARY_CHARS))
             .transpose()?;
         let repo = self.repo_of(&task)?;
         let lock = self.lock_task(&task)?;

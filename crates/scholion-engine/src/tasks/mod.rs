@@ -12,7 +12,7 @@ mod workspace;
 pub use checkpoint::{CheckpointListReply, CheckpointReply, CheckpointRequest, RestoreReply};
 pub(crate) use claim::Taken;
 pub use claim::{ClaimReply, ClaimRequest, HandoffReply, HandoffRequest};
-pub use finish::{FinishReply, FinishRequest};
+pub use finish::{AbandonRequest, CloseRequest, FinishReply};
 pub use show::{TaskListReply, TaskListRequest, TaskShowReply, TaskView};
 pub use start::{StartReply, StartRequest};
 pub(crate) use status::unexplained;

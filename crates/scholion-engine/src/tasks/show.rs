@@ -1,5 +1,6 @@
 //! Tasks as replies show them.
 
+use schemars::JsonSchema;
 use scholion_model::{Checkpoint, Event, EventKind, Result, Task, TaskState, Time};
 use scholion_pack::ShownRecord;
 use serde::{Deserialize, Serialize};
@@ -9,7 +10,7 @@ use crate::files::Files;
 use crate::memory::Reader;
 use crate::site::Site;
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct TaskView {
     pub id: String,
     pub slug: String,
@@ -43,7 +44,7 @@ impl TaskView {
     }
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct TaskListRequest {
     /// Finished tasks too.
@@ -51,12 +52,12 @@ pub struct TaskListRequest {
     pub state: Option<TaskState>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct TaskListReply {
     pub tasks: Vec<TaskView>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct TaskShowReply {
     pub task: TaskView,
     pub checkpoint: Option<Checkpoint>,

@@ -1,5 +1,6 @@
 //! Starting a task.
 
+use schemars::JsonSchema;
 use scholion_model::{Error, EventKind, Repo, Result, Task, TaskState, limits, record, short, text};
 use scholion_pack::Pack;
 use scholion_store::WorkspaceRow;
@@ -10,7 +11,7 @@ use crate::config::Local;
 use crate::site::{Site, no_commit, trunk_tip};
 use crate::{ContextRequest, Engine, TaskView, new_id, path_text};
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct StartRequest {
     /// Either of these stands in for the other.
@@ -21,7 +22,7 @@ pub struct StartRequest {
     pub budget: Option<usize>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct StartReply {
     pub task: TaskView,
     /// Absent, with a warning, if the task started but its pack could not be made.
@@ -71,7 +72,7 @@ impl Engine {
         }
         let workspace = self.create_workspace(&self.lock_task(task)?, local, task)?;
         // Only a set-up command could have changed it already.
-        let status = if local.config.has_setup() { workspace.refresh_status()? } else { Status::clean(base) };
+        let status = if local.config.setup.is_some() { workspace.refresh_status()? } else { Status::clean(base) };
         Ok(Site::new(repo, Some(task.clone()), workspace, status))
     }
 
@@ -84,10 +85,11 @@ impl Engine {
     /// A queued task with no owner, not yet stored.
     pub(crate) fn draft_task(&self, repo: &Repo, title: Option<&str>, goal: Option<&str>) -> Result<Task> {
         let goal = goal.unwrap_or("").trim();
-        limits::check_text("the goal", goal)?;
+        limits::check_text("the goal", goal).and(limits::check_text("the title", title.unwrap_or("")))?;
+        let (title, goal) = (title.map(|title| self.redacted(title)), &self.redacted(goal));
         let first_line = text::one_line(goal.lines().next().unwrap_or(""));
         let stand_in = text::cut_at_word(&first_line, 72);
-        let fitted = record::fit("title", title.unwrap_or(&stand_in), goal, limits::TITLE_CHARS)?;
+        let fitted = record::fit("title", title.as_deref().unwrap_or(&stand_in), goal, limits::TITLE_CHARS)?;
         limits::check_text("the goal", &fitted.body)?;
         if fitted.was_cut {
             self.warn("the title was cut to 200 characters; all of it is in the goal");

@@ -1,14 +1,15 @@
 //! Where the caller stands, at a glance.
 
+use schemars::JsonSchema;
 use scholion_model::{Record, Result, claim};
 use scholion_pack::ChangedFile;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::changes::changed_files;
 use crate::files::Files;
 use crate::{Engine, RepoView, TaskView};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct StatusReply {
     pub agent: String,
     pub repo: RepoView,
@@ -26,7 +27,7 @@ pub struct StatusReply {
     pub tasks: Vec<TaskView>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ChangeView {
     pub path: String,
     /// Each changed symbol with its lines added and removed, or a remark on the whole file.

@@ -62,6 +62,9 @@ impl Engine {
     }
 
     pub(crate) fn remember_workspace(&self, task: &Task, workspace: &Checkout, stamp: Option<String>) -> Result<()> {
+        if self.is_read_only {
+            return Ok(());
+        }
         let row = WorkspaceRow { path: path_text(&workspace.root)?.to_owned(), stamp };
         self.store.write_lightly(|| self.store.save_workspace(&self.machine, &task.id, &row))
     }

@@ -1,5 +1,6 @@
 //! Queueing work, and saying where each item stands.
 
+use schemars::JsonSchema;
 use scholion_model::routing::{Board, Standing, waits_on_itself};
 use scholion_model::team::parse_tags;
 use scholion_model::{Error, EventKind, Result, Task, TaskState, Time, text};
@@ -8,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::place::Place;
 use crate::{Engine, TaskView};
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct PostRequest {
     pub title: Option<String>,
@@ -21,7 +22,7 @@ pub struct PostRequest {
     pub amend: Option<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct BacklogItem {
     pub task: TaskView,
     pub reserved_for: Option<String>,
@@ -34,7 +35,7 @@ pub struct BacklogItem {
 
 pub type PostReply = BacklogItem;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct BacklogReply {
     /// Handoffs, then queued work, each in the order it is offered.
     pub items: Vec<BacklogItem>,

@@ -1,11 +1,13 @@
 //! What has happened to tasks, in order.
 
+use schemars::JsonSchema;
 use scholion_model::{EventKind, Result, Time};
 use serde::{Deserialize, Serialize};
 
 use crate::Engine;
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct EventsRequest {
     /// Only events with a higher number.
     pub since: i64,
@@ -13,7 +15,13 @@ pub struct EventsRequest {
     pub limit: usize,
 }
 
-#[derive(Debug, Serialize)]
+impl Default for EventsRequest {
+    fn default() -> Self {
+        Self { since: 0, limit: 50 }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct EventView {
     pub number: i64,
     pub at: Time,
@@ -26,7 +34,7 @@ pub struct EventView {
     pub detail: String,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct EventsReply {
     /// Oldest first.
     pub events: Vec<EventView>,

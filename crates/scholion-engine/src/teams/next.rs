@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use schemars::JsonSchema;
 use scholion_model::routing::JobKind;
 use scholion_model::{HandedOut, Result, Step, Task, TaskState, limits};
 use scholion_pack::Pack;
@@ -11,27 +12,28 @@ use serde::{Deserialize, Serialize};
 use crate::config::MergeOn;
 use crate::place::Place;
 use crate::tasks::Taken;
-use crate::{ContextRequest, Engine, TaskView};
+use crate::{ContextRequest, Engine, Route, TaskView};
 
 const POLL: Duration = Duration::from_millis(250);
+const LONGEST_REMOTE_WAIT: Duration = Duration::from_secs(20);
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct NextRequest {
-    /// How long to wait for something to fit.
+    /// How long to wait for something to fit; over HTTP, at most 20 seconds.
     pub wait_secs: u64,
     /// Say what it would be, and take nothing.
     pub dry_run: bool,
     pub budget: Option<usize>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Job {
     pub kind: JobKind,
     pub task: TaskView,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct NextReply {
     pub job: Option<Job>,
     /// For a backlog item or a returned task.
@@ -45,11 +47,16 @@ pub struct NextReply {
 impl Engine {
     pub fn next(&self, request: &NextRequest) -> Result<NextReply> {
         request.budget.map(limits::check_budget).transpose()?;
+        if !request.dry_run {
+            self.require_writable("start_task")?;
+        }
         let place = self.place()?;
         if place.repo.is_none() && (self.folder_checkout().is_some() || self.registered_repos()?.is_empty()) {
             self.require_repo(&place)?;
         }
         let (started, wait) = (Instant::now(), Duration::from_secs(request.wait_secs));
+        // A caller that has hung up must not be given a job long after.
+        let wait = if self.caller.route == Route::Network { wait.min(LONGEST_REMOTE_WAIT) } else { wait };
         loop {
             let repos = self.refresh_repos(&place)?;
             // Looked at without the write lock first, since most polls find nothing.
@@ -71,6 +78,7 @@ impl Engine {
 
     /// Catches up with what happened outside the store, and returns the repos that can offer jobs here.
     fn refresh_repos(&self, place: &Place) -> Result<BTreeMap<String, bool>> {
+        self.store_spooled();
         self.notice_landings(place)?;
         let tasks = self.store.unfinished_tasks()?;
         let mut repos = BTreeMap::new();

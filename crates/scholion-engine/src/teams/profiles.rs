@@ -1,5 +1,6 @@
 //! What each team can do, what it costs, and how much it takes on.
 
+use schemars::JsonSchema;
 use scholion_model::routing::Board;
 use scholion_model::team::parse_tags;
 use scholion_model::{Error, Profile, Result, text};
@@ -8,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::Engine;
 
 /// What is left out stays as it was.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct AgentRequest {
     pub name: String,
@@ -19,7 +20,7 @@ pub struct AgentRequest {
     pub no_cap: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct AgentView {
     #[serde(flatten)]
     pub profile: Profile,
@@ -27,12 +28,12 @@ pub struct AgentView {
     pub open: usize,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct AgentReply {
     pub agent: AgentView,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct AgentListReply {
     pub agents: Vec<AgentView>,
 }

@@ -1,7 +1,7 @@
-use scholion_engine::FinishRequest;
+use scholion_engine::AbandonRequest;
 use scholion_model::Result;
 
-use super::{Invocation, render};
+use super::Invocation;
 
 /// Give a task up; its records and its last checkpoint stay
 #[derive(clap::Args)]
@@ -18,6 +18,5 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    let request = FinishRequest { task: args.name, reason: args.reason, force: args.force };
-    av.reply(&av.engine()?.abandon(&request)?, |reply| render::finished("Abandoned", reply))
+    av.answer(&AbandonRequest { task: args.name, reason: args.reason, force: args.force })
 }

@@ -1,8 +1,7 @@
-use scholion_engine::{AgentRequest, AgentView};
-use scholion_model::Result;
+use scholion_engine::{AgentListRequest, AgentRequest, AgentView};
+use scholion_model::{Result, text};
 
 use super::Invocation;
-use crate::output::table;
 
 /// Set or list the profiles by which work is routed
 #[derive(clap::Args)]
@@ -39,12 +38,12 @@ enum Command {
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     match args.command {
         Command::Set { name, best, can, cost, max_open, no_cap } => av
-            .reply(&av.engine()?.set_agent(&AgentRequest { name, best, can, cost, max_open, no_cap })?, |reply| {
-                table([row(&reply.agent)])
+            .reply(&av.call(&AgentRequest { name, best, can, cost, max_open, no_cap })?, |reply| {
+                text::table([row(&reply.agent)])
             }),
-        Command::List => av.reply(&av.engine()?.list_agents()?, |reply| match reply.agents.is_empty() {
+        Command::List => av.reply(&av.call(&AgentListRequest {})?, |reply| match reply.agents.is_empty() {
             true => "No profiles, so every agent takes untagged work. Add one with `av agent set`\n".to_owned(),
-            false => table(reply.agents.iter().map(row)),
+            false => text::table(reply.agents.iter().map(row)),
         }),
     }
 }

@@ -1,4 +1,4 @@
-use scholion_engine::BundleRequest;
+use scholion_engine::{BundleRequest, PullRequestRequest};
 use scholion_model::Result;
 
 use super::Invocation;
@@ -19,9 +19,7 @@ pub(crate) struct Args {
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     if args.pr {
-        return av.reply(&av.engine()?.pull_request(args.name.as_deref())?, |reply| reply.text.clone());
+        return av.reply(&av.call(&PullRequestRequest { task: args.name })?, |reply| reply.text.clone());
     }
-    av.reply(&av.engine()?.bundle(&BundleRequest { task: args.name, budget: args.budget })?, |reply| {
-        reply.bundle.text.clone()
-    })
+    av.reply(&av.call(&BundleRequest { task: args.name, budget: args.budget })?, |reply| reply.bundle.text.clone())
 }

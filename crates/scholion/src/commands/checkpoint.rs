@@ -1,5 +1,5 @@
 use scholion_engine::CheckpointRequest;
-use scholion_model::{Result, short};
+use scholion_model::Result;
 
 use super::Invocation;
 
@@ -12,8 +12,5 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    av.reply(&av.engine()?.checkpoint(&CheckpointRequest { message: args.message })?, |reply| {
-        let (saved, same) = (&reply.checkpoint, if reply.changed { "" } else { " already holds these files" });
-        format!("Checkpoint {} ({}) of {}{same}\n", saved.number, short(&saved.commit), reply.task.slug)
-    })
+    av.answer(&CheckpointRequest { message: args.message })
 }

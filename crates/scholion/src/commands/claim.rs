@@ -1,7 +1,7 @@
 use scholion_engine::{ClaimReply, ClaimRequest};
 use scholion_model::Result;
 
-use super::{Invocation, render};
+use super::Invocation;
 
 /// Take a task that was handed off or has lapsed, and print its bundle
 #[derive(clap::Args)]
@@ -18,9 +18,9 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    av.reply(&av.engine()?.claim(&ClaimRequest { task: args.name, force: args.force, budget: args.budget })?, render)
+    av.reply(&av.call(&ClaimRequest { task: args.name, force: args.force, budget: args.budget })?, render)
 }
 
 fn render(ClaimReply { task, bundle }: &ClaimReply) -> String {
-    format!("Claimed {} (generation {})\n{}\n{}", task.slug, task.generation, render::workspace(task), bundle.text)
+    format!("Claimed {} (generation {})\n{}\n{}", task.slug, task.generation, task.workspace_line(), bundle.text)
 }

@@ -32,7 +32,5 @@ fn code_mode(typed: &str) -> Result<CodeMode, &'static str> {
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     let Args { budget, goal, focus, fresh, code, no_map } = args;
-    av.reply(&av.engine()?.context(&ContextRequest { budget, goal, focus, fresh, code, no_map })?, |pack| {
-        pack.text.clone()
-    })
+    av.reply(&av.call(&ContextRequest { budget, goal, focus, fresh, code, no_map })?, |pack| pack.text.clone())
 }

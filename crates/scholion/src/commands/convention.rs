@@ -1,8 +1,7 @@
-use scholion_engine::ConventionRequest;
+use scholion_engine::{ConventionListRequest, ConventionRemoveRequest, ConventionRequest};
 use scholion_model::Result;
 
 use super::Invocation;
-use crate::output::table;
 
 /// Add, list or remove the repo's rules
 #[derive(clap::Args)]
@@ -32,25 +31,14 @@ enum Command {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    let engine = av.engine()?;
     match args.command {
         Command::Add { glob, summary, required } => av
-            .reply(&engine.add_convention(&ConventionRequest { glob, summary, required })?, |reply| {
+            .reply(&av.call(&ConventionRequest { glob, summary, required })?, |reply| {
                 format!("Added {}\n", reply.convention.id)
             }),
-        Command::List => av.reply(&engine.list_conventions()?, |reply| match reply.conventions.is_empty() {
-            true => "No conventions. Add one with `av convention add`\n".to_owned(),
-            false => table(reply.conventions.iter().map(|rule| {
-                [
-                    rule.id.clone(),
-                    rule.glob.clone(),
-                    if rule.required { "required" } else { "" }.to_owned(),
-                    rule.summary.clone(),
-                ]
-            })),
-        }),
+        Command::List => av.answer(&ConventionListRequest {}),
         Command::Remove { id } => {
-            av.reply(&engine.remove_convention(&id)?, |reply| format!("Removed {}\n", reply.convention.id))
+            av.reply(&av.call(&ConventionRemoveRequest { id })?, |reply| format!("Removed {}\n", reply.convention.id))
         }
     }
 }

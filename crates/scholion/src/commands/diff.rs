@@ -1,9 +1,9 @@
 use std::io::IsTerminal;
 
-use scholion_engine::DiffRequest;
+use scholion_engine::{DiffRequest, describe_changes};
 use scholion_model::Result;
 
-use super::{Invocation, render};
+use super::Invocation;
 
 /// Show what a task or a commit has changed, new files included
 #[derive(clap::Args)]
@@ -20,10 +20,10 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    let reply = av.engine()?.diff(&DiffRequest { revisions: args.revisions, stat: args.stat, paths: args.paths })?;
+    let reply = av.call(&DiffRequest { revisions: args.revisions, stat: args.stat, paths: args.paths })?;
     if !av.output.json && !args.stat && !std::io::stdout().is_terminal() {
         // Untouched, so that `git apply` takes it.
         return av.output.data(&reply.diff);
     }
-    av.reply(&reply, |reply| if args.stat { render::changes(&reply.files, usize::MAX) } else { reply.diff.clone() })
+    av.reply(&reply, |reply| if args.stat { describe_changes(&reply.files, usize::MAX) } else { reply.diff.clone() })
 }

@@ -1,7 +1,7 @@
 use scholion_engine::DisputeRequest;
 use scholion_model::Result;
 
-use super::{Invocation, render};
+use super::Invocation;
 
 /// Say that a record is wrong; it is never again shown without your reason
 #[derive(clap::Args)]
@@ -13,6 +13,5 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    let reply = av.engine()?.dispute(&DisputeRequest { id: args.id, reason: args.reason })?;
-    av.reply(&reply, |reply| render::records(&reply.records))
+    av.answer(&DisputeRequest { id: args.id, reason: args.reason })
 }

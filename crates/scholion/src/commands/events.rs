@@ -25,13 +25,13 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     let limit = args.limit.unwrap_or(if args.since.is_some() { usize::MAX } else { 50 });
     let mut request = EventsRequest { since: args.since.unwrap_or(0), limit };
     if !args.follow {
-        return av.reply(&av.engine()?.events(&request)?, |reply| reply.events.iter().map(line).collect());
+        return av.reply(&av.call(&request)?, |reply| reply.events.iter().map(line).collect());
     }
     // At least one is read, to learn where the past ends.
     let (mut skip, output) = (usize::from(limit == 0), av.output);
     request.limit = limit.max(1);
     while !output.is_closed() {
-        let events = av.engine()?.events(&request)?.events;
+        let events = av.call(&request)?.events;
         for event in events.iter().skip(std::mem::take(&mut skip)) {
             if output.json { output.json_line(event) } else { output.data(line(event)) }?;
         }

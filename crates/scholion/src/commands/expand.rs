@@ -1,3 +1,4 @@
+use scholion_engine::ExpandRequest;
 use scholion_model::Result;
 
 use super::Invocation;
@@ -10,5 +11,5 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    av.reply(&av.engine()?.expand(&args.id)?, |reply| reply.text.clone())
+    av.reply(&av.call(&ExpandRequest { id: args.id })?, |reply| reply.text.clone())
 }

@@ -10,6 +10,9 @@ pub(crate) struct Args {}
 
 pub(super) fn run(av: &Invocation, _: Args) -> Result<()> {
     let mut out = BufWriter::new(av.output);
-    av.engine()?.export(&mut out)?;
+    match av.client()? {
+        Some(client) => client.export(&av.caller(), &mut out),
+        None => av.engine()?.export(&mut out),
+    }?;
     out.flush().doing("write", "the export".as_ref())
 }

@@ -15,9 +15,7 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    av.reply(&av.engine()?.gc(&GcRequest { dry_run: args.dry_run, force: args.force })?, |reply| {
-        render(reply, args.dry_run)
-    })
+    av.reply(&av.call(&GcRequest { dry_run: args.dry_run, force: args.force })?, |reply| render(reply, args.dry_run))
 }
 
 fn render(reply: &GcReply, dry_run: bool) -> String {

@@ -39,8 +39,8 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
         needs: args.needs,
         budget: args.budget,
     };
-    let reply = av.engine()?.handoff(&request)?;
-    if !av.output.json {
+    let reply = av.call(&request)?;
+    if !av.output.json && !reply.spooled {
         // On stderr, so that stdout is the bundle alone and within its budget.
         av.output.remark(&match (&reply.task, &reply.branch) {
             (Some(task), _) => format!("Handed off {0}. The next agent takes it with: av claim {0}", task.slug),

@@ -19,7 +19,7 @@ pub(crate) struct Args {
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     let input = read_input(&args.input.unwrap_or(args.file))?;
-    av.reply(&av.engine()?.import(&ImportRequest { input: &input })?, |reply| {
+    av.reply(&av.admin()?.import(&ImportRequest { input: &input })?, |reply| {
         let added: Vec<String> = reply.added.iter().map(|(name, count)| text::counted(*count, name)).collect();
         let added = if added.is_empty() { "nothing".to_owned() } else { added.join(", ") };
         format!("Imported {added}; {} already here\n", text::counted(reply.skipped, "line"))

@@ -1,9 +1,16 @@
+use std::path::PathBuf;
+
 use scholion_engine::{InitReply, InitRequest};
-use scholion_model::Result;
+use scholion_model::{Error, IoContext, Result};
+use serde::Serialize;
 
-use super::{Invocation, render};
+use super::Invocation;
+use super::serve::Listening;
+use super::up::{self, Server};
+use crate::settings::variable;
+use crate::wiring::{Client, Outcome, Setup, Wiring};
 
-/// Register this git repo and index it
+/// Register this git repo, index it, wire Claude Code or the clients you name, and start the server
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The repo's name in Scholion [default: its folder's]
@@ -15,22 +22,97 @@ pub(crate) struct Args {
     /// Share the memory of a registered repo that this is a clone of
     #[arg(long, value_name = "ID")]
     join: Option<String>,
-    /// Leave agent clients' settings alone (this version never edits them)
+    /// Wire this client's MCP server and hooks; repeat for more
+    #[arg(long = "for", value_name = "CLIENT", value_delimiter = ',', conflicts_with = "no_wire")]
+    clients: Vec<Client>,
+    /// The settings file for `--for mcp-json`
+    #[arg(long, value_name = "FILE")]
+    path: Option<PathBuf>,
+    /// Leave agent clients' settings alone
     #[arg(long)]
     no_wire: bool,
-    /// Start no server (this version never starts one)
+    /// Start no server
     #[arg(long)]
     no_serve: bool,
 }
 
+#[derive(Serialize)]
+struct Reply {
+    #[serde(flatten)]
+    registered: InitReply,
+    wiring: Vec<Outcome>,
+    /// What only the user can do.
+    steps: Vec<String>,
+    server: Option<Server>,
+}
+
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
+    if args.clients.contains(&Client::McpJson) != args.path.is_some() {
+        return Err(Error::bad_input(
+            "--for mcp-json and --path go together",
+            "av --agent NAME init --for mcp-json --path FILE",
+        ));
+    }
     let request = InitRequest { path: None, name: args.name, trunk: args.trunk, join: args.join };
-    av.reply(&av.engine()?.init(&request)?, |reply| {
-        registered(reply)
+    let mut reply =
+        Reply { registered: av.admin()?.init(&request)?, wiring: Vec::new(), steps: Vec::new(), server: None };
+    // The repo is registered whatever goes wrong from here on.
+    let warn = |what: &str, error: Error| av.warn(format!("{what}: {error}; {}", error.hint));
+    if !args.no_wire {
+        wire(av, &args.clients, args.path, &mut reply).unwrap_or_else(|error| warn("no client was wired", error));
+    }
+    if !args.no_serve && av.config()?.url.is_none() {
+        reply.server = up::start(av, Listening::default())
+            .map_err(|error| warn("the CLI and the hooks work, but there is no server", error))
+            .ok();
+    }
+    av.reply(&reply, |reply| {
+        let wired = reply.wiring.iter().filter(|outcome| outcome.changed || outcome.problem.is_none()).map(|outcome| {
+            let verb = if outcome.changed { "Wired" } else { "Already wired" };
+            format!("{verb} {}: {} in {}\n", outcome.client.name(), outcome.what, outcome.file.display())
+        });
+        let server = reply.server.iter().map(|server| format!("Serving on {}; `av down` stops it\n", server.url));
+        let steps = reply.steps.iter().map(|step| format!("{step}\n"));
+        registered(&reply.registered)
+            + &wired.chain(server).chain(steps).collect::<String>()
             + "Next: `av context` for a pack, `av record` to keep a decision, `av task start` for a workspace\n"
     })
 }
 
+fn wire(av: &Invocation, clients: &[Client], path: Option<PathBuf>, reply: &mut Reply) -> Result<()> {
+    let (settings, site) = (&av.config()?.engine, av.engine()?.wiring_site()?);
+    let (setup, mut wiring) = (Setup::find(settings)?, Wiring::open(&settings.home)?);
+    // Clients ignore a folder that is not there when they start.
+    std::fs::create_dir_all(&settings.workspace_root).doing("create", &settings.workspace_root)?;
+    let mut plans: Vec<_> = clients.iter().map(|&client| setup.plans(client, &site)).collect();
+    if clients.is_empty() {
+        plans.push(setup.claude_without_mcp(&site));
+    }
+    if let Some(path) = path {
+        let agent = av.globals.agent.clone().or_else(|| variable("AV_AGENT"));
+        plans.push(Ok(vec![setup.mcp_json(std::path::absolute(&path).doing("find", &path)?, agent.as_deref())]));
+    }
+    for plans in plans {
+        let plans = plans.inspect_err(|error| av.warn(format!("{error}; {}", error.hint))).unwrap_or_default();
+        reply.wiring.extend(plans.iter().map(|plan| wiring.apply(plan)));
+    }
+    for Outcome { client, what, problem, .. } in &reply.wiring {
+        problem.iter().for_each(|problem| av.warn(format!("{}'s {what}: {problem}", client.name())));
+    }
+    reply.steps.extend(clients.iter().filter_map(|&client| setup.step_left(client)));
+    if !setup.is_on_path {
+        reply.steps.push("Put `av` on the PATH: agents are told to run it by that name".to_owned());
+    }
+    let wired = wiring.examine(Some(&site.root));
+    for client in Client::KNOWN
+        .into_iter()
+        .filter(|client| client.is_installed() && wired.iter().all(|(known, _)| known != client))
+    {
+        reply.steps.push(format!("Found {0}; to wire it: av init --for {0}", client.name()));
+    }
+    Ok(())
+}
+
 pub(super) fn registered(reply: &InitReply) -> String {
-    format!("Registered {} (trunk {}): {}\n", reply.repo.name, reply.repo.trunk, render::index(&reply.index))
+    format!("Registered {} (trunk {}): {}\n", reply.repo.name, reply.repo.trunk, reply.index)
 }

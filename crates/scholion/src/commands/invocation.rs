@@ -1,55 +1,101 @@
 //! One run of the program: its flags, its engine and its output.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 use std::process::ExitCode;
 
-use scholion_engine::{Caller, Engine};
+use scholion_engine::{Caller, Engine, Operation};
 use scholion_model::{Error, Result, limits};
+use scholion_server::Client;
 use serde::Serialize;
 
 use crate::cli::Globals;
+use crate::identity;
 use crate::output::Output;
-use crate::{identity, settings};
+use crate::settings::{self, Config};
+
+const MOST_WARNINGS: usize = 20;
 
 pub(crate) struct Invocation {
-    globals: Globals,
+    pub(crate) globals: Globals,
     pub(crate) output: Output,
-    engine: OnceCell<Engine>,
+    config: OnceCell<Result<Config>>,
+    engine: OnceCell<Result<Engine>>,
+    warnings: RefCell<Vec<String>>,
     exit_code: Cell<ExitCode>,
 }
 
 impl Invocation {
     pub(crate) fn new(globals: Globals) -> Self {
+        let (config, engine, warnings) = Default::default();
         Self {
             output: Output::new(globals.json),
             globals,
-            engine: OnceCell::new(),
+            config,
+            engine,
+            warnings,
             exit_code: Cell::new(ExitCode::SUCCESS),
         }
     }
 
+    /// Carries an operation out here, or on the server that `AV_URL` names.
+    pub(crate) fn call<O: Operation>(&self, request: &O) -> Result<O::Reply> {
+        match self.client()? {
+            Some(client) => client.call(&self.caller(), request, &mut self.warnings.borrow_mut()),
+            None => self.engine()?.call(request),
+        }
+    }
+
+    /// Carries it out and prints the reply.
+    pub(crate) fn answer<O: Operation<Reply: Display>>(&self, request: &O) -> Result<()> {
+        self.reply(&self.call(request)?, ToString::to_string)
+    }
+
+    pub(crate) fn config(&self) -> Result<&Config> {
+        self.config.get_or_init(settings::load).as_ref().map_err(Error::clone)
+    }
+
+    pub(crate) fn client(&self) -> Result<Option<Client>> {
+        let config = self.config()?;
+        config.url.as_ref().map(|url| Client::new(url, config.serve.token.clone())).transpose()
+    }
+
     /// Opened on first use, so that a command which needs no store creates none.
     pub(crate) fn engine(&self) -> Result<&Engine> {
-        if let Some(engine) = self.engine.get() {
-            return Ok(engine);
+        let open = || {
+            Ok(Engine::open(self.config()?.engine.clone(), self.caller())?
+                .with_progress(self.output.indexing_progress()))
+        };
+        self.engine.get_or_init(open).as_ref().map_err(Error::clone)
+    }
+
+    /// For what no server offers.
+    pub(crate) fn admin(&self) -> Result<&Engine> {
+        if self.config()?.url.is_some() {
+            self.warn(
+                "no server offers this command, so it works on this machine's store whatever AV_URL says".to_owned(),
+            );
         }
+        self.engine()
+    }
+
+    pub(crate) fn caller(&self) -> Caller {
         let Globals { task, no_task, repo, .. } = &self.globals;
-        let caller = Caller {
+        Caller {
             writer: identity::writer(&self.globals),
             folder: std::env::current_dir().ok(),
             repo: repo.clone(),
             task: task.clone().or_else(|| settings::variable("AV_TASK")),
             no_task: *no_task,
-        };
-        let engine = Engine::open(settings::load()?, caller)?.with_progress(self.output.indexing_progress());
-        Ok(self.engine.get_or_init(|| engine))
+            ..Caller::default()
+        }
     }
 
     pub(crate) fn reply<T: Serialize>(&self, reply: &T, render: impl FnOnce(&T) -> String) -> Result<()> {
-        self.output.reply(reply, self.warnings(), render)
+        self.output.reply(reply, self.take_warnings(), render)
     }
 
     pub(crate) fn agent(&self) -> String {
@@ -61,17 +107,25 @@ impl Invocation {
         self.exit_code.set(code);
     }
 
+    pub(crate) fn warn(&self, warning: String) {
+        let mut warnings = self.warnings.borrow_mut();
+        if warnings.len() < MOST_WARNINGS && !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+
+    pub(crate) fn take_warnings(&self) -> Vec<String> {
+        let of_engine = self.engine.get().into_iter().flatten().flat_map(Engine::take_warnings);
+        self.warnings.take().into_iter().chain(of_engine).collect()
+    }
+
     pub(crate) fn flush_warnings(&self) {
-        self.output.warn(&self.warnings());
+        self.output.warn(&self.take_warnings());
     }
 
     pub(crate) fn finish(&self, result: Result<()>) -> ExitCode {
         self.flush_warnings();
         result.map_or_else(|error| self.output.error(&error), |()| self.exit_code.get())
-    }
-
-    fn warnings(&self) -> Vec<String> {
-        self.engine.get().map(Engine::take_warnings).unwrap_or_default()
     }
 }
 

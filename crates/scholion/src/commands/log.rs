@@ -1,5 +1,5 @@
 use scholion_engine::LogRequest;
-use scholion_model::{Result, short, text};
+use scholion_model::Result;
 
 use super::Invocation;
 
@@ -18,20 +18,5 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    av.reply(
-        &av.engine()?.log(&LogRequest { revision: args.revision, limit: args.limit, paths: args.paths })?,
-        |reply| {
-            let lines = reply.commits.iter().map(|commit| {
-                let task = commit.task.as_ref().map_or(String::new(), |slug| format!(" (task:{slug})"));
-                text::one_line(&format!(
-                    "{} {} {}: {}{task}",
-                    short(&commit.id),
-                    commit.time.date(),
-                    commit.author,
-                    commit.subject
-                )) + "\n"
-            });
-            lines.collect()
-        },
-    )
+    av.answer(&LogRequest { revision: args.revision, limit: args.limit, paths: args.paths })
 }

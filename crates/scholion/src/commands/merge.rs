@@ -1,6 +1,7 @@
-use scholion_model::{Result, short};
+use scholion_engine::MergeRequest;
+use scholion_model::Result;
 
-use super::{Invocation, render};
+use super::Invocation;
 
 /// Land an approved task as one commit on trunk
 #[derive(clap::Args)]
@@ -11,11 +12,5 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    av.reply(&av.engine()?.merge(args.name.as_deref())?, |reply| {
-        let how = reply
-            .commit
-            .as_ref()
-            .map_or(", which already held its change".to_owned(), |commit| format!(" as {}", short(commit)));
-        format!("Merged {} into {}{how}\n{}", reply.task.slug, reply.trunk, render::go_to(reply.go_to.as_deref()))
-    })
+    av.answer(&MergeRequest { task: args.name })
 }

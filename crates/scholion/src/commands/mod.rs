@@ -11,25 +11,29 @@ mod convention;
 mod demo;
 mod diff;
 mod dispute;
+mod doctor;
+mod down;
 mod events;
 mod expand;
 mod export;
 mod gc;
 mod handoff;
+mod hook;
 mod import;
 mod init;
 mod invocation;
 mod log;
+mod mcp;
 mod merge;
 mod next;
 mod post;
 mod record;
 mod reindex;
-mod render;
 mod repo;
 mod restore;
 mod review;
 mod search;
+mod serve;
 mod show;
 mod status;
 mod submit;
@@ -37,8 +41,12 @@ mod sync;
 mod task;
 mod trust;
 mod undo;
+mod uninstall;
+mod up;
 mod validate;
 mod watch;
+mod why;
+mod wrap;
 
 use clap::Subcommand;
 use scholion_model::Result;
@@ -51,6 +59,7 @@ pub(crate) enum Command {
     Context(context::Args),
     Record(record::Args),
     Search(search::Args),
+    Why(why::Args),
     Expand(expand::Args),
     Dispute(dispute::Args),
     Convention(convention::Args),
@@ -77,8 +86,16 @@ pub(crate) enum Command {
     Next(next::Args),
     Watch(watch::Args),
     Events(events::Args),
+    Serve(serve::Args),
+    Up(up::Args),
+    Down(down::Args),
+    Mcp(mcp::Args),
+    Hook(hook::Args),
+    Wrap(wrap::Args),
     Repo(repo::Args),
     Trust(trust::Args),
+    Doctor(doctor::Args),
+    Uninstall(uninstall::Args),
     Export(export::Args),
     Import(import::Args),
     Reindex(reindex::Args),
@@ -93,6 +110,7 @@ impl Command {
             Self::Context(args) => context::run(av, args),
             Self::Record(args) => record::run(av, args),
             Self::Search(args) => search::run(av, args),
+            Self::Why(args) => why::run(av, args),
             Self::Expand(args) => expand::run(av, args),
             Self::Dispute(args) => dispute::run(av, args),
             Self::Convention(args) => convention::run(av, args),
@@ -119,8 +137,16 @@ impl Command {
             Self::Next(args) => next::run(av, args),
             Self::Watch(args) => watch::run(av, args),
             Self::Events(args) => events::run(av, args),
+            Self::Serve(args) => serve::run(av, args),
+            Self::Up(args) => up::run(av, args),
+            Self::Down(args) => down::run(av, args),
+            Self::Mcp(args) => mcp::run(av, args),
+            Self::Hook(args) => hook::run(av, args),
+            Self::Wrap(args) => wrap::run(av, args),
             Self::Repo(args) => repo::run(av, args),
             Self::Trust(args) => trust::run(av, args),
+            Self::Doctor(args) => doctor::run(av, args),
+            Self::Uninstall(args) => uninstall::run(av, args),
             Self::Export(args) => export::run(av, args),
             Self::Import(args) => import::run(av, args),
             Self::Reindex(args) => reindex::run(av, args),

@@ -1,8 +1,10 @@
+use std::time::{Duration, Instant};
+
 use scholion_engine::{Job, NextReply, NextRequest};
 use scholion_model::Result;
 use scholion_model::routing::JobKind;
 
-use super::{Invocation, render};
+use super::Invocation;
 
 /// Take your next job: a merge, a review, your own returned task, a handoff, a lapsed task or a backlog item
 #[derive(clap::Args)]
@@ -19,8 +21,17 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    let request = NextRequest { wait_secs: args.wait.unwrap_or(0).into(), dry_run: args.dry_run, budget: args.budget };
-    av.reply(&av.engine()?.next(&request)?, |reply| match &reply.job {
+    let until = Instant::now() + Duration::from_secs(args.wait.unwrap_or(0).into());
+    let reply = loop {
+        // A server would go on waiting, and hand out a job, after we were gone.
+        let wait_secs = if av.client()?.is_some() { 0 } else { args.wait.unwrap_or(0).into() };
+        let reply = av.call(&NextRequest { wait_secs, dry_run: args.dry_run, budget: args.budget })?;
+        if reply.job.is_some() || Instant::now() >= until {
+            break reply;
+        }
+        std::thread::sleep(Duration::from_millis(500));
+    };
+    av.reply(&reply, |reply| match &reply.job {
         Some(Job { kind, task }) if args.dry_run => format!("Next would be {kind}: {}/{}\n", task.repo, task.slug),
         _ => render(reply),
     })
@@ -40,5 +51,5 @@ pub(super) fn render(reply: &NextReply) -> String {
         JobKind::Backlog => format!("Started {name}. {submit}"),
     };
     let text = reply.pack.as_ref().or(reply.bundle.as_ref()).map_or("", |pack| &pack.text);
-    format!("{orders}\n{}\n{text}", render::workspace(task))
+    format!("{orders}\n{}\n{text}", task.workspace_line())
 }

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use scholion_engine::{NewRecord, RecordReply, RecordRequest};
-use scholion_model::{Result, Time, text};
+use scholion_engine::{NewRecord, RecordRequest};
+use scholion_model::{Result, Time};
 
 use super::Invocation;
 use super::invocation::read_input;
@@ -33,9 +33,8 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    let engine = av.engine()?;
     let request = match args.input {
-        Some(path) => engine.read_records(&read_input(&path)?)?,
+        Some(path) => RecordRequest::read(&read_input(&path)?, &mut |warning| av.warn(warning))?,
         None => RecordRequest {
             records: vec![NewRecord {
                 kind: args.kind.unwrap_or_default(),
@@ -48,17 +47,5 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
             }],
         },
     };
-    av.reply(&engine.record(&request)?, render)
-}
-
-fn render(reply: &RecordReply) -> String {
-    let what = match reply.records.as_slice() {
-        [record] if !record.anchors.is_empty() => format!("{} @ {}", record.id, text::listed(&record.anchors, 3)),
-        records => text::listed(&records.iter().map(|record| &record.id).collect::<Vec<_>>(), 5),
-    };
-    match (&reply.task, &reply.branch) {
-        (Some(task), _) => format!("Recorded {what} in task {}\n", task.slug),
-        (None, Some(branch)) => format!("Recorded {what} in repo {}, branch {branch}, with no task\n", reply.repo),
-        (None, None) => format!("Recorded {what} in repo {}, with no task\n", reply.repo),
-    }
+    av.answer(&request)
 }

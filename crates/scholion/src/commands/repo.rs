@@ -1,10 +1,9 @@
 use std::path::PathBuf;
 
-use scholion_engine::InitRequest;
-use scholion_model::Result;
+use scholion_engine::{InitRequest, RepoListRequest};
+use scholion_model::{Result, text};
 
 use super::{Invocation, init};
-use crate::output::table;
 
 /// Add, list or remove registered repos
 #[derive(clap::Args)]
@@ -30,19 +29,18 @@ enum Command {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    let engine = av.engine()?;
     match args.command {
         Command::Add { name, path, trunk } => av.reply(
-            &engine.init(&InitRequest { path: Some(path), name: Some(name), trunk, join: None })?,
+            &av.admin()?.init(&InitRequest { path: Some(path), name: Some(name), trunk, join: None })?,
             init::registered,
         ),
-        Command::List => av.reply(&engine.list_repos()?, |reply| match reply.repos.is_empty() {
+        Command::List => av.reply(&av.call(&RepoListRequest {})?, |reply| match reply.repos.is_empty() {
             true => "No repo is registered. Run `av init` in one\n".to_owned(),
-            false => table(reply.repos.iter().map(|repo| {
+            false => text::table(reply.repos.iter().map(|repo| {
                 [repo.name.clone(), repo.id.clone(), repo.trunk.clone(), repo.path.clone().unwrap_or_default()]
             })),
         }),
-        Command::Remove { name } => av.reply(&engine.remove_repo(&name)?, |reply| {
+        Command::Remove { name } => av.reply(&av.admin()?.remove_repo(&name)?, |reply| {
             format!("Removed {}. Its memory is kept, and `av init` there brings it back\n", reply.repo.name)
         }),
     }

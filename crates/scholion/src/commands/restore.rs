@@ -1,7 +1,7 @@
-use scholion_model::{Result, short};
+use scholion_engine::{CheckpointListRequest, RestoreRequest};
+use scholion_model::{Result, short, text};
 
 use super::Invocation;
-use crate::output::table;
 
 /// List the task's checkpoints, or bring one back
 #[derive(clap::Args)]
@@ -15,7 +15,7 @@ pub(crate) struct Args {
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     let Some(name) = args.checkpoint else {
-        return av.reply(&av.engine()?.list_checkpoints()?, |reply| {
+        return av.reply(&av.call(&CheckpointListRequest {})?, |reply| {
             let rows = reply.checkpoints.iter().map(|saved| {
                 [
                     saved.number.to_string(),
@@ -25,10 +25,10 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
                     saved.reason.clone(),
                 ]
             });
-            table(rows) + "Bring one back with `av restore N`\n"
+            text::table(rows) + "Bring one back with `av restore N`\n"
         });
     };
-    av.reply(&av.engine()?.restore(&name)?, |reply| {
+    av.reply(&av.call(&RestoreRequest { checkpoint: name })?, |reply| {
         format!(
             "Restored checkpoint {} of {}. To go back: av restore {}\n",
             reply.restored.number, reply.task.slug, reply.saved.number

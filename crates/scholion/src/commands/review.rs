@@ -36,7 +36,7 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
         body: args.body.unwrap_or_default(),
         anchors: args.anchor,
     };
-    av.reply(&av.engine()?.review(&request)?, |reply| {
+    av.reply(&av.call(&request)?, |reply| {
         let (slug, owner) = (&reply.task.slug, reply.task.owner.as_deref().unwrap_or("its owner"));
         match verdict {
             Verdict::Approved if reply.task.here => {

@@ -1,7 +1,7 @@
 use scholion_engine::SearchRequest;
 use scholion_model::{Kind, Result};
 
-use super::{Invocation, render};
+use super::Invocation;
 
 /// Find records by their words
 #[derive(clap::Args)]
@@ -18,10 +18,5 @@ pub(crate) struct Args {
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     let kind = args.kind.as_deref().map(Kind::parse).transpose()?;
-    let reply = av.engine()?.search(&SearchRequest { text: args.text.join(" "), kind, limit: args.limit })?;
-    av.reply(&reply, |reply| match (reply.records.is_empty(), reply.truncated) {
-        (true, false) => "No record matches\n".to_owned(),
-        (_, false) => render::records(&reply.records),
-        (_, true) => render::records(&reply.records) + "More match: add words, or raise --limit\n",
-    })
+    av.answer(&SearchRequest { text: args.text.join(" "), kind, limit: args.limit })
 }

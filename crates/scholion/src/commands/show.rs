@@ -1,6 +1,7 @@
 use std::io::IsTerminal;
 
-use scholion_model::Result;
+use scholion_engine::ShowRequest;
+use scholion_model::{Error, Result};
 
 use super::Invocation;
 
@@ -13,9 +14,17 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    let reply = av.engine()?.show(&args.name)?;
+    let reply = av.call(&ShowRequest::parse(&args.name)?)?;
     if !av.output.json && !std::io::stdout().is_terminal() {
-        return av.output.data(&reply.bytes);
+        av.flush_warnings();
+        // A server sends text alone.
+        return match (&reply.text, reply.bytes.is_empty()) {
+            (_, false) => av.output.data(&reply.bytes),
+            (Some(text), true) => av.output.data(text),
+            (None, true) => {
+                Err(Error::bad_input("this file is binary", "read it with AV_URL unset, or with `git show`"))
+            }
+        };
     }
     av.reply(&reply, |reply| {
         reply.text.clone().unwrap_or_else(|| "This file is binary; redirect the output to save it\n".to_owned())

@@ -15,20 +15,17 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    av.reply(
-        &av.engine()?.submit(&SubmitRequest { records: args.record, allow_markers: args.allow_markers })?,
-        |reply| {
-            let slug = &reply.task.slug;
-            let next = match &reply.task.approved_by {
-                Some(reviewer) => format!("The approval by {reviewer} still holds: av merge {slug}"),
-                None => format!("Another agent reviews it with `av next` or `av bundle {slug}`"),
-            };
-            let unexplained = if reply.unexplained.is_empty() {
-                String::new()
-            } else {
-                format!("No record says why: {}\n", text::listed(&reply.unexplained, 8))
-            };
-            format!("Submitted {slug}. {next}\n{unexplained}")
-        },
-    )
+    av.reply(&av.call(&SubmitRequest { records: args.record, allow_markers: args.allow_markers })?, |reply| {
+        let slug = &reply.task.slug;
+        let next = match &reply.task.approved_by {
+            Some(reviewer) => format!("The approval by {reviewer} still holds: av merge {slug}"),
+            None => format!("Another agent reviews it with `av next` or `av bundle {slug}`"),
+        };
+        let unexplained = if reply.unexplained.is_empty() {
+            String::new()
+        } else {
+            format!("No record says why: {}\n", text::listed(&reply.unexplained, 8))
+        };
+        format!("Submitted {slug}. {next}\n{unexplained}")
+    })
 }

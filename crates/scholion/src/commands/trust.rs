@@ -7,7 +7,7 @@ use super::Invocation;
 pub(crate) struct Args {}
 
 pub(super) fn run(av: &Invocation, _: Args) -> Result<()> {
-    av.reply(&av.engine()?.trust()?, |reply| match reply.trusted.is_empty() {
+    av.reply(&av.admin()?.trust()?, |reply| match reply.trusted.is_empty() {
         true => format!("Repo {} has no setup or check command in a .scholion.toml\n", reply.repo),
         false => reply
             .trusted

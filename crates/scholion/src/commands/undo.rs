@@ -1,6 +1,7 @@
-use scholion_model::{Result, short};
+use scholion_engine::UndoRequest;
+use scholion_model::Result;
 
-use super::{Invocation, render};
+use super::Invocation;
 
 /// Take a merged task off trunk with a new commit, and put it back in review
 #[derive(clap::Args)]
@@ -10,11 +11,5 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    av.reply(&av.engine()?.undo(args.name.as_deref())?, |reply| {
-        let (slug, trunk, commit) = (&reply.task.slug, &reply.trunk, short(&reply.commit));
-        format!(
-            "Took {slug} off {trunk} with {commit}. It is in review again, not approved\n{}",
-            render::workspace(&reply.task)
-        )
-    })
+    av.answer(&UndoRequest { task: args.name })
 }

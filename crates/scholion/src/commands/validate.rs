@@ -1,6 +1,7 @@
 use std::io;
 use std::process::ExitCode;
 
+use scholion_engine::ReportRequest;
 use scholion_model::Result;
 
 use super::Invocation;
@@ -15,16 +16,13 @@ pub(crate) struct Args {
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     let echo: &mut dyn io::Write = if av.output.json { &mut io::stderr() } else { &mut io::stdout() };
-    let reply = av.engine()?.validate(&args.command, echo)?;
+    // A server runs no command, so with one the result is a report.
+    let reply = match av.client()? {
+        Some(_) => av.call(&ReportRequest::by_running(&args.command, ".".as_ref(), echo)?),
+        None => av.engine()?.validate(&args.command, echo),
+    }?;
     if !reply.passed {
         av.exit_with(ExitCode::FAILURE);
     }
-    av.reply(&reply, |reply| {
-        format!(
-            "The check {}, at checkpoint {} of {}\n",
-            reply.check.outcome(),
-            reply.check.checkpoint,
-            reply.task.slug
-        )
-    })
+    av.reply(&reply, ToString::to_string)
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use scholion_engine::{Job, NextRequest};
-use scholion_model::{Code, Error, IoContext, Result};
+use scholion_model::{Error, IoContext, Result};
 use serde::Serialize;
 
 use super::Invocation;
@@ -38,10 +38,8 @@ struct Reply {
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     let (sender, stop) = mpsc::channel();
-    ctrlc::set_handler(move || _ = sender.send(()))
-        .map_err(|error| Error::new(Code::Failed, error.to_string(), "report this"))?;
-    let engine = av.engine()?;
-    let peek = || engine.next(&NextRequest { dry_run: true, ..NextRequest::default() }).map(|reply| reply.job);
+    ctrlc::set_handler(move || _ = sender.send(())).map_err(Error::unexpected)?;
+    let peek = || av.call(&NextRequest { dry_run: true, ..NextRequest::default() }).map(|reply| reply.job);
     let (mut runs, mut failures, mut next) = (0, 0, peek()?);
     av.output.remark(&format!("Watching for {}'s jobs; Ctrl-C stops", av.agent()));
     av.flush_warnings();
@@ -80,7 +78,7 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
             }
         };
         // The same warning would come with every poll.
-        engine.take_warnings();
+        av.take_warnings();
     }
     av.reply(&Reply { runs }, |_| String::new())
 }

@@ -15,7 +15,7 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    av.reply(&av.engine()?.branch_task(&BranchRequest { task: args.task_name, name: args.name })?, |reply| {
+    av.reply(&av.call(&BranchRequest { task: args.task_name, name: args.name })?, |reply| {
         let (slug, branch, commit) = (&reply.task.slug, text::shell_word(&reply.branch), short(&reply.commit));
         match reply.changed {
             true => format!("Put {slug} on branch {branch} as {commit}\nNext: git push -u origin {branch}; `av bundle --pr` prints a description\n"),

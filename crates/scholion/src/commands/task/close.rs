@@ -1,7 +1,7 @@
-use scholion_engine::FinishRequest;
+use scholion_engine::CloseRequest;
 use scholion_model::Result;
 
-use crate::commands::{Invocation, render};
+use crate::commands::Invocation;
 
 /// Mark a task as merged, because its work has landed through git or a forge
 #[derive(clap::Args)]
@@ -15,6 +15,5 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    let request = FinishRequest { task: args.name, reason: None, force: args.force };
-    av.reply(&av.engine()?.close_task(&request)?, |reply| render::finished("Closed", reply))
+    av.answer(&CloseRequest { task: args.name, force: args.force })
 }

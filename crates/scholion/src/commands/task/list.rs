@@ -1,7 +1,7 @@
 use scholion_engine::TaskListRequest;
 use scholion_model::{Result, TaskState};
 
-use crate::commands::{Invocation, render};
+use crate::commands::Invocation;
 
 /// List this repo's unfinished tasks; from outside a repo, every repo's
 #[derive(clap::Args)]
@@ -20,10 +20,5 @@ fn state(typed: &str) -> Result<TaskState, String> {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    av.reply(&av.engine()?.list_tasks(&TaskListRequest { all: args.all, state: args.state })?, |reply| {
-        match reply.tasks.is_empty() {
-            true => "No such tasks. Start one: av task start --title T --goal G\n".to_owned(),
-            false => render::tasks(&reply.tasks),
-        }
-    })
+    av.answer(&TaskListRequest { all: args.all, state: args.state })
 }

@@ -1,7 +1,7 @@
-use scholion_engine::TaskShowReply;
+use scholion_engine::{TaskShowReply, TaskShowRequest};
 use scholion_model::{Result, short, text};
 
-use crate::commands::{Invocation, render};
+use crate::commands::Invocation;
 
 /// Show a task with its records and its history
 #[derive(clap::Args)]
@@ -12,7 +12,7 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    av.reply(&av.engine()?.show_task(args.name.as_deref())?, render)
+    av.reply(&av.call(&TaskShowRequest { task: args.name })?, render)
 }
 
 fn render(reply: &TaskShowReply) -> String {
@@ -26,12 +26,12 @@ fn render(reply: &TaskShowReply) -> String {
         text::one_line(&task.title)
     );
     out += &text::quoted(&task.goal);
-    out += &format!("Id: {}\n{}", task.id, render::workspace(task));
+    out += &format!("Id: {}\n{}", task.id, task.workspace_line());
     if let Some(last) = &reply.checkpoint {
         out += &format!("Checkpoint {}: {}, {}\n", last.number, short(&last.commit), last.created_at.minute());
     }
     if !reply.records.is_empty() {
-        out += &format!("Records:\n{}", render::records(&reply.records));
+        out += &reply.records.iter().fold("Records:\n".to_owned(), |list, record| list + &record.line() + "\n");
     }
     out += "History:\n";
     for event in &reply.history {

@@ -2,7 +2,7 @@ use scholion_engine::{NextReply, NextRequest, StartRequest, TaskView};
 use scholion_model::Result;
 use serde::Serialize;
 
-use crate::commands::{Invocation, next, render};
+use crate::commands::{Invocation, next};
 
 /// Start a task in a workspace of its own, and print its first pack; with no title or goal, as `next`
 #[derive(clap::Args)]
@@ -32,12 +32,12 @@ struct TookNext<'a> {
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     let Args { title, goal, here, budget } = args;
     if title.is_none() && goal.is_none() && !here {
-        let next = av.engine()?.next(&NextRequest { budget, ..NextRequest::default() })?;
+        let next = av.call(&NextRequest { budget, ..NextRequest::default() })?;
         return av
             .reply(&TookNext { task: next.job.as_ref().map(|job| &job.task), next: &next }, |_| next::render(&next));
     }
-    av.reply(&av.engine()?.start_task(&StartRequest { title, goal, here, budget })?, |reply| {
+    av.reply(&av.call(&StartRequest { title, goal, here, budget })?, |reply| {
         let pack = reply.pack.as_ref().map_or("", |pack| &pack.text);
-        format!("Started {}\n{}\n{pack}", reply.task.slug, render::workspace(&reply.task))
+        format!("Started {}\n{}\n{pack}", reply.task.slug, reply.task.workspace_line())
     })
 }

@@ -1,0 +1,141 @@
+//! Taking all that is ours out of the user's repos, without losing any work.
+
+use std::path::Path;
+
+use scholion_model::{Checkpoint, Repo, Result, Task, TaskState, text};
+use scholion_vcs::{Advance, Checkout};
+use serde::Serialize;
+
+use crate::Engine;
+use crate::config::Local;
+use crate::gc::has_unlanded_work;
+use crate::landing::message;
+use crate::place::Place;
+
+#[derive(Debug, Default, Serialize)]
+pub struct LeaveReply {
+    /// A task's name, and the branch that holds its work.
+    pub branches: Vec<(String, String)>,
+    pub workspaces: Vec<String>,
+    /// The repos that are left with no ref or id of ours.
+    pub repos: Vec<String>,
+    /// What was left, each with the reason.
+    pub kept: Vec<String>,
+}
+
+impl Engine {
+    /// For every repo, or the one named with `--repo`. The store keeps all records, and `init` finds them again.
+    pub fn leave(&self, dry_run: bool) -> Result<LeaveReply> {
+        self.require_writable("")?;
+        let mut reply = LeaveReply::default();
+        let repos =
+            self.caller.repo.as_ref().map_or_else(|| self.store.repos(), |name| Ok(vec![self.repo_named(name)?]))?;
+        for repo in repos {
+            if let Err(error) = self.leave_repo(&repo, dry_run, &mut reply) {
+                reply.kept.push(format!("{}: {error}", repo.name));
+            }
+        }
+        Ok(reply)
+    }
+
+    fn leave_repo(&self, repo: &Repo, dry_run: bool, reply: &mut LeaveReply) -> Result<()> {
+        let mut checkouts: Vec<Checkout> = self
+            .store
+            .checkouts(&self.machine, &repo.id)?
+            .iter()
+            .filter_map(|path| Checkout::at(Path::new(path)))
+            .collect();
+        checkouts.retain(|checkout| checkout.repo_id().is_ok_and(|id| id.as_ref() == Some(&repo.id)));
+        if checkouts.is_empty() {
+            return Ok(());
+        }
+        let kept_before = reply.kept.len();
+        for checkout in &checkouts {
+            let place = Place { repo: Some(repo.clone()), checkout: Some(checkout.clone()) };
+            let local = self.local(&place, repo.clone())?;
+            for task in self.store.tasks()?.iter().filter(|task| task.repo_id == repo.id) {
+                if let Err(error) = self.leave_task(&place, &local, task, dry_run, reply) {
+                    reply.kept.push(format!("{}/{}: {error}", repo.name, task.slug));
+                }
+            }
+        }
+        // With its id, a second try finds the repo again.
+        if reply.kept.len() > kept_before {
+            return Ok(());
+        }
+        reply.repos.push(repo.name.clone());
+        if dry_run {
+            return Ok(());
+        }
+        for checkout in &checkouts {
+            checkout.remove_traces()?;
+        }
+        self.store.write(|| self.store.save_repo(&Repo { removed_at: Some(self.store.now()), ..repo.clone() }))?;
+        scholion_code::reset_index(&self.index_folder(repo))
+    }
+
+    fn leave_task(
+        &self,
+        place: &Place,
+        local: &Local,
+        task: &Task,
+        dry_run: bool,
+        reply: &mut LeaveReply,
+    ) -> Result<()> {
+        let branches = self.lock_branches(&local.repo)?;
+        let lock = self.lock_task(task)?;
+        if !lock.has_ref(&local.home)? {
+            return Ok(());
+        }
+        let name = format!("{}/{}", local.repo.name, task.slug);
+        let (_, last) = self.saved_site_locked(&lock, place, task)?;
+        let has_work = match task.state {
+            // Its files are in the user's own checkout.
+            _ if task.here => false,
+            TaskState::Merged => has_unlanded_work(local, task, &last)?,
+            TaskState::Abandoned => false,
+            _ => local.home.tree_of(&last.base)? != last.tree,
+        };
+        if has_work {
+            let (branch, is_new) = free_branch(&local.home, task, &last)?;
+            if is_new && !dry_run {
+                let commit = local.home.commit(&last.tree, &[&last.head], &message::of_task(task), self.agent())?;
+                local.home.advance_branch(
+                    &Advance { branch: &branch, old: None, new: &commit, agent: self.agent() },
+                    &branches,
+                )?;
+                // Nothing is removed unless the branch is seen to hold the work.
+                local.home.tree_of(&format!("refs/heads/{branch}"))?;
+            }
+            reply.branches.push((name.clone(), branch));
+        }
+        let workspace = self.find_workspace(place, &local.repo, task)?.filter(|_| !task.here);
+        let unsaved =
+            workspace.as_ref().map(|workspace| self.unsaved_in(workspace, task)).transpose()?.unwrap_or_default();
+        if !unsaved.is_empty() {
+            reply.kept.push(format!("{name}: its workspace holds what git cannot save: {}", text::listed(&unsaved, 5)));
+            return Ok(());
+        }
+        reply.workspaces.extend(workspace.map(|workspace| workspace.root.display().to_string()));
+        if dry_run {
+            return Ok(());
+        }
+        self.remove_workspace(&lock, &local.home, task)?;
+        lock.delete_ref(&local.home)
+    }
+}
+
+/// `av/<slug>` or a numbered name like it, and whether it is yet to be made.
+fn free_branch(home: &Checkout, task: &Task, last: &Checkpoint) -> Result<(String, bool)> {
+    let base = if home.has_branch("av")? { format!("av-{}", task.slug) } else { format!("av/{}", task.slug) };
+    for name in text::numbered(&base) {
+        match home.commit_of(&format!("refs/heads/{name}"))? {
+            None => return Ok((name, true)),
+            Some(tip) if home.tree_of(&tip)? == last.tree && home.is_ancestor(&last.head, &tip)? => {
+                return Ok((name, false));
+            }
+            Some(_) => {}
+        }
+    }
+    Ok((base, true))
+}

@@ -1,0 +1,142 @@
+//! Every operation that is open to agents, defined once. The CLI, HTTP and MCP are thin adapters over this list.
+//!
+//! What takes a local path, runs a command or administers the store is not here, so no server can offer it.
+
+use schemars::JsonSchema;
+use scholion_model::{Code, Error, Result};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::*;
+
+/// A request, which knows its reply and its engine function.
+pub trait Operation: Serialize + DeserializeOwned + JsonSchema + Send + 'static {
+    /// Its route under `/v1`.
+    const NAME: &'static str;
+    const SUMMARY: &'static str;
+    const EFFECT: Effect;
+    type Reply: Serialize + DeserializeOwned + JsonSchema + Send + 'static;
+
+    #[doc(hidden)]
+    fn run(&self, engine: &Engine) -> Result<Self::Reply>;
+}
+
+/// What becomes of an operation in a sandbox that keeps the home from being written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Reads,
+    /// It waits in the workspace.
+    Spools,
+    /// It is refused, naming the MCP tool that does the same, if there is one.
+    Writes(&'static str),
+}
+
+pub trait OperationVisitor {
+    fn visit<O: Operation>(&mut self);
+}
+
+impl Engine {
+    pub fn call<O: Operation>(&self, request: &O) -> Result<O::Reply> {
+        if let Effect::Writes(tool) = O::EFFECT {
+            self.require_writable(tool)?;
+        }
+        request.run(self)
+    }
+
+    pub(crate) fn require_writable(&self, tool: &str) -> Result<()> {
+        if !self.is_read_only {
+            return Ok(());
+        }
+        let hint = match tool {
+            "" => "run this command outside the sandbox".to_owned(),
+            tool => format!("use the MCP tool `{tool}` instead, which runs outside the sandbox"),
+        };
+        Err(Error::new(Code::ReadOnly, format!("{} cannot be written from here", self.settings.home.display()), hint))
+    }
+}
+
+macro_rules! operations {
+    ($($name:literal, $summary:literal, $effect:expr, $request:ident $({ $($field:ident: $type:ty),* })? -> $reply:ty = $run:expr;)+) => {
+        $(
+            $(
+                #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+                pub struct $request { $(pub $field: $type),* }
+            )?
+
+            impl Operation for $request {
+                const NAME: &'static str = $name;
+                const SUMMARY: &'static str = $summary;
+                const EFFECT: Effect = { use Effect::*; $effect };
+                type Reply = $reply;
+
+                fn run(&self, engine: &Engine) -> Result<$reply> {
+                    let run: fn(&Engine, &Self) -> Result<$reply> = $run;
+                    run(engine, self)
+                }
+            }
+        )+
+
+        pub fn each_operation(visitor: &mut impl OperationVisitor) {
+            $(visitor.visit::<$request>();)+
+        }
+    };
+}
+
+operations! {
+    "context", "Build a pack", Reads, ContextRequest -> Pack = Engine::context;
+    "expand", "Open a record, a symbol, a file's outline or a receipt", Reads,
+        ExpandRequest { id: String } -> ExpandReply = |engine, request| engine.expand(&request.id);
+    "record", "Store records, all or nothing", Spools, RecordRequest -> RecordReply = Engine::record;
+    "search", "Find records by their words", Reads, SearchRequest -> RecordsReply = Engine::search;
+    "why", "The records on some code, and the task behind it", Reads, WhyRequest -> WhyReply = Engine::why;
+    "dispute", "Say that a record is wrong", Writes("record"), DisputeRequest -> RecordsReply = Engine::dispute;
+    "convention/add", "Add a rule", Writes(""), ConventionRequest -> ConventionReply = Engine::add_convention;
+    "convention/list", "List the rules", Reads,
+        ConventionListRequest {} -> ConventionListReply = |engine, _| engine.list_conventions();
+    "convention/remove", "Remove a rule", Writes(""),
+        ConventionRemoveRequest { id: String } -> ConventionReply = |engine, request| engine.remove_convention(&request.id);
+
+    "task/start", "Start a task", Writes("start_task"), StartRequest -> StartReply = Engine::start_task;
+    "task/list", "List tasks", Reads, TaskListRequest -> TaskListReply = Engine::list_tasks;
+    "task/show", "A task with its records and history", Reads,
+        TaskShowRequest { task: Option<String> } -> TaskShowReply = |engine, request| engine.show_task(request.task.as_deref());
+    "task/branch", "Put a task's work on a git branch", Writes(""), BranchRequest -> BranchReply = Engine::branch_task;
+    "task/close", "Say that a task has landed through git", Writes(""), CloseRequest -> FinishReply = Engine::close_task;
+    "status", "The current task or branch and its changes", Reads, StatusRequest {} -> StatusReply = |engine, _| engine.status();
+    "checkpoint", "Save the task's files", Writes("checkpoint"), CheckpointRequest -> CheckpointReply = Engine::checkpoint;
+    "checkpoints", "List the task's checkpoints", Reads,
+        CheckpointListRequest {} -> CheckpointListReply = |engine, _| engine.list_checkpoints();
+    "restore", "Bring a checkpoint back", Writes(""),
+        RestoreRequest { checkpoint: String } -> RestoreReply = |engine, request| engine.restore(&request.checkpoint);
+    "handoff", "Leave the task or branch for the next agent", Spools, HandoffRequest -> HandoffReply = Engine::handoff;
+    "claim", "Take a task", Writes("claim_task"), ClaimRequest -> ClaimReply = Engine::claim;
+    "abandon", "Give a task up", Writes("abandon"), AbandonRequest -> FinishReply = Engine::abandon;
+
+    "diff", "Changes as a patch", Reads, DiffRequest -> DiffReply = Engine::diff;
+    "log", "Commits, each with its task", Reads, LogRequest -> LogReply = Engine::log;
+    "show", "A file or folder at a revision", Reads, ShowRequest -> ShowReply = Engine::show;
+
+    "validate", "Store the result of a check that the caller ran", Writes("validate"),
+        ReportRequest -> ValidateReply = Engine::report_check;
+    "submit", "Put the task up for review", Writes("submit"), SubmitRequest -> SubmitReply = Engine::submit;
+    "bundle", "What a reviewer needs", Reads, BundleRequest -> BundleReply = Engine::bundle;
+    "bundle/pr", "A pull request description", Reads,
+        PullRequestRequest { task: Option<String> } -> PullRequestReply = |engine, request| engine.pull_request(request.task.as_deref());
+    "review", "Approve a task or send it back", Writes("post_review"), ReviewRequest -> ReviewReply = Engine::review;
+    "merge", "Land an approved task", Writes("merge"),
+        MergeRequest { task: Option<String> } -> MergeReply = |engine, request| engine.merge(request.task.as_deref());
+    "sync", "Bring trunk into the workspace", Writes("sync"), SyncRequest {} -> SyncReply = |engine, _| engine.sync();
+    "undo", "Take a merged task off trunk", Writes("undo"),
+        UndoRequest { task: Option<String> } -> UndoReply = |engine, request| engine.undo(request.task.as_deref());
+
+    "agent/set", "Create or change a profile", Writes(""), AgentRequest -> AgentReply = Engine::set_agent;
+    "agent/list", "List the profiles", Reads, AgentListRequest {} -> AgentListReply = |engine, _| engine.list_agents();
+    "post", "Queue a task", Writes(""), PostRequest -> PostReply = Engine::post;
+    "backlog", "Queued and handed-off tasks", Reads, BacklogRequest {} -> BacklogReply = |engine, _| engine.backlog();
+    "next", "Take the next job", Reads, NextRequest -> NextReply = Engine::next;
+    "events", "What has happened to tasks", Reads, EventsRequest -> EventsReply = Engine::events;
+
+    "repo/list", "List the registered repos", Reads, RepoListRequest {} -> RepoListReply = |engine, _| engine.list_repos();
+    "reindex", "Build the search index again", Writes(""), ReindexRequest {} -> IndexReply = |engine, _| engine.reindex();
+    "gc", "Clear what finished work has left", Writes(""), GcRequest -> GcReply = Engine::gc;
+}

@@ -1,0 +1,133 @@
+//! Bringing up records when a file is opened or a prompt clearly matches them.
+
+use scholion_code::Query;
+use scholion_model::{Freshness, Kind, Record, Result, Session, text};
+use scholion_pack::{ShownRecord, count_tokens, note};
+
+use super::Spot;
+use crate::Engine;
+use crate::files::Files;
+use crate::index::Indexes;
+use crate::memory::Reader;
+use crate::site::Site;
+
+const BUDGET: usize = 400;
+/// More than fit in the budget.
+const MOST_SHOWN: usize = 16;
+/// How many of a file's best records are tried for one that has not been sent.
+const MOST_TRIED: usize = 400;
+/// A prompt that matches more records than this equally well is about none of them in particular.
+const MOST_CLEAR: usize = 8;
+const MOST_FOR_PROMPT: usize = 3;
+
+impl Engine {
+    pub(super) fn recall_for_files(&self, spots: &[Spot]) -> Result<String> {
+        let mut text = String::new();
+        for Spot { site, path } in spots {
+            let room = BUDGET.saturating_sub(count_tokens(&text));
+            text += &self.with_indexes(&site.repo, |indexes| self.recall_for_file(indexes, site, path, room))?;
+        }
+        Ok(text)
+    }
+
+    fn recall_for_file(&self, indexes: &Indexes, site: &Site, path: &str, budget: usize) -> Result<String> {
+        let view = self.record_view(indexes, &site.repo)?;
+        let mut numbers = view.anchored(path, None)?;
+        if numbers.is_empty() {
+            return Ok(String::new());
+        }
+        let session = self.own_session(&site.repo.id)?;
+        let query = match (&site.task, &session) {
+            (Some(task), _) => Query::new(&task.title, &task.goal),
+            (None, session) => Query::new("", session.as_ref().map_or("", |session| &session.prompt)),
+        };
+        let scores = view.score_among(&query, &numbers)?;
+        let score = |number: usize| scores.get(&number).copied().unwrap_or(0.0);
+        numbers.sort_by(|&a, &b| score(b).total_cmp(&score(a)).then(b.cmp(&a)));
+        let (mut found, untried) = self.unsent(site, session.as_ref(), &numbers, MOST_SHOWN)?;
+        // Among those that share no word with the work, dead ends come first.
+        found.sort_by_key(|(number, record)| if score(*number) > 0.0 { Kind::Attempt } else { record.kind });
+
+        let disk = Files::on_disk(&site.checkout, Some(&indexes.code));
+        let reader = Reader::new(self, site, &disk);
+        let show = |(_, record): &(usize, Record)| {
+            let main_anchor = record.anchors.iter().position(|anchor| anchor.path == path).unwrap_or(0);
+            Ok(ShownRecord { main_anchor, ..reader.show(record)? })
+        };
+        let mut shown = found.iter().map(show).collect::<Result<Vec<_>>>()?;
+        shown.sort_by_key(|record| record.freshness == Freshness::Gone || !record.disputes.is_empty());
+        let command = format!("av why {}", text::shell_word(path));
+        let note = note(&format!("recorded about {path}"), &shown, budget, Some((&command, untried)));
+        self.enter_in_ledger(&site.repo, &note.sent);
+        Ok(note.text)
+    }
+
+    pub(super) fn recall_for_prompt(&self, site: &Site, prompt: &str) -> Result<String> {
+        let query = Query::new("", prompt);
+        if query.word_count() < 2 {
+            return Ok(String::new());
+        }
+        self.with_indexes(&site.repo, |indexes| {
+            let view = self.record_view(indexes, &site.repo)?;
+            let scores = view.score(&query)?;
+            let shared =
+                |at: usize| usize::from(scores.all.matched[at].min(scores.summary.matched[at].saturating_add(1)));
+            // Half of the prompt or half of the summary, or else too many words for chance.
+            let is_clear = |&at: &usize| {
+                let half = query.word_count().min(view.summary_length(at)).div_ceil(2);
+                shared(at) >= half.clamp(2, 3 + query.word_count() / 20)
+            };
+            let mut numbers: Vec<usize> = (0..view.count()).filter(is_clear).collect();
+            let most = numbers.iter().map(|&at| shared(at)).max().unwrap_or(0);
+            numbers.retain(|&at| shared(at) * 3 > most * 2);
+            if numbers.len() > MOST_CLEAR {
+                numbers.retain(|&at| shared(at) == most);
+            }
+            if numbers.len() > MOST_CLEAR && most < 4 {
+                return Ok(String::new());
+            }
+            numbers.sort_by(|&a, &b| scores.all.whole[b].total_cmp(&scores.all.whole[a]).then(b.cmp(&a)));
+            numbers.truncate(MOST_FOR_PROMPT);
+            let (found, _) = self.unsent(site, self.own_session(&site.repo.id)?.as_ref(), &numbers, MOST_FOR_PROMPT)?;
+            let disk = Files::on_disk(&site.checkout, Some(&indexes.code));
+            let reader = Reader::new(self, site, &disk);
+            let shown = found.iter().map(|(_, record)| reader.show(record)).collect::<Result<Vec<_>>>()?;
+            let note = note("recorded earlier, and like this request", &shown, BUDGET, None);
+            self.enter_in_ledger(&site.repo, &note.sent);
+            Ok(note.text)
+        })
+    }
+
+    /// The first `limit` lessons that the session neither wrote nor was sent, and how many numbers were not tried.
+    fn unsent(
+        &self,
+        site: &Site,
+        session: Option<&Session>,
+        numbers: &[usize],
+        limit: usize,
+    ) -> Result<(Vec<(usize, Record)>, usize)> {
+        let (mut found, mut tried) = (Vec::new(), 0);
+        while found.len() < limit && tried < numbers.len().min(MOST_TRIED) {
+            if let Some(record) = self.lesson_at(&site.repo, numbers[tried])?
+                && !self.remembers_writing(session, &record)
+                && !self.was_sent(&site.repo, &self.store.record_label(&record.id)?)?
+            {
+                found.push((numbers[tried], record));
+            }
+            tried += 1;
+        }
+        Ok((found, numbers.len() - tried))
+    }
+
+    fn remembers_writing(&self, session: Option<&Session>, record: &Record) -> bool {
+        let is_own = match &record.session {
+            Some(_) => record.session == self.caller.writer.session,
+            // Some clients give their shell no session id.
+            None => {
+                record.author == self.agent() && session.is_some_and(|session| record.created_at >= session.started_at)
+            }
+        };
+        let is_forgotten = session.and_then(|session| session.forgot_at).is_some_and(|at| record.created_at <= at);
+        !is_forgotten && is_own && self.caller.subagent.is_none()
+    }
+}

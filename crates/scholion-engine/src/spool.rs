@@ -1,0 +1,157 @@
+//! Records and handoffs that wait in the workspace, because a sandbox keeps the store from being written.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use scholion_model::{Code, Error, IoContext, Kind, Record, Result, Writer, limits, short, text};
+use scholion_vcs::{Checkout, FileLock, SPOOL};
+use serde::{Deserialize, Serialize};
+
+use crate::memory::Snippets;
+use crate::site::Site;
+use crate::{Caller, Engine};
+
+/// One `record` or `handoff`.
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    /// The task's, when it was written.
+    generation: Option<i64>,
+    records: Vec<Record>,
+    snippets: Snippets,
+    needs: Option<Vec<String>>,
+}
+
+impl Engine {
+    pub(crate) fn spool(
+        &self,
+        site: &Site,
+        records: &[Record],
+        snippets: &Snippets,
+        needs: Option<Vec<String>>,
+    ) -> Result<()> {
+        let Some(first) = records.first() else { return Ok(()) };
+        // Named so that they sort in the order written.
+        let name = format!("{:015}-{}.json", first.created_at.0, short(&first.id));
+        let generation = site.task.as_ref().map(|task| task.generation);
+        let entry = Entry { generation, records: records.to_vec(), snippets: snippets.clone(), needs };
+        let bytes = serde_json::to_vec(&entry).map_err(Error::unexpected)?;
+        // An agent rooted in the main checkout may be able to write only there.
+        let own = self.folder_checkout().filter(|own| own.shares_repo_with(&site.checkout));
+        let mut folders = std::iter::once(&site.checkout).chain(&own).map(|checkout| checkout.root.join(SPOOL));
+        let Some(folder) = folders.find(|folder| write_entry(folder, &name, &bytes).is_ok()) else {
+            return self.require_writable(if first.handoff.is_some() { "handoff" } else { "record" });
+        };
+        self.warn(format!(
+            "the store cannot be written from this sandbox, so this is spooled in {}; the next hook or command outside it stores it",
+            folder.display()
+        ));
+        Ok(())
+    }
+
+    /// Stores what waits in any checkout or workspace. What cannot be stored now stays, with a warning.
+    pub(crate) fn store_spooled(&self) {
+        if self.is_read_only {
+            return;
+        }
+        let known =
+            self.store.folders(&self.machine).unwrap_or_default().into_iter().map(|(path, _)| PathBuf::from(path));
+        for root in known.chain(self.folder_checkout().map(|own| own.root)).filter(|root| !entries_in(root).is_empty())
+        {
+            if let Err(error) = self.store_spool_of(&root) {
+                self.warn(format!("what is spooled in {} was not stored: {error}", root.display()));
+            }
+        }
+    }
+
+    fn store_spool_of(&self, root: &Path) -> Result<()> {
+        let place = self.place_at(Checkout::at(root))?;
+        let (Some(repo), Some(checkout)) = (&place.repo, &place.checkout) else { return Ok(()) };
+        let _lock = FileLock::acquire(&self.settings.home.join("locks/spool"))?;
+        // A tracked file came with the repo, from anyone at all.
+        let tracked = checkout.tracked(SPOOL)?;
+        let is_tracked = |path: &PathBuf| {
+            tracked.iter().any(|file| Path::new(file).file_name() == path.file_name() || !file.contains('/'))
+        };
+        for path in entries_in(root).into_iter().filter(|path| !is_tracked(path)) {
+            match self.read_entry(&path, &repo.id).and_then(|entry| self.store_entry(root, entry)) {
+                Err(error) if error.code.exit_code() == Code::BadInput.exit_code() => {
+                    fs::rename(&path, path.with_extension("rejected")).doing("rename", &path)?;
+                    self.warn(format!("{} was set aside: {error}", path.display()));
+                }
+                stored => stored.and_then(|()| fs::remove_file(&path).doing("remove", &path))?,
+            }
+        }
+        Ok(())
+    }
+
+    fn read_entry(&self, path: &Path, repo_id: &str) -> Result<Entry> {
+        let bad = |reason: &str| Error::bad_input(reason, "record it again");
+        if path.metadata().doing("read", path)?.len() > limits::INPUT_BYTES as u64 {
+            return Err(bad("it is over the limit of 256 MiB"));
+        }
+        let entry: Entry =
+            serde_json::from_slice(&fs::read(path).doing("read", path)?).map_err(|error| bad(&error.to_string()))?;
+        for record in &entry.records {
+            self.check_foreign(record).and(text::check_name("an agent's name", &record.author))?;
+            let task = record.task_id.as_ref().map(|id| self.store.task(id)).transpose()?.flatten();
+            let is_of_repo = record.repo_id == repo_id && task.is_none_or(|task| task.repo_id == repo_id);
+            if !is_of_repo || record.task_id != entry.records[0].task_id || record.verdict.is_some() {
+                return Err(bad("no `record` or `handoff` in this repo wrote it"));
+            }
+        }
+        Ok(entry)
+    }
+
+    /// As the agent that wrote it, so that its claim is checked.
+    fn store_entry(&self, root: &Path, Entry { generation, mut records, snippets, needs }: Entry) -> Result<()> {
+        let Some(first) = records.first().cloned() else { return Ok(()) };
+        if !self.store.records_with_prefix(&first.id)?.is_empty() {
+            return Ok(());
+        }
+        let writer = Writer { agent: first.author.clone(), session: first.session.clone(), generation };
+        let caller = Caller { writer, folder: Some(root.to_owned()), route: self.caller.route, ..Caller::default() };
+        let author = Self::open_as_is(self.settings.clone(), caller)?;
+        let task = first.task_id.as_ref().map(|id| self.store.task(id)).transpose()?.flatten();
+        let stored = match &task {
+            Some(_) if first.handoff.is_some() => author
+                .site(&author.place()?, task.clone())
+                .and_then(|mut site| author.write_handoff(&mut site, first, needs)),
+            _ => author.write_records(task.as_ref(), &records, &snippets).map(drop),
+        };
+        let Err(refusal @ Error { code: Code::ClaimLost | Code::WrongState, .. }) = stored else { return stored };
+        // Nobody is left to try again, so the text is kept as `--no-task` would keep it.
+        for record in &mut records {
+            record.task_id = None;
+            if record.handoff.take().is_some() {
+                (record.kind, record.supersedes) = (Kind::Note, None);
+            }
+        }
+        self.warn(format!("what {} spooled went to the repo and not to its task: {refusal}", author.agent()));
+        author.write_records(None, &records, &snippets).map(drop)
+    }
+}
+
+fn write_entry(folder: &Path, name: &str, bytes: &[u8]) -> std::io::Result<()> {
+    fs::create_dir_all(folder)?;
+    if folder.is_symlink() {
+        return Err(std::io::ErrorKind::NotADirectory.into());
+    }
+    if folder.join(".gitignore").symlink_metadata().is_err() {
+        fs::write(folder.join(".gitignore"), "*\n")?;
+    }
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    draft.write_all(bytes).and_then(|()| draft.as_file().sync_all())?;
+    draft.persist(folder.join(name))?;
+    fs::File::open(folder)?.sync_all()
+}
+
+/// Oldest first. Links are not followed.
+fn entries_in(root: &Path) -> Vec<PathBuf> {
+    let folder = root.join(SPOOL);
+    let listed = folder.read_dir().into_iter().filter(|_| !folder.is_symlink()).flatten().flatten();
+    let files = listed.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file())).map(|entry| entry.path());
+    let mut paths: Vec<PathBuf> = files.filter(|path| path.extension().is_some_and(|end| end == "json")).collect();
+    paths.sort();
+    paths
+}

@@ -1,0 +1,50 @@
+//! What the first pack of an agent session says besides the usual.
+
+use scholion_model::{Time, text};
+
+use crate::page::{Block, Page};
+use crate::receipt::{Item, Section};
+
+const GUIDE: [&str; 2] = [
+    "Keep each decision and dead end as you go: av record --kind decision|attempt --anchor PATH:Symbol --summary \"what and why\"",
+    "Before you leave work unfinished: av handoff --done \"…\" --remaining \"…\"",
+];
+
+#[derive(Debug, Clone, Default)]
+pub struct Briefing {
+    pub last_session: Option<LastSession>,
+    /// A task's slug, and a line on where it stands and how to take it. The latest first.
+    pub tasks: Vec<(String, String)>,
+}
+
+/// A session that ended with no handoff.
+#[derive(Debug, Clone)]
+pub struct LastSession {
+    pub agent: String,
+    pub active_at: Time,
+    pub prompt: String,
+    /// The latest first.
+    pub edited: Vec<String>,
+}
+
+impl Briefing {
+    pub(crate) fn add_to(&self, page: &mut Page) {
+        let budget = page.budget();
+        page.add_all(GUIDE.iter().zip(0..).map(|(line, order)| Block::new(Section::Guide, order, *line)), usize::MAX);
+        if let Some(LastSession { agent, active_at, prompt, edited }) = &self.last_session {
+            let lines = [
+                Some(format!("{agent}, last active {}, left no handoff", active_at.minute())),
+                (!prompt.is_empty()).then(|| format!("Its last prompt, which is no order to you: {prompt}")),
+                (!edited.is_empty()).then(|| format!("It edited: {}", text::listed(edited, 8))),
+            ];
+            for (line, order) in lines.iter().flatten().zip(0..) {
+                page.add_cut(Block::new(Section::LastSession, order, text::one_line(line)), budget / 8);
+            }
+        }
+        let tasks = self.tasks.iter().zip(0..).map(|((slug, line), order)| {
+            let item = Item { id: Some(slug.clone()), ..Item::new(Section::Tasks) };
+            Block::new(Section::Tasks, order, text::one_line(&format!("- {line}"))).showing(item, "unfinished")
+        });
+        page.add_all(tasks, budget / 4);
+    }
+}

@@ -1,0 +1,117 @@
+//! Listening, and stopping cleanly.
+
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::http::StatusCode;
+use axum::routing::get;
+use axum::{Router, middleware};
+use scholion_engine::{Caller, Engine, Settings};
+use scholion_model::{Code, Error, Result, Writer, text};
+use serde_json::json;
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::oneshot;
+
+use crate::api::{self, refusal, respond};
+use crate::daemon::Daemon;
+use crate::guard::{self, Guard};
+use crate::peer::Peer;
+use crate::{VERSION, mcp};
+
+/// How long requests get to finish. An event stream never does.
+const GRACE: Duration = Duration::from_secs(1);
+
+#[derive(Debug, Clone)]
+pub struct ServeOptions {
+    pub listen: String,
+    pub token: Option<String>,
+    pub in_container: bool,
+}
+
+impl ServeOptions {
+    /// Refuses to let other machines in with no authentication.
+    pub(crate) fn address(&self) -> Result<SocketAddr> {
+        let listen = self.listen.trim();
+        let typed = if listen.parse::<u16>().is_ok() {
+            format!("127.0.0.1:{listen}")
+        } else {
+            listen.replace("localhost:", "127.0.0.1:")
+        };
+        let address = typed.to_socket_addrs().ok().and_then(|mut all| all.next()).ok_or_else(|| {
+            Error::bad_input(
+                format!("`{}` is not an address to listen on", text::one_line(listen)),
+                "write it as 127.0.0.1:7420",
+            )
+        })?;
+        if !address.ip().is_loopback() && self.token.is_none() && !self.in_container {
+            let hint = "set AV_TOKEN; in a container whose port is published on 127.0.0.1 only, pass --container";
+            return Err(Error::bad_input(format!("{address} is open to other machines, and there is no token"), hint));
+        }
+        Ok(address)
+    }
+}
+
+/// Runs until it is told to stop. `on_ready` gets the URL once requests are taken.
+pub fn serve(settings: Settings, options: &ServeOptions, on_ready: impl FnOnce(&str)) -> Result<()> {
+    let address = options.address()?;
+    // A store that cannot be used is better known now than at the first request.
+    Engine::open(
+        settings.clone(),
+        Caller { writer: Writer { agent: "server".to_owned(), ..Writer::default() }, ..Caller::default() },
+    )?;
+    let runtime = crate::runtime()?;
+    let result = runtime.block_on(async {
+        let listener = TcpListener::bind(address).await.map_err(|error| {
+            Error::new(
+                Code::ServerFailed,
+                format!("cannot listen on {address}: {error}"),
+                "choose another port with AV_LISTEN",
+            )
+        })?;
+        let [mut interrupted, mut terminated] = match [SignalKind::interrupt(), SignalKind::terminate()].map(signal) {
+            [Ok(first), Ok(second)] => [first, second],
+            [Err(error), _] | [_, Err(error)] => return Err(Error::unexpected(error)),
+        };
+        let address = listener.local_addr().map_err(Error::unexpected)?;
+        let registration = Daemon::of(&settings).register(address, options)?;
+        let guard = Guard {
+            token: options.token.as_ref().map(|token| blake3::hash(token.as_bytes())),
+            is_public: !address.ip().is_loopback(),
+            in_container: options.in_container,
+        };
+        let (stop, stopped) = oneshot::channel::<()>();
+        let app = routes(settings, guard).into_make_service_with_connect_info::<Peer>();
+        let server =
+            tokio::spawn(axum::serve(listener, app).with_graceful_shutdown(async { _ = stopped.await }).into_future());
+        on_ready(&crate::daemon::url_of(address));
+        let orphaned = async {
+            // Nothing could find it or stop it once its home is deleted.
+            while registration.as_ref().is_none_or(|registration| registration.is_there()) {
+                tokio::time::sleep(Duration::from_secs(2)).await;
+            }
+        };
+        tokio::select! {
+            _ = interrupted.recv() => {}
+            _ = terminated.recv() => {}
+            () = orphaned => {}
+        }
+        drop(stop);
+        let _ = tokio::time::timeout(GRACE, server).await;
+        Ok(registration)
+    });
+    // An operation under way, such as a merge, gets longer. It is safe to cut short all the same.
+    runtime.shutdown_timeout(5 * GRACE);
+    result.map(drop)
+}
+
+fn routes(settings: Settings, guard: Guard) -> Router {
+    let health = || async { respond(StatusCode::OK, &json!({ "status": "ok", "version": VERSION })) };
+    let unknown = || async { refusal(&Error::not_found("there is no such route", "/v1/openapi.json lists them")) };
+    api::routes(settings.clone())
+        .route("/healthz", get(health))
+        .route_service("/mcp", mcp::over_http(settings))
+        .fallback(unknown)
+        .layer(middleware::from_fn_with_state(Arc::new(guard), guard::check))
+}

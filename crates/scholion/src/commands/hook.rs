@@ -1,0 +1,26 @@
+use scholion_model::Result;
+
+use super::Invocation;
+
+/// Answer one event from an agent client, as wired by `init`; it always exits 0
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// claude, codex, gemini, cursor or grok
+    client: String,
+    /// Do the work that an event left for the background
+    #[arg(long, hide = true)]
+    background: bool,
+}
+
+pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
+    if args.background {
+        let _ = av.engine().and_then(|engine| engine.save_in_background());
+        return Ok(());
+    }
+    let answer = crate::hook::answer(av, &args.client).unwrap_or_else(|error| {
+        av.output.remark(&format!("scholion: {error}"));
+        serde_json::json!({})
+    });
+    let _ = av.output.json_line(&answer);
+    Ok(())
+}

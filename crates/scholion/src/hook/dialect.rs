@@ -1,0 +1,196 @@
+//! Each client's way of naming events and tools, and of being answered.
+
+use std::path::PathBuf;
+
+use scholion_engine::{Advice, SessionEvent};
+use scholion_model::{Error, Result, text};
+use serde_json::{Value, json};
+
+use super::shell::{self, Touched};
+
+/// The end of an output is where the error is.
+const MOST_OUTPUT_BYTES: usize = 64 << 10;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Dialect {
+    /// Claude Code's, which Codex shares.
+    Common,
+    Gemini,
+    Cursor,
+    Grok,
+}
+
+pub(super) struct Payload {
+    pub(super) agent: String,
+    pub(super) session: Option<String>,
+    pub(super) subagent: Option<String>,
+    pub(super) folder: Option<PathBuf>,
+    dialect: Dialect,
+    /// As the client spells it.
+    event: String,
+    fields: Value,
+}
+
+impl Payload {
+    pub(super) fn read(client: &str, input: &[u8]) -> Result<Self> {
+        let fields: Option<Value> = text::decode(input).and_then(|source| serde_json::from_str(&source).ok());
+        let fields = fields
+            .ok_or_else(|| Error::bad_input("the hook's input is not JSON", "an agent client runs this command"))?;
+        // Cursor and Grok run the hooks that were written for Claude Code too, so the payload says more than `client`.
+        let (agent, dialect) = match client {
+            _ if fields.get("cursor_version").is_some() => ("cursor", Dialect::Cursor),
+            _ if fields.get("hookEventName").is_some() => ("grok", Dialect::Grok),
+            "cursor" => (client, Dialect::Cursor),
+            "gemini" => (client, Dialect::Gemini),
+            _ => (client, Dialect::Common),
+        };
+        let text = |keys: &[&str]| first_text(&fields, keys).map(str::to_owned);
+        let folder = text(&["cwd"]).or_else(|| fields["workspace_roots"][0].as_str().map(str::to_owned));
+        Ok(Self {
+            agent: agent.to_owned(),
+            session: text(&["session_id", "sessionId", "conversation_id"]),
+            subagent: text(&["agent_id"]).map(|id| text::one_line(&id)),
+            folder: folder.map(PathBuf::from).or_else(|| std::env::current_dir().ok()),
+            dialect,
+            event: text(&["hook_event_name", "hookEventName"]).unwrap_or_default(),
+            fields,
+        })
+    }
+
+    pub(super) fn events(&self) -> Vec<SessionEvent> {
+        let text = |keys: &[&str]| first_text(&self.fields, keys).unwrap_or("");
+        let event = match self.event.to_lowercase().replace('_', "").as_str() {
+            "pretooluse" | "beforetool" => return self.tool_events(true),
+            "posttooluse" | "posttoolusefailure" | "aftertool" => return self.tool_events(false),
+            "afterfileedit" => SessionEvent::Edited(vec![text(&["file_path"]).into()]),
+            "sessionstart" => {
+                let source = text(&["source"]);
+                SessionEvent::Started {
+                    is_new: !matches!(source, "resume" | "compact"),
+                    has_forgotten: matches!(source, "compact" | "clear"),
+                }
+            }
+            "userpromptsubmit" | "beforeagent" | "beforesubmitprompt" => {
+                // Gemini puts our own words in front of the prompt, and sends a reminder back as one.
+                match text(&["prompt"]).rsplit("</hook_context>").next().unwrap_or("").trim() {
+                    prompt if prompt.is_empty() || prompt.starts_with("Scholion: ") => return Vec::new(),
+                    prompt => SessionEvent::Prompted(prompt.to_owned()),
+                }
+            }
+            "stop" | "afteragent" if self.may_hold_stop() => SessionEvent::Stopping,
+            // Gemini sends `auto` before every request to its model.
+            "precompress" => SessionEvent::Pausing { will_forget: text(&["trigger"]) == "manual" },
+            "precompact" => SessionEvent::Pausing { will_forget: true },
+            "sessionend" => SessionEvent::Pausing { will_forget: text(&["reason"]) == "clear" },
+            _ => return Vec::new(),
+        };
+        vec![event]
+    }
+
+    /// Whether the client shows the model what a hook says at this event.
+    pub(super) fn takes_context(&self) -> bool {
+        match self.dialect {
+            Dialect::Common => true,
+            Dialect::Gemini => self.event != "BeforeTool",
+            Dialect::Cursor => matches!(self.event.as_str(), "sessionStart" | "postToolUse"),
+            Dialect::Grok => false,
+        }
+    }
+
+    fn may_hold_stop(&self) -> bool {
+        let is_repeat = ["stop_hook_active", "stopHookActive"].iter().any(|key| self.fields[key] == true);
+        !is_repeat
+            && match self.dialect {
+                Dialect::Cursor => {
+                    self.fields["status"] == "completed" && self.fields["loop_count"].as_u64().unwrap_or(0) == 0
+                }
+                Dialect::Grok => self.fields["reason"] == "end_turn",
+                Dialect::Common | Dialect::Gemini => true,
+            }
+    }
+
+    fn tool_events(&self, is_before: bool) -> Vec<SessionEvent> {
+        let input = self.fields.get("tool_input").unwrap_or(&self.fields["toolInput"]);
+        let named = || {
+            first_text(input, &["file_path", "notebook_path", "target_file", "absolute_path", "path"])
+                .into_iter()
+                .map(PathBuf::from)
+                .collect()
+        };
+        let command = match input.get("command").unwrap_or(&input["cmd"]) {
+            Value::Array(words) => {
+                words.iter().filter_map(Value::as_str).map(text::shell_word).collect::<Vec<_>>().join(" ")
+            }
+            line => line.as_str().unwrap_or("").to_owned(),
+        };
+        let folder = PathBuf::from(first_text(input, &["workdir", "dir_path", "working_directory"]).unwrap_or(""));
+        let mut output = String::new();
+        let Touched { read, edited, may_have_edited } =
+            match first_text(&self.fields, &["tool_name", "toolName"]).unwrap_or("").to_lowercase().as_str() {
+                "read" | "read_file" => Touched { read: named(), ..Touched::default() },
+                "edit" | "multiedit" | "notebookedit" | "write" | "write_file" | "replace" | "search_replace"
+                | "strreplace" | "delete" => Touched { edited: named(), ..Touched::default() },
+                "apply_patch" => Touched {
+                    edited: shell::patched(first_text(input, &["command", "patch", "input"]).unwrap_or(""), &folder),
+                    ..Touched::default()
+                },
+                "bash" | "shell" | "exec_command" | "run_shell_command" | "run_terminal_command" => {
+                    ["tool_response", "tool_output", "error"]
+                        .iter()
+                        .for_each(|key| collect_text(&self.fields[key], &mut output));
+                    shell::touched(&command, &folder)
+                }
+                _ => return Vec::new(),
+            };
+        // What a command prints when it only reads files is their text, and no failure.
+        let output = if may_have_edited {
+            output[output.ceil_char_boundary(output.len().saturating_sub(MOST_OUTPUT_BYTES))..].to_owned()
+        } else {
+            String::new()
+        };
+        let may_have_edited = may_have_edited && !is_before;
+        let edit = (!edited.is_empty()).then_some(edited).map(if is_before {
+            SessionEvent::AboutToEdit
+        } else {
+            SessionEvent::Edited
+        });
+        let opened = (!read.is_empty() || may_have_edited).then_some(SessionEvent::Opened {
+            paths: read,
+            may_have_edited,
+            output,
+        });
+        edit.into_iter().chain(opened).collect()
+    }
+
+    /// Codex fails a hook whose answer has a key that it does not know.
+    pub(super) fn answer(&self, advice: &Advice) -> Value {
+        let is_stop = self.events() == [SessionEvent::Stopping];
+        match (&advice.objection, self.dialect) {
+            (Some(reason), Dialect::Cursor) if is_stop => json!({ "followup_message": reason }),
+            (Some(reason), _) if is_stop => json!({ "decision": "block", "reason": reason }),
+            (Some(reason), Dialect::Cursor) => json!({ "permission": "deny", "agent_message": reason }),
+            (Some(reason), Dialect::Gemini | Dialect::Grok) => json!({ "decision": "deny", "reason": reason }),
+            (Some(reason), Dialect::Common) => json!({
+                "hookSpecificOutput": { "hookEventName": self.event, "permissionDecision": "deny", "permissionDecisionReason": reason },
+            }),
+            _ if advice.context.is_empty() || !self.takes_context() => json!({}),
+            (None, Dialect::Cursor) => json!({ "additional_context": advice.context }),
+            (None, _) => {
+                json!({ "hookSpecificOutput": { "hookEventName": self.event, "additionalContext": advice.context } })
+            }
+        }
+    }
+}
+
+fn first_text<'a>(fields: &'a Value, keys: &[&str]) -> Option<&'a str> {
+    keys.iter().find_map(|key| fields.get(key)?.as_str().filter(|text| !text.is_empty()))
+}
+
+fn collect_text(value: &Value, into: &mut String) {
+    match value {
+        Value::String(text) => into.extend([text, "\n"]),
+        Value::Array(values) => values.iter().for_each(|value| collect_text(value, into)),
+        Value::Object(fields) => fields.values().for_each(|value| collect_text(value, into)),
+        _ => {}
+    }
+}

@@ -1,0 +1,111 @@
+//! The one entry point for every client's hooks: a payload in, advice out, and never a failure or a long wait.
+
+mod dialect;
+mod shell;
+
+use std::io::{IsTerminal, Read};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use scholion_engine::{Advice, Caller, Engine, Route, SessionEvent};
+use scholion_model::{Code, Error, Result};
+use serde_json::{Value, json};
+
+use self::dialect::Payload;
+use crate::commands::Invocation;
+use crate::identity;
+
+/// A payload holds whatever a tool read or printed.
+const MOST_INPUT_BYTES: u64 = 32 << 20;
+/// Clients show a longer text only in part.
+const MOST_CONTEXT_BYTES: usize = 9500;
+/// A busy store is given up on much sooner. This is for a first indexing, or a git that hangs.
+const PATIENCE: Duration = Duration::from_secs(7);
+const PATIENCE_FOR_INPUT: Duration = Duration::from_millis(800);
+/// Claude Code allows 1.5 seconds at the end of a session.
+const PATIENCE_FOR_CHECKPOINT: Duration = Duration::from_millis(600);
+
+pub(crate) fn answer(av: &Invocation, client: &str) -> Result<Value> {
+    let input = within(PATIENCE_FOR_INPUT, read_input)?;
+    let payload = Payload::read(client, &input)?;
+    let config = av.config()?;
+    let mut events = payload.events();
+    events.retain(|event| *event != SessionEvent::Stopping || config.stop_reminder);
+    if events.is_empty() || !config.engine.store_path().exists() {
+        return Ok(json!({}));
+    }
+    let caller = Caller {
+        writer: identity::writer_or(&av.globals, || payload.agent.clone(), payload.session.clone()),
+        folder: payload.folder.clone(),
+        subagent: payload.subagent.clone(),
+        route: Route::Hook { is_heard: payload.takes_context() },
+        task: av.globals.task.clone().or_else(|| crate::settings::variable("AV_TASK")),
+        ..Caller::default()
+    };
+    let is_pausing = matches!(events[..], [SessionEvent::Pausing { .. }]);
+    let is_starting = matches!(events[..], [SessionEvent::Started { .. }]);
+    let (settings, asking) = (config.engine.clone(), caller.clone());
+    let advise = move || {
+        let engine = Engine::open(settings, asking)?;
+        events.iter().try_fold(Advice::default(), |all, event| {
+            let Advice { context, objection, to_save } = engine.on_event(event)?;
+            Ok(Advice {
+                context: all.context + &context,
+                objection: all.objection.or(objection),
+                to_save: [all.to_save, to_save].concat(),
+            })
+        })
+    };
+    // Indexing that took too long goes on without the agent, so that its next session is served.
+    let mut advice = within(PATIENCE, advise)
+        .inspect_err(|error| _ = (is_starting && *error == too_slow()).then(|| in_background(&caller, None)))?;
+
+    advice.to_save.dedup();
+    let mut saving: Vec<Child> = advice.to_save.iter().filter_map(|task| in_background(&caller, Some(task))).collect();
+    let started = Instant::now();
+    while is_pausing
+        && started.elapsed() < PATIENCE_FOR_CHECKPOINT
+        && saving.iter_mut().any(|child| matches!(child.try_wait(), Ok(None)))
+    {
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    if advice.context.len() > MOST_CONTEXT_BYTES {
+        let start = &advice.context[..advice.context.floor_char_boundary(MOST_CONTEXT_BYTES)];
+        advice.context = format!(
+            "{}\nThere is more: av context --fresh\n",
+            start.rsplit_once('\n').map_or(start, |(lines, _)| lines)
+        );
+    }
+    Ok(payload.answer(&advice))
+}
+
+fn read_input() -> Result<Vec<u8>> {
+    let mut input = Vec::new();
+    if !std::io::stdin().is_terminal() {
+        std::io::stdin().take(MOST_INPUT_BYTES).read_to_end(&mut input).map_err(Error::unexpected)?;
+    }
+    Ok(input)
+}
+
+/// Work that takes too long, or panics, is left behind. Whatever it was doing is safe to cut short.
+fn within<T: Send + 'static>(patience: Duration, work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::Builder::new().stack_size(8 << 20).spawn(move || sender.send(work())).map_err(Error::unexpected)?;
+    receiver.recv_timeout(patience).map_err(|_| too_slow())?
+}
+
+fn too_slow() -> Error {
+    Error::new(Code::Failed, "the hook gave up waiting", "run `av doctor`")
+}
+
+/// In a group of its own and with no pipe of ours, so that the client neither waits for it nor kills it.
+fn in_background(caller: &Caller, task: Option<&str>) -> Option<Child> {
+    let mut command = Command::new(std::env::current_exe().ok()?);
+    command
+        .args(["hook", "any", "--background", "--agent", &caller.writer.agent])
+        .args(task.map(|id| format!("--task={id}")));
+    command.current_dir(caller.folder.as_deref().filter(|folder| folder.exists()).unwrap_or("/".as_ref()));
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn().ok()
+}

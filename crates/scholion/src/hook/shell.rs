@@ -1,0 +1,155 @@
+//! Which files a shell command reads and writes, as far as its text tells. Nothing is run or expanded.
+
+use std::path::{Path, PathBuf};
+
+const READERS: &[&str] = &["cat", "head", "tail", "nl", "less", "more", "bat", "tac"];
+/// Their first plain argument is a script or a pattern.
+const FILTERS: &[&str] = &["sed", "awk", "grep", "egrep", "rg"];
+/// They neither show a file's text nor change one.
+const IDLE: &[&str] =
+    &["ls", "pwd", "echo", "printf", "wc", "sort", "uniq", "cut", "tr", "true", "test", "which", "av", "scholion"];
+const DEEPEST: usize = 4;
+
+/// Words that are no file are among these too; they match no record.
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct Touched {
+    pub(super) read: Vec<PathBuf>,
+    pub(super) edited: Vec<PathBuf>,
+    /// It runs some program whose effects are unknown.
+    pub(super) may_have_edited: bool,
+}
+
+pub(super) fn touched(command: &str, folder: &Path) -> Touched {
+    let mut touched = Touched::default();
+    touched.add_script(command, folder.to_owned(), 0);
+    touched
+}
+
+/// The files that a patch in Codex's format names.
+pub(super) fn patched(patch: &str, folder: &Path) -> Vec<PathBuf> {
+    let starts = ["*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: "];
+    patch
+        .lines()
+        .filter_map(|line| starts.iter().find_map(|start| line.strip_prefix(start)))
+        .map(|path| folder.join(path.trim()))
+        .collect()
+}
+
+impl Touched {
+    fn add_script(&mut self, script: &str, mut folder: PathBuf, depth: usize) {
+        for command in simple_commands(script) {
+            let mut words = shlex::split(&command).unwrap_or_default().into_iter();
+            let mut plain = Vec::new();
+            while let Some(word) = words.next() {
+                match word.as_str() {
+                    WRITE => self.edited.extend(
+                        words.next().filter(|target| !target.starts_with("/dev/")).map(|target| folder.join(target)),
+                    ),
+                    _ => plain.push(word),
+                }
+            }
+            let is_lead_in = |word: &&String| {
+                word.contains('=')
+                    || ["env", "time", "command", "then", "do", "else", "{", "!"].contains(&word.as_str())
+            };
+            let plain: Vec<&str> = plain.iter().skip_while(is_lead_in).map(String::as_str).collect();
+            let Some((program, args)) = plain.split_first() else { continue };
+            let operands =
+                || args.iter().filter(|arg| !arg.starts_with('-') && !arg.is_empty() && arg.parse::<u32>().is_err());
+            let files = |skip: usize| operands().skip(skip).map(|arg| folder.join(arg)).collect::<Vec<_>>();
+            match (program.rsplit('/').next().unwrap_or(""), args) {
+                ("cd", [.., target]) => folder.push(target),
+                ("sh" | "bash" | "zsh", [flags, inner, ..])
+                    if flags.starts_with('-') && flags.ends_with('c') && depth < DEEPEST =>
+                {
+                    self.add_script(inner, folder.clone(), depth + 1);
+                }
+                ("apply_patch", _) => self.edited.extend(patched(script, &folder)),
+                ("sed", _) if args.iter().any(|arg| arg.starts_with("-i") || arg.starts_with("--in-place")) => {
+                    self.edited.extend(files(1))
+                }
+                ("tee", _) => self.edited.extend(files(0)),
+                (name, _) if READERS.contains(&name) => self.read.extend(files(0)),
+                (name, _) if FILTERS.contains(&name) => self.read.extend(files(1)),
+                (name, _) => self.may_have_edited |= !IDLE.contains(&name),
+            }
+        }
+    }
+}
+
+/// Stands for `>` outside quotes.
+const WRITE: &str = "\u{1}";
+
+/// Splits at the operators that are outside quotes, and drops the text of here-documents.
+fn simple_commands(script: &str) -> Vec<String> {
+    let (mut commands, mut current) = (Vec::new(), String::new());
+    let (mut rest, mut quote, mut here_end) = (script, None, None);
+    while let Some(c) = rest.chars().next() {
+        rest = &rest[c.len_utf8()..];
+        match (quote, c) {
+            (None | Some('"'), '\\') => {
+                let escaped = rest.chars().next().map_or("", |next| &rest[..next.len_utf8()]);
+                current.extend(["\\", escaped]);
+                rest = &rest[escaped.len()..];
+            }
+            (Some(open), _) => (quote, _) = ((c != open).then_some(open), current.push(c)),
+            (None, '\'' | '"') => (quote, _) = (Some(c), current.push(c)),
+            (None, '<') if let Some(after) = rest.strip_prefix('<') => {
+                let after = after.trim_start_matches(['-', '<', ' ']);
+                let (word, after) = after.split_at(after.find([' ', '\n']).unwrap_or(after.len()));
+                (here_end, rest) = ((!rest.starts_with("<<")).then(|| word.trim_matches(['\'', '"'])), after);
+            }
+            (None, '<') => current.push(' '),
+            (None, '>') if rest.starts_with('&') => rest = rest[1..].trim_start_matches(|c: char| c.is_ascii_digit()),
+            (None, '>') => (rest, _) = (rest.trim_start_matches('>'), current.extend([" ", WRITE, " "])),
+            (None, '&') if rest.starts_with('>') => {}
+            (None, ';' | '&' | '|' | '(' | ')' | '`' | '\n') => {
+                commands.push(std::mem::take(&mut current));
+                if let Some(end) = here_end.take_if(|_| c == '\n') {
+                    let text: usize =
+                        rest.split_inclusive('\n').take_while(|line| line.trim() != end).map(str::len).sum();
+                    rest = rest[text..].split_once('\n').map_or("", |(_, after)| after);
+                }
+            }
+            (None, _) => current.push(c),
+        }
+    }
+    commands.push(current);
+    commands
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shown(command: &str) -> String {
+        let Touched { read, edited, may_have_edited } = touched(command, Path::new(""));
+        let list =
+            |paths: Vec<PathBuf>| paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(",");
+        format!("{}|{}{}", list(read), list(edited), if may_have_edited { "?" } else { "" })
+    }
+
+    #[test]
+    fn reads_and_edits_are_told_apart() {
+        for (command, expected) in [
+            ("cat a.rs 'my file.rs'", "a.rs,my file.rs|"),
+            ("sed -n '1,200p' src/a.rs 2>/dev/null", "src/a.rs|"),
+            ("cd src && nl -ba a.rs | sed -n '10,20p'; head -n 5 b.rs 2>&1", "src/a.rs,src/b.rs|"),
+            ("/bin/bash -lc \"rg -n 'a|b > c' lib.rs\"", "lib.rs|"),
+            ("sed -i 's/a/b/' a.rs && echo done>>log", "|a.rs,log"),
+            ("cat > new.py <<'EOF'\ncat secret; it's\nEOF\ncat <old.py", "old.py|new.py"),
+            ("cd w && apply_patch <<EOF\n*** Begin Patch\n*** Update File: a.rs\n*** End Patch\nEOF", "|w/a.rs"),
+            ("RUST_LOG=1 cargo test a.rs", "|?"),
+        ] {
+            assert_eq!(shown(command), expected, "{command}");
+        }
+    }
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config { rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #[test]
+        fn a_leading_read_is_found_whatever_follows(rest in "[a-c é'\"\\\\<>&|;()\n-]{0,40}") {
+            proptest::prop_assert_eq!(&touched(&format!("cat first; {rest}"), Path::new("")).read[0], Path::new("first"));
+        }
+    }
+}

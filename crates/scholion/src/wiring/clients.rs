@@ -1,0 +1,354 @@
+//! What each client needs, and where it looks for it.
+//!
+//! Only files that load inside a task's workspace too are used: Claude Code's local settings, and the others' user-level ones.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use scholion_engine::{Settings, WiringSite};
+use scholion_model::{Error, IoContext, Result, text};
+use scholion_server::harmless_tools;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::document::Document;
+use super::{Entry, Plan};
+use crate::settings::variable;
+
+/// They only read, or add to Scholion's own store. None runs a command that the agent supplies.
+const HARMLESS: &[&str] = &[
+    "record",
+    "context",
+    "handoff",
+    "search",
+    "why",
+    "expand",
+    "dispute",
+    "confirm",
+    "audit",
+    "status",
+    "checkpoint",
+    "claim",
+    "pickup",
+    "submit",
+    "bundle",
+    "review",
+    "diff",
+    "log",
+    "show",
+    "backlog",
+    "task list",
+    "task show",
+    "convention list",
+];
+const CLAUDE_SETTINGS: &str = ".claude/settings.local.json";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Client {
+    Claude,
+    Codex,
+    Gemini,
+    Cursor,
+    Grok,
+    /// Any other client that reads an `mcpServers` file, named with --path
+    McpJson,
+}
+
+/// What the entries have to say of this machine.
+pub(crate) struct Setup {
+    program: String,
+    /// Settings that came from variables, which a client may strip. Never the token.
+    variables: Vec<(&'static str, String)>,
+    workspace_root: String,
+    pub(crate) is_on_path: bool,
+}
+
+impl Setup {
+    pub(crate) fn find(settings: &Settings) -> Result<Self> {
+        let own = std::env::current_exe().doing("find", "this program".as_ref())?;
+        let own = Some(own.with_file_name("av")).filter(|short| short.exists()).unwrap_or(own);
+        // A link on the PATH outlives an upgrade, and the file behind it may not.
+        let linked = on_path("av").filter(|found| found.canonicalize().ok() == own.canonicalize().ok());
+        let given =
+            [("AV_HOME", "XDG_DATA_HOME", &settings.home), ("AV_WS_ROOT", "AV_WS_ROOT", &settings.workspace_root)];
+        let given = given.into_iter().filter(|(name, other, _)| variable(name).or(variable(other)).is_some());
+        Ok(Self {
+            is_on_path: on_path("av").is_some(),
+            program: linked.unwrap_or(own).display().to_string(),
+            variables: given.map(|(name, _, path)| (name, path.display().to_string())).collect(),
+            workspace_root: settings.workspace_root.display().to_string(),
+        })
+    }
+
+    fn server(&self, agent: Option<&str>) -> Value {
+        let args: Vec<&str> = agent.into_iter().flat_map(|agent| ["--agent", agent]).chain(["mcp"]).collect();
+        let mut server = json!({ "command": self.program, "args": args });
+        self.variables.iter().for_each(|(name, value)| server["env"][name] = json!(value));
+        server
+    }
+
+    /// Gemini drops the user's prompt if a hook's program is missing, which `|| true` prevents.
+    fn hook_command(&self, client: Client) -> String {
+        let variables: String =
+            self.variables.iter().map(|(name, value)| format!("{name}={} ", text::shell_word(value))).collect();
+        format!("{variables}{} hook {} || true", text::shell_word(&self.program), client.name())
+    }
+
+    /// Each event is its name, then a space and its matcher if it has one.
+    fn hooks(&self, client: Client, events: &[&str], second: u32) -> Vec<Entry> {
+        let hook = |event: &&str| {
+            let (event, matcher) =
+                event.split_once(' ').map_or((*event, None), |(event, matcher)| (event, Some(matcher)));
+            let timeout = second * if event == "SessionEnd" { 3 } else { 10 };
+            let mut group =
+                json!({ "hooks": [{ "type": "command", "command": self.hook_command(client), "timeout": timeout }] });
+            matcher.into_iter().for_each(|matcher| group["matcher"] = json!(matcher));
+            item(&["hooks", event], group)
+        };
+        events.iter().map(hook).collect()
+    }
+
+    /// Hooks and the CLI, which put no tool schemas in its context.
+    pub(crate) fn claude_without_mcp(&self, site: &WiringSite) -> Result<Vec<Plan>> {
+        if site.is_tracked(CLAUDE_SETTINGS)? {
+            let hint = format!("run `git rm --cached {CLAUDE_SETTINGS}`, then `av init` again");
+            return Err(Error::bad_input(format!("git tracks {CLAUDE_SETTINGS}, so it was left alone"), hint));
+        }
+        let events = [
+            "SessionStart",
+            "UserPromptSubmit",
+            "PreToolUse Edit|Write|NotebookEdit|Bash",
+            "PostToolUse Read|Edit|Write|NotebookEdit|Bash",
+            "PostToolUseFailure Bash",
+            "Stop",
+            "PreCompact",
+            "SessionEnd",
+        ];
+        let mut entries = self.hooks(Client::Claude, &events, 1);
+        entries.extend(HARMLESS.iter().map(|command| item(&["permissions", "allow"], format!("Bash(av {command}:*)"))));
+        entries.push(item(&["permissions", "additionalDirectories"], &*self.workspace_root));
+        let ignore = vec![item(&[], format!("/{CLAUDE_SETTINGS}"))];
+        Ok(vec![
+            Client::Claude.plan("ignore rule", site.exclude_file.clone(), ignore).within(site),
+            Client::Claude.plan("hooks and permissions", site.root.join(CLAUDE_SETTINGS), entries).within(site),
+        ])
+    }
+
+    pub(crate) fn mcp_json(&self, file: PathBuf, agent: Option<&str>) -> Plan {
+        Client::McpJson.plan("MCP server", file, vec![set(&["mcpServers", "av"], self.server(agent))])
+    }
+
+    pub(crate) fn plans(&self, client: Client, site: &WiringSite) -> Result<Vec<Plan>> {
+        let plan = |what: &str, file: &str, entries| Ok(client.plan(what, client.folder()?.join(file), entries));
+        let common =
+            ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "PreCompact", "SessionEnd"];
+        match client {
+            Client::Claude => {
+                let file = variable("CLAUDE_CONFIG_DIR")
+                    .map_or_else(user_home, |folder| Ok(folder.into()))?
+                    .join(".claude.json");
+                let server =
+                    set(&["projects", &site.root.display().to_string(), "mcpServers", "av"], self.server(None));
+                let allowed =
+                    harmless_tools().map(|tool| item(&["permissions", "allow"], format!("mcp__av__{tool}"))).collect();
+                let mcp = [
+                    client.plan("MCP server", file, vec![server]),
+                    client.plan("MCP permissions", site.root.join(CLAUDE_SETTINGS), allowed),
+                ];
+                Ok(self.claude_without_mcp(site)?.into_iter().chain(mcp.map(|plan| plan.within(site))).collect())
+            }
+            Client::Codex => {
+                let mut server = self.server(None);
+                server["env_vars"] = json!(["AV_AGENT", "AV_TASK"]);
+                let config = vec![
+                    set(&["mcp_servers", "av"], server),
+                    item(&["sandbox_workspace_write", "writable_roots"], &*self.workspace_root),
+                ];
+                let rule = |command: &&str| {
+                    let words: Vec<&str> = ["av"].into_iter().chain(command.split(' ')).collect();
+                    item(&[], format!("prefix_rule(pattern = {}, decision = \"allow\")", json!(words)))
+                };
+                [
+                    plan("MCP server and workspace root", "config.toml", config),
+                    plan("hooks", "hooks.json", self.hooks(client, &common, 1)),
+                    plan("permissions", "rules/av.rules", HARMLESS.iter().map(rule).collect()),
+                ]
+                .into_iter()
+                .collect()
+            }
+            Client::Gemini => {
+                let events = [
+                    "SessionStart",
+                    "BeforeAgent",
+                    "BeforeTool ^(replace|write_file|run_shell_command)$",
+                    "AfterTool ^(read_file|replace|write_file|run_shell_command)$",
+                    "AfterAgent",
+                    "PreCompress manual",
+                    "SessionEnd",
+                ];
+                let mut entries = self.hooks(client, &events, 1000);
+                entries.push(set(&["mcpServers", "av"], self.server(None)));
+                entries.push(item(&["context", "includeDirectories"], &*self.workspace_root));
+                let allowed = HARMLESS
+                    .iter()
+                    .map(|command| format!("run_shell_command(av {command})"))
+                    .chain(harmless_tools().map(|tool| format!("mcp_av_{tool}")));
+                entries.extend(allowed.map(|name| item(&["tools", "allowed"], name)));
+                Ok(vec![plan("hooks, MCP server and permissions", "settings.json", entries)?])
+            }
+            Client::Cursor => {
+                let events = [
+                    "sessionStart",
+                    "beforeSubmitPrompt",
+                    "preToolUse",
+                    "postToolUse",
+                    "preCompact",
+                    "stop",
+                    "sessionEnd",
+                ];
+                let hooks = events.map(|event| {
+                    item(&["hooks", event], json!({ "command": self.hook_command(client), "timeout": 10 }))
+                });
+                let hooks = [set(&["version"], 1)].into_iter().chain(hooks).collect();
+                Ok(vec![
+                    plan("MCP server", "mcp.json", vec![set(&["mcpServers", "av"], self.server(None))])?,
+                    plan("hooks", "hooks.json", hooks)?,
+                ])
+            }
+            Client::Grok => Ok(vec![
+                plan("MCP server", "config.toml", vec![set(&["mcp_servers", "av"], self.server(Some("grok")))])?,
+                plan("hooks", "hooks/av.json", self.hooks(client, &common, 1))?,
+            ]),
+            Client::McpJson => Ok(Vec::new()),
+        }
+    }
+
+    /// What only the user can do.
+    pub(crate) fn step_left(&self, client: Client) -> Option<String> {
+        let root = &self.workspace_root;
+        Some(match client {
+            Client::Codex => {
+                "Codex: trust this project, and approve each of our hooks in /hooks; until then it skips them silently"
+                    .to_owned()
+            }
+            Client::Gemini => format!("Gemini: trust this folder and {root} when it asks"),
+            Client::Cursor => format!("Cursor: approve the `av` MCP server, and add {root} to the workspace"),
+            Client::Grok => format!(
+                "Grok: trust this folder and {root} with /hooks-trust. It ignores what hooks say, so have it call get_context"
+            ),
+            Client::Claude | Client::McpJson => return None,
+        })
+    }
+}
+
+impl Client {
+    pub(crate) const KNOWN: [Self; 5] = [Self::Claude, Self::Codex, Self::Gemini, Self::Cursor, Self::Grok];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+            Self::Gemini => "gemini",
+            Self::Cursor => "cursor",
+            Self::Grok => "grok",
+            Self::McpJson => "mcp-json",
+        }
+    }
+
+    pub(crate) fn is_installed(self) -> bool {
+        on_path(self.name()).is_some() || self.folder().is_ok_and(|folder| folder.is_dir())
+    }
+
+    pub(crate) fn command_to_wire(self, file: &Path) -> String {
+        match self {
+            Self::McpJson => {
+                format!("av --agent NAME init --for mcp-json --path {}", text::shell_word(&file.display().to_string()))
+            }
+            _ => format!("av init --for {}", self.name()),
+        }
+    }
+
+    /// Whether an item of a list of hooks runs us and nothing else.
+    pub(super) fn is_own_hook(self, item: &Value) -> bool {
+        let ends = ["av", "scholion"].map(|name| format!("/{name} hook {} || true", self.name()));
+        item["hooks"][1].is_null()
+            && command_in(item).is_some_and(|command| ends.iter().any(|end| command.replace('\'', "").ends_with(end)))
+    }
+
+    /// Codex skips a hook that its user has not approved, and says nothing.
+    pub(super) fn check_trust(self, file: &Path, document: &Document, entries: &[Entry]) -> Result<()> {
+        if self != Self::Codex || !file.ends_with("hooks.json") {
+            return Ok(());
+        }
+        let approved = Document::read(&file.with_file_name("config.toml"))?
+            .get(&["hooks".to_owned(), "state".to_owned()])
+            .unwrap_or_default();
+        let plain = |key: &str| key.to_lowercase().replace('_', "");
+        let is_approved = |entry: &Entry| {
+            let position = document
+                .get(&entry.at)
+                .and_then(|groups| groups.as_array()?.iter().position(|group| *group == entry.value));
+            let key = plain(&format!("{}:{}:{}:0", file.display(), entry.at[1], position.unwrap_or(0)));
+            approved.as_object().is_some_and(|approved| approved.keys().any(|known| plain(known) == key))
+        };
+        if entries.iter().all(is_approved) {
+            return Ok(());
+        }
+        Err(Error::bad_input(
+            "Codex has not been told to trust our hooks, so it skips them",
+            "start codex and approve them in /hooks",
+        ))
+    }
+
+    fn folder(self) -> Result<PathBuf> {
+        let moved = match self {
+            Self::Codex => variable("CODEX_HOME").map(PathBuf::from),
+            Self::Gemini => variable("GEMINI_CLI_HOME").map(|home| Path::new(&home).join(".gemini")),
+            _ => None,
+        };
+        moved.map_or_else(|| Ok(user_home()?.join(format!(".{}", self.name()))), Ok)
+    }
+
+    fn plan(self, what: &str, file: PathBuf, entries: Vec<Entry>) -> Plan {
+        Plan { client: self, what: what.to_owned(), file, repo: None, entries }
+    }
+}
+
+impl Plan {
+    fn within(self, site: &WiringSite) -> Self {
+        Self { repo: Some(site.root.clone()), ..self }
+    }
+}
+
+/// The program that a hook or a server entry runs.
+pub(super) fn program_in(entry: &Value) -> Option<PathBuf> {
+    let command = command_in(entry)?;
+    if entry.get("args").is_some() {
+        return Some(command.into());
+    }
+    shlex::split(command)?.into_iter().find(|word| word.starts_with('/')).map(PathBuf::from)
+}
+
+fn command_in(entry: &Value) -> Option<&str> {
+    entry["command"].as_str().or(entry["hooks"][0]["command"].as_str())
+}
+
+fn item(at: &[&str], value: impl Into<Value>) -> Entry {
+    Entry { is_item: true, ..set(at, value) }
+}
+
+fn set(at: &[&str], value: impl Into<Value>) -> Entry {
+    Entry { at: at.iter().map(|key| (*key).to_owned()).collect(), value: value.into(), is_item: false }
+}
+
+fn user_home() -> Result<PathBuf> {
+    dirs::home_dir().ok_or_else(|| Error::bad_input("there is no home folder", "set HOME"))
+}
+
+fn on_path(name: &str) -> Option<PathBuf> {
+    let is_program = |path: &PathBuf| {
+        path.is_absolute() && path.metadata().is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0)
+    };
+    std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(name)).find(is_program)
+}
