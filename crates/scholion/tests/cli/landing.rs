@@ -172,7 +172,7 @@ fn a_task_started_here_or_on_a_remote_trunk_lands_through_git() {
     assert_has(&shop.refused("merge job", 3, "wrong_state"), "av task close job");
     shop.av("task close job");
     shop.git("update-ref refs/remotes/origin/main HEAD");
-    shop.av("init --trunk origin/main");
+    shop.av("init --no-wire --no-serve --trunk origin/main");
     shop.start("Remote").write("b.txt", "1").approve();
     assert_eq!(shop.next(""), "none");
     assert_has(&shop.refused("merge remote", 3, "wrong_state"), "av task branch");

@@ -2,23 +2,30 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod agent_clients;
 mod bad_input;
 mod claims;
 mod config;
 mod forge;
 mod handoff;
 mod history;
+mod hooks;
 mod index;
 mod landing;
+mod mcp;
 mod merge_faults;
 mod merge_model;
+mod mock_model;
 mod packs;
 mod records;
 mod repos;
 mod review;
+mod sandbox;
+mod server;
 mod store;
 mod teams;
 mod text;
+mod wiring;
 mod workspaces;
 mod world;
 

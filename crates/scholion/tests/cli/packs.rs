@@ -10,7 +10,7 @@ fn large_shop() -> Shell {
         shop.write(format!("shop/{area}.py"), (0..30).map(function).collect::<String>());
     }
     shop.write("tests/test_fees.py", "def test_shipping_fee():\n    assert shipping(1) == FLAT\n").commit("Grow");
-    shop.av("init");
+    shop.av("init --no-wire --no-serve");
     shop
 }
 
@@ -58,7 +58,7 @@ fn the_budget_holds_by_an_independent_count() {
     let shop = large_shop();
     for budget in [100, 101, 333, 800, 999, 1000, 1003, 4000] {
         let pack = shop.json(&format!("context --goal 'refund the parcel order' --budget {budget}"));
-        let counted = tiktoken_rs::cl100k_base_singleton().count_ordinary(&text(&pack["text"]));
+        let counted = tokens(&text(&pack["text"]));
         assert!(pack["tokens"] == counted && counted <= budget, "{pack}");
         assert_lacks(&text(&pack["text"]), "refund the parcel");
     }

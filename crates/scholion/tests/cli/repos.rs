@@ -6,8 +6,8 @@ use crate::world::*;
 fn two_repos_named_api_have_two_memories() {
     let home = world();
     let (first, second) = (home.repo("a/api"), home.repo("b/api"));
-    assert_eq!(first.json("init")["repo"]["name"], "api");
-    assert_eq!(second.json("init")["repo"]["name"], "api-2");
+    assert_eq!(first.json("init --no-wire --no-serve")["repo"]["name"], "api");
+    assert_eq!(second.json("init --no-wire --no-serve")["repo"]["name"], "api-2");
     first.record("note", "", "only in the first");
     assert_has(&first.av("search first"), "only in the first");
     assert_eq!(second.av("search first"), "No record matches\n");
@@ -51,11 +51,11 @@ fn a_clone_joins_by_its_remote_or_by_id() {
     let home = world();
     let first = home.repo("first");
     first.git("remote add origin git@example.com:acme/shop.git");
-    let id = text(&first.json("init")["repo"]["id"]);
+    let id = text(&first.json("init --no-wire --no-serve")["repo"]["id"]);
     let second = home.repo("second");
     second.git("remote add origin https://user:secret@example.com/acme/shop");
-    assert_eq!(second.json("init")["repo"]["id"], id);
-    assert_eq!(home.repo("third").json(&format!("init --join {id}"))["repo"]["id"], id);
+    assert_eq!(second.json("init --no-wire --no-serve")["repo"]["id"], id);
+    assert_eq!(home.repo("third").json(&format!("init --no-wire --no-serve --join {id}"))["repo"]["id"], id);
     assert_lacks(&home.av("export"), "secret");
     home.repo("fourth").refused("init --join nothing", 4, "not_found");
 }
@@ -75,7 +75,7 @@ fn a_removed_repo_keeps_its_memory() {
     home.av("repo remove store");
     assert_eq!(home.json("repo list")["repos"], serde_json::json!([]));
     repo.refused("search still", 4, "not_registered");
-    assert_eq!(repo.json("init")["repo"]["name"], "store");
+    assert_eq!(repo.json("init --no-wire --no-serve")["repo"]["name"], "store");
     assert_has(&repo.av("search still"), "still here");
 }
 
@@ -88,7 +88,7 @@ fn tasks_start_from_trunk_whatever_it_is_called_and_wherever_head_is() {
         repo.git(&format!("branch -m {trunk}"));
         repo.git(leave);
         repo.write("off-trunk.txt", "x").commit("Elsewhere");
-        assert_eq!(repo.json("init")["repo"]["trunk"], trunk);
+        assert_eq!(repo.json("init --no-wire --no-serve")["repo"]["trunk"], trunk);
         repo.record("note", "shop/fees.py:tax", "works here");
         assert_eq!(repo.start("Job").git("rev-parse HEAD"), repo.git(&format!("rev-parse {trunk}")));
     }
@@ -105,7 +105,7 @@ fn a_renamed_trunk_is_followed() {
 #[test]
 fn a_repo_with_no_commit_has_records_but_no_tasks_yet() {
     let repo = world().empty_repo("new");
-    repo.write("a.py", "def f():\n    pass\n").av("init");
+    repo.write("a.py", "def f():\n    pass\n").av("init --no-wire --no-serve");
     repo.record("decision", "a.py:f", "early");
     assert_has(&repo.av("context"), "early @ a.py:f");
     assert_has(&repo.refused("task start --title x", 2, "no_commit"), "git commit");
@@ -121,7 +121,7 @@ fn shallow_and_sha256_repos_work() {
     home.git("init -q -b main --object-format=sha256 sha256");
     home.cd("sha256").write("b.txt", "b").commit("Start");
     for repo in [home.cd("shallow"), home.cd("sha256")] {
-        repo.av("init");
+        repo.av("init --no-wire --no-serve");
         let task = repo.start("Job");
         assert_has(&task.write("b.txt", "c").av("handoff --done a --remaining b"), "+c");
         assert!(task.has(".jj/repo"));

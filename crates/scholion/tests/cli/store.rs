@@ -33,7 +33,8 @@ fn sixteen_writers_some_killed_lose_no_acknowledged_record() {
 #[test]
 fn first_runs_may_race() {
     let repo = world().repo("shop");
-    let ids: BTreeSet<String> = in_parallel(6, |_| text(&repo.json("init")["repo"]["id"])).into_iter().collect();
+    let ids: BTreeSet<String> =
+        in_parallel(6, |_| text(&repo.json("init --no-wire --no-serve")["repo"]["id"])).into_iter().collect();
     assert_eq!(ids.len(), 1);
     let slugs: BTreeSet<String> =
         in_parallel(6, |_| text(&repo.json("task start --title Same")["task"]["slug"])).into_iter().collect();

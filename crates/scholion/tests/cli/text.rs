@@ -4,7 +4,7 @@ use crate::world::*;
 fn japanese_and_emoji_work_in_titles_paths_and_summaries() {
     let repo = world().repo("私の 店 🏪");
     repo.write("料金 表/送料 🚚.py", "def 送料(合計):\n    return 5\n").commit("追加");
-    repo.av("init");
+    repo.av("init --no-wire --no-serve");
     let task = repo.start("送料無料 🚚 バグ");
     assert!(task.dir.ends_with("私の-店/送料無料-バグ"));
     task.edit("料金 表/送料 🚚.py", "5", "0").record("decision", "料金 表/送料 🚚.py:送料", "五十円以上は無料 🎉");

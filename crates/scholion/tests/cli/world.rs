@@ -11,6 +11,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub(crate) const PROGRAM: &str = env!("CARGO_BIN_EXE_av");
 pub(crate) const FEES: &str =
     "FLAT = 5\n\n\ndef shipping(total):\n    return FLAT\n\n\ndef tax(total):\n    return total / 5\n";
 pub(crate) const CART: &str = "from shop.fees import shipping\n\n\nclass Cart:\n    def total(self):\n        return self.sum + shipping(self.sum)\n";
@@ -36,7 +37,8 @@ pub(crate) fn world() -> Shell {
     let home = scratch.path().canonicalize().unwrap();
     let shell = Shell { _scratch: scratch, dir: home.clone(), home: home.clone(), env: BTreeMap::new() };
     shell
-        .env("PATH", &std::env::var("PATH").unwrap())
+        .env("PATH", &format!("{}:{}", Path::new(PROGRAM).parent().unwrap().display(), std::env::var("PATH").unwrap()))
+        .env("AV_LISTEN", "127.0.0.1:0")
         .env("HOME", home.to_str().unwrap())
         .env("AV_HOME", home.join("av").to_str().unwrap())
         .env("XDG_CONFIG_HOME", home.join(".config").to_str().unwrap())
@@ -55,6 +57,12 @@ impl Shell {
     pub(crate) fn env(&self, name: &str, value: &str) -> Self {
         let mut shell = self.clone();
         shell.env.insert(name.to_owned(), value.to_owned());
+        shell
+    }
+
+    pub(crate) fn without(&self, name: &str) -> Self {
+        let mut shell = self.clone();
+        shell.env.remove(name);
         shell
     }
 
@@ -165,7 +173,7 @@ impl Shell {
     }
 
     pub(crate) fn av_command(&self, line: &str) -> Command {
-        self.command(env!("CARGO_BIN_EXE_av"), line)
+        self.command(PROGRAM, line)
     }
 
     pub(crate) fn pipe(&self, line: &str, input: impl AsRef<[u8]>) -> Run {
@@ -304,6 +312,10 @@ pub(crate) fn assert_has(output: &str, part: &str) {
 #[track_caller]
 pub(crate) fn assert_lacks(output: &str, part: &str) {
     assert!(!output.contains(part), "`{part}` is in:\n{output}");
+}
+
+pub(crate) fn tokens(text: &str) -> usize {
+    tiktoken_rs::cl100k_base_singleton().count_ordinary(text)
 }
 
 /// Runs `work` on `count` threads at once.

@@ -1,0 +1,255 @@
+//! The real agent CLIs against a scripted model, wired by `av init` alone. `scripts/test-full` installs and runs them.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::mock_model::Model;
+use crate::server::up;
+use crate::world::*;
+
+struct Clients {
+    shop: Shell,
+    model: Model,
+    modules: String,
+}
+
+/// A repo, and a home in which each client is set up as its user would have it: pointed at a model, the folder trusted.
+fn clients() -> Clients {
+    let interfaces = std::fs::read_to_string("/proc/net/route").unwrap();
+    assert!(interfaces.lines().count() <= 1, "this needs a network of loopback alone; run scripts/test-full");
+    let (model, shop) =
+        (Model::start(), world().without("AV_AGENT").without("AV_HOME").without("XDG_CONFIG_HOME").repo("shop"));
+    let (home, repo) = (shop.cd(".."), shop.dir.display().to_string());
+    let codex = format!(
+        r#"model = "mock"
+model_provider = "mock"
+check_for_update_on_startup = false
+analytics.enabled = false
+features = {{ plugins = false, apps = false, daemon_auto_start = false }}
+model_providers.mock = {{ name = "mock", base_url = "{}/v1", env_key = "MOCK_KEY", wire_api = "responses" }}
+projects."{repo}".trust_level = "trusted"
+
+[sandbox_workspace_write]
+exclude_slash_tmp = true # The home is under /tmp, and must be outside the sandbox all the same.
+"#,
+        model.url
+    );
+    let gemini =
+        json!({"privacy": {"usageStatisticsEnabled": false}, "security": {"auth": {"selectedType": "gemini-api-key"}}});
+    home.write(".codex/config.toml", codex).write(".gemini/settings.json", gemini.to_string()).write("tmp/.keep", "");
+    home.write(
+        ".gemini/trustedFolders.json",
+        json!({&repo: "TRUST_FOLDER", home.home.join("ws").to_str().unwrap(): "TRUST_FOLDER"}).to_string(),
+    );
+    let variables = [
+        ("TMPDIR", &*format!("{}/tmp", home.home.display())),
+        ("SHELL", "/bin/sh"),
+        ("ANTHROPIC_BASE_URL", &model.url),
+        ("ANTHROPIC_API_KEY", "dummy"),
+        ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+        ("MOCK_KEY", "dummy"),
+        ("GOOGLE_GEMINI_BASE_URL", &model.url),
+        ("GEMINI_API_KEY", "dummy"),
+    ];
+    let shop = variables.iter().fold(shop, |shop, (name, value)| shop.env(name, value));
+    Clients { shop, model: model.clone(), modules: std::env::var("AGENT_CLIENTS").expect("run scripts/test-full") }
+}
+
+impl Clients {
+    fn command(&self, shell: &Shell, client: &str, line: &str) -> Command {
+        let arch = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
+        let program = match client {
+            "claude" => format!("{}/@anthropic-ai/claude-code-linux-{arch}/claude", self.modules),
+            _ => format!("{}/.bin/{client}", self.modules),
+        };
+        shell.command("timeout", &format!("180 {program} {line}"))
+    }
+
+    /// The requests that the client made of the model.
+    #[track_caller]
+    fn run(&self, shell: &Shell, client: &str, calls: Vec<(&str, Value)>) -> Vec<String> {
+        let line = match client {
+            "claude" => "-p go --permission-mode acceptEdits",
+            "codex" => "exec go",
+            _ => "-m gemini-2.5-flash -p go",
+        };
+        self.model.play(calls, || drop(finish(&mut self.command(shell, client, line), b"").ok()))
+    }
+
+    /// What a user does in `/hooks`.
+    fn approve_codex_hooks(&self) {
+        let mut server = self.command(&self.shop, "codex", "app-server").spawn().unwrap();
+        let mut replies = BufReader::new(server.stdout.take().unwrap())
+            .lines()
+            .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+        let mut ask = |id: u32, method: &str, params: Value| {
+            writeln!(server.stdin.as_ref().unwrap(), "{}", json!({"id": id, "method": method, "params": params}))
+                .unwrap();
+            replies.find(|reply| reply["id"] == id).unwrap()["result"].take()
+        };
+        ask(1, "initialize", json!({"clientInfo": {"name": "test", "version": "0"}}));
+        let listed = ask(2, "hooks/list", json!({"cwds": [self.shop.dir]}));
+        let approval =
+            |hook: &Value| format!("\n[hooks.state.{}]\ntrusted_hash = {}\n", hook["key"], hook["currentHash"]);
+        let approvals: String = listed["data"][0]["hooks"].as_array().unwrap().iter().map(approval).collect();
+        self.shop.write("../.codex/config.toml", self.shop.read("../.codex/config.toml") + &approvals);
+        server.stdin.take();
+        server.wait().unwrap();
+    }
+}
+
+#[track_caller]
+fn assert_sent(request: &str, part: &str) {
+    assert!(
+        request.contains(part),
+        "`{part}` was not sent; the request ends: {}",
+        &request[request.floor_char_boundary(request.len().saturating_sub(200_000))..]
+    );
+}
+
+#[test]
+#[ignore = "needs the agent CLIs: run scripts/test-full"]
+fn claude_hands_off_codex_claims_and_gemini_reviews() {
+    let clients = clients();
+    let (shop, task) = (&clients.shop, clients.shop.cd("../ws/shop/free-shipping"));
+    shop.av("init --no-serve");
+    shop.av("init --no-serve --for codex --for gemini");
+    clients.approve_codex_hooks();
+    shop.av("doctor");
+    shop.av("--agent lead post --title 'Free shipping' --goal 'Waive the fee from 50'");
+    shop.av("--agent lead record --kind note --anchor README.md --summary 'Sales reads this file'");
+
+    let fees = task.dir.join("shop/fees.py");
+    let bash = |command: &str| ("Bash", json!({"command": command}));
+    let requests = clients.run(
+        shop,
+        "claude",
+        vec![
+            bash("av claim free-shipping"),
+            ("Read", json!({"file_path": fees})),
+            ("Edit", json!({"file_path": fees, "old_string": "return FLAT", "new_string": "return 0"})),
+            bash("av record --kind attempt --anchor shop/fees.py:shipping --summary 'Floats miss fifty'"),
+            bash("av handoff --done 'The waiver' --remaining 'The tax'"),
+        ],
+    );
+    assert_sent(&requests[0], "av claim free-shipping");
+    assert!(!requests[0].contains("mcp__av"));
+    assert_sent(requests.last().unwrap(), "Handed off free-shipping");
+    assert_has(&task.read("shop/fees.py"), "return 0");
+
+    let exec = |command: String| ("exec_command", json!({"cmd": command}));
+    let requests = clients.run(
+        shop,
+        "codex",
+        vec![
+            ("mcp__av__claim_task", json!({"task": "free-shipping"})),
+            exec(format!("cat {}/README.md", task.dir.display())),
+            exec(format!(
+                "cd {} && sed -i 's,/ 5,/ 4,' shop/fees.py && av record --kind note --summary 'From the sandbox' 2>&1",
+                task.dir.display()
+            )),
+        ],
+    );
+    assert_sent(&requests[1], "attempt: Floats miss fifty");
+    assert_sent(&requests[2], "Sales reads this file");
+    assert_sent(&requests[3], "Spooled rec:");
+    assert_sent(requests.last().unwrap(), "no record says why you changed shop/fees.py:tax.");
+    let requests = clients.run(
+        shop,
+        "codex",
+        vec![exec("av submit --record 'decision: The rate went up @ shop/fees.py:tax'".to_owned())],
+    );
+    assert_sent(&requests[0], "From the sandbox");
+    assert_sent(&requests[1], "Submitted free-shipping");
+
+    let requests = clients.run(
+        shop,
+        "gemini",
+        vec![
+            ("read_file", json!({"file_path": task.dir.join("shop/fees.py")})),
+            ("mcp_av_review_task", json!({"task": "free-shipping"})),
+            ("mcp_av_post_review", json!({"task": "free-shipping", "verdict": "approve"})),
+            ("run_shell_command", json!({"command": "av record --kind note --summary Reviewed"})),
+        ],
+    );
+    assert_sent(&requests[0], "av bundle free-shipping");
+    assert_sent(&requests[1], "The rate went up");
+    assert_sent(&requests[2], "## Changes");
+    assert_sent(&requests[4], "Recorded rec:");
+    let shown = shop.json("task show free-shipping");
+    assert!(shown["task"]["owner"] == "codex" && shown["task"]["approved_by"] == "gemini", "{shown}");
+    assert_eq!(shop.git("status --porcelain"), "");
+}
+
+#[test]
+#[ignore = "needs the agent CLIs: run scripts/test-full"]
+fn the_wiring_loads_in_a_workspace_and_a_lost_claim_denies_the_edit() {
+    let clients = clients();
+    let shop = &clients.shop;
+    shop.av("init --no-serve --for claude --for codex --for gemini");
+    clients.approve_codex_hooks();
+    let task = shop.agent("claude").start("Free shipping").without("AV_AGENT");
+    shop.agent("codex").av("claim free-shipping --force");
+    shop.agent("lead").av("claim free-shipping --force");
+
+    let write = ("Write", json!({"file_path": task.dir.join("new.txt"), "content": "x"}));
+    let patch = (
+        "exec_command",
+        json!({"cmd": "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: new.txt\n+x\n*** End Patch\nEOF"}),
+    );
+    for (client, calls) in [
+        ("claude", vec![("mcp__av__status", json!({})), write]),
+        ("codex", vec![("mcp__av__status", json!({})), patch]),
+        ("gemini", vec![("mcp_av_status", json!({}))]),
+    ] {
+        let requests = clients.run(&task, client, calls);
+        assert_sent(&requests[0], "Free shipping (open, lead)");
+        assert_sent(&requests[1], "Task shop/free-shipping");
+        assert!(client == "gemini" || requests[2].contains("your claim is lost"));
+    }
+    assert!(!task.has("new.txt"));
+}
+
+#[test]
+#[ignore = "needs the agent CLIs: run scripts/test-full"]
+fn the_http_server_works_with_claude_as_typed_and_conforms() {
+    let clients = clients();
+    // The default port is free, in a network of our own.
+    let shop = &clients.shop.without("AV_LISTEN");
+    shop.av("init --no-wire");
+    let _server = up(shop);
+    finish(&mut clients.command(shop, "claude", "mcp add --transport http av http://localhost:7420/mcp"), b"").ok();
+    let call = ("mcp__av__record", json!({"kind": "note", "summary": "Over HTTP"}));
+    clients.model.play(vec![call], || {
+        drop(finish(&mut clients.command(shop, "claude", "-p go --allowedTools mcp__av"), b"").ok())
+    });
+    assert_eq!(shop.exported("record")[0]["author"], "claude");
+
+    for scenario in ["server-initialize", "ping", "tools-list", "dns-rebinding-protection"] {
+        finish(
+            &mut clients.command(
+                shop,
+                "conformance",
+                &format!("server --url http://localhost:7420/mcp --scenario {scenario}"),
+            ),
+            b"",
+        )
+        .ok();
+    }
+}
+
+#[test]
+#[ignore = "needs a network namespace: run scripts/test-full"]
+fn the_cli_works_with_no_network_at_all() {
+    let shop = shop();
+    for line in
+        ["task start --title Offline", "record --kind note --summary Offline", "context", "handoff --remaining All"]
+    {
+        assert_has(
+            &finish(&mut shop.command("unshare", &format!("-n {PROGRAM} {line}")), b"").ok().to_lowercase(),
+            if line.starts_with("record") { "recorded" } else { "offline" },
+        );
+    }
+}
