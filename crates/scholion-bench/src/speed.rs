@@ -20,6 +20,8 @@ pub(crate) struct Args {
     runs: usize,
 }
 
+const OLD_SESSIONS: usize = 1000;
+
 type Job<'a> = &'a dyn Fn(usize) -> Result<String>;
 
 pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
@@ -55,7 +57,22 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
         report += &format!("{name}: {ours:.1} ms, {:.1}× {git_name} ({git:.1} ms)\n", ours / git);
         Ok(())
     };
+    let hook = |session: usize, event: &str, mut fields: serde_json::Value| {
+        (fields["session_id"], fields["hook_event_name"]) = (json!(format!("session-{session}")), json!(event));
+        lab.av_with_input(repo, &["hook", "claude"], &fields.to_string())
+    };
+    let prompt: Job<'_> = &|run| hook(run, "UserPromptSubmit", json!({"prompt": messages[run % messages.len()].0}));
+    // Each run is another session on another file that has records, so that none is spared by the ledger.
+    let open: Job<'_> = &|run| {
+        let path = repo.join(files[run * 3 % files.len().min(100)]);
+        hook(run, "PostToolUse", json!({"tool_name": "Read", "tool_input": {"file_path": path}}))
+    };
+    let begin: Job<'_> = &|run| hook(run, "SessionStart", json!({"source": "clear"}));
+
     store_records(lab, repo, &messages, &files, 0..100)?;
+    for (name, job) in [("session-start", begin), ("prompt", prompt), ("file-open", open)] {
+        compare(&format!("{name} hook, 100 records"), job, "git status", status, args.runs)?;
+    }
     compare("context, 100 records", context, "git status", status, args.runs)?;
     compare("record", record, "git status", status, args.runs)?;
     compare("task start", start, "git worktree add", worktree, args.runs.min(7))?;
@@ -64,6 +81,16 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
     }
     store_records(lab, repo, &messages, &files, 100..args.records.max(101))?;
     compare(&format!("context, {} records", args.records), context, "git status", status, args.runs)?;
+    (args.runs..OLD_SESSIONS).try_for_each(|session| prompt(session).map(drop))?;
+    for (name, job) in [("session-start", begin), ("prompt", prompt), ("file-open", open)] {
+        compare(
+            &format!("{name} hook, {} records, {OLD_SESSIONS} sessions", args.records),
+            job,
+            "git status",
+            status,
+            args.runs,
+        )?;
+    }
     Ok(report)
 }
 

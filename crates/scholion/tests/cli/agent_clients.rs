@@ -43,6 +43,8 @@ exclude_slash_tmp = true # The home is under /tmp, and must be outside the sandb
         ".gemini/trustedFolders.json",
         json!({&repo: "TRUST_FOLDER", home.home.join("ws").to_str().unwrap(): "TRUST_FOLDER"}).to_string(),
     );
+    // Codex runs commands in a login shell, which starts from the system's PATH.
+    home.write(".profile", format!("PATH={}:$PATH", std::path::Path::new(PROGRAM).parent().unwrap().display()));
     let variables = [
         ("TMPDIR", &*format!("{}/tmp", home.home.display())),
         ("SHELL", "/bin/sh"),
