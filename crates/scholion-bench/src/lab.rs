@@ -75,3 +75,8 @@ impl Lab {
         Ok(stdout)
     }
 }
+
+/// Such as `3 of 200 (1.5%)`.
+pub(crate) fn share(count: usize, all: usize) -> String {
+    format!("{count} of {all} ({:.1}%)", 100.0 * count as f64 / all.max(1) as f64)
+}

@@ -1,8 +1,12 @@
 //! Benchmarks that drive the built program, in a scratch home and on a scratch clone.
 
+mod anchors;
 mod baseline;
 mod cases;
+mod dead_ends;
+mod formatter;
 mod lab;
+mod mutations;
 mod retrieval;
 mod speed;
 mod swarm;
@@ -27,6 +31,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Anchors(anchors::Args),
+    DeadEnds(dead_ends::Args),
     Retrieval(retrieval::Args),
     Speed(speed::Args),
     Swarm(swarm::Args),
@@ -46,6 +52,8 @@ fn main() -> ExitCode {
 fn run(cli: Cli) -> Result<String> {
     let lab = Lab::new(cli.av)?;
     match cli.command {
+        Command::Anchors(args) => anchors::run(&lab, &args),
+        Command::DeadEnds(args) => dead_ends::run(&lab, &args),
         Command::Retrieval(args) => retrieval::run(&lab, &args),
         Command::Swarm(args) => swarm::run(&lab, &args),
         Command::Speed(args) => speed::run(&lab, &args),

@@ -5,14 +5,19 @@
 //! in view alone, never on what else the index holds or on the order in which it grew.
 
 mod bm25;
+mod failure;
 mod index;
+mod likeness;
 mod outline;
 mod parse;
 mod words;
 
 pub use bm25::{Query, Scores};
+pub use failure::{Printed, failure_key};
 pub use index::{
-    CodeIndex, Doc, Edit, Field, PastCommit, Progress, Source, Text, TextIndex, TextScores, TextView, View, reset_index,
+    CodeIndex, Doc, Edit, Field, PastCommit, Progress, Source, Text, TextIndex, TextScores, TextView, View, file_name,
+    reset_index,
 };
+pub use likeness::{repeats, similarity};
 pub use outline::{Excerpt, FINGERPRINT_VERSION, Lookup, Outline, Symbol, SymbolKind, fingerprint_bytes};
 pub use parse::has_symbols;

@@ -8,6 +8,8 @@ use crate::words::Word;
 /// Raise it with any change to a grammar or to what goes into a fingerprint. Anchors of another version are
 /// compared by their text, so the change flags nothing.
 pub const FINGERPRINT_VERSION: u32 = 1;
+/// A shorter file could be any file.
+const LEAST_FILE_BYTES: usize = 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum SymbolKind {
@@ -30,6 +32,8 @@ pub struct Symbol {
     pub end: u32,
     pub signature: String,
     pub(crate) fingerprint: [u8; 16],
+    /// Its fingerprint without its own name; `None` if its body is too trivial to know it by.
+    pub(crate) shape: Option<[u8; 16]>,
     /// The exact names that it calls or uses, sorted.
     pub(crate) references: Vec<Word>,
 }
@@ -46,6 +50,10 @@ impl Symbol {
     pub fn fingerprint(&self) -> String {
         hex(self.fingerprint)
     }
+
+    pub fn shape(&self) -> Option<String> {
+        self.shape.map(hex)
+    }
 }
 
 /// A file with no grammar has a fingerprint and no symbols.
@@ -59,6 +67,8 @@ pub struct Outline {
 #[derive(Debug)]
 pub struct Excerpt {
     pub fingerprint: String,
+    /// What it can be known by under another name. A trivial body has none, nor has one with a twin in its file.
+    pub shape: Option<String>,
     pub text: String,
 }
 
@@ -73,6 +83,11 @@ impl Outline {
     /// Broken source gives the symbols that can still be made out.
     pub fn of(path: &str, text: &str) -> Self {
         parse::outline(path, text)
+    }
+
+    /// The whole file's, which is also its shape.
+    pub fn fingerprint(&self) -> String {
+        hex(self.fingerprint)
     }
 
     /// Finds the symbol that someone means by `typed`, with more or less qualification than its full name has.
@@ -122,14 +137,21 @@ impl Outline {
     /// The code of a symbol, or of the whole file, as an anchor keeps it. `text` is the file's.
     pub fn excerpt(&self, text: &str, symbol: Option<&str>) -> Option<Excerpt> {
         let Some(name) = symbol else {
-            return Some(Excerpt { fingerprint: hex(self.fingerprint), text: text.to_owned() });
+            return Some(Excerpt {
+                fingerprint: hex(self.fingerprint),
+                shape: (text.trim().len() >= LEAST_FILE_BYTES).then(|| hex(self.fingerprint)),
+                text: text.to_owned(),
+            });
         };
         let (mut prints, mut code) = (Vec::new(), String::new());
         for symbol in self.named(name) {
             prints.extend(symbol.fingerprint);
             code.extend(text.split_inclusive('\n').take(symbol.end as usize).skip(symbol.start as usize - 1));
         }
-        (!prints.is_empty()).then(|| Excerpt { fingerprint: fingerprint_bytes(&prints), text: code })
+        let shape = self.named(name).find_map(|symbol| symbol.shape);
+        let shape =
+            shape.filter(|_| self.symbols.iter().all(|other| other.name == name || other.shape != shape)).map(hex);
+        (!prints.is_empty()).then(|| Excerpt { fingerprint: fingerprint_bytes(&prints), shape, text: code })
     }
 }
 

@@ -125,7 +125,7 @@ fn part(name: Option<&str>, old: Option<&Piece<'_>>, new: Option<&Piece<'_>>, la
 }
 
 /// A unified diff without line numbers, and how many lines it adds and removes.
-fn diff(before: &[&str], after: &[&str]) -> (String, usize, usize) {
+pub(crate) fn diff(before: &[&str], after: &[&str]) -> (String, usize, usize) {
     let same_start = before.iter().zip(after).take_while(|(a, b)| a == b).count();
     let same_end =
         before[same_start..].iter().rev().zip(after[same_start..].iter().rev()).take_while(|(a, b)| a == b).count();

@@ -67,6 +67,10 @@ impl Display for StatusReply {
             true => "No changes\n".to_owned(),
             false => format!("Changed:\n{}", describe_changes(&self.changes, MOST_LISTED)),
         };
+        if !self.repeats.is_empty() {
+            out += "This was tried before, and failed:\n";
+            out.extend(self.repeats.iter().map(|record| record.line() + "\n"));
+        }
         if !self.unexplained.is_empty() {
             out += &format!("No record says why: {}\n", text::listed(&self.unexplained, 5));
         }
@@ -106,6 +110,21 @@ impl Display for RecordsReply {
             (true, false) => writeln!(f, "No record matches"),
             (false, false) => Ok(()),
         }
+    }
+}
+
+impl Display for AuditReply {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        self.records.iter().try_for_each(|record| writeln!(f, "{}", record.line()))?;
+        let (Self { disputed, gone, changed, .. }, all) = (self, text::counted(self.checked, "record"));
+        if self.in_doubt() == 0 {
+            return writeln!(f, "Of {all}, none is changed, gone or disputed");
+        }
+        writeln!(f, "Of {all}: {changed} changed, {gone} gone, {disputed} disputed")?;
+        writeln!(
+            f,
+            "See each with `av expand ID`; then `av confirm ID`, or replace it with `av record --supersedes ID`"
+        )
     }
 }
 

@@ -45,9 +45,9 @@ impl File {
 pub(crate) struct Files<'a> {
     pub(crate) checkout: &'a Checkout,
     /// A commit or a tree; `None` for the files on disk.
-    revision: Option<&'a str>,
+    pub(crate) revision: Option<String>,
     /// Spares parsing what the index has seen.
-    index: Option<&'a CodeIndex>,
+    pub(crate) index: Option<&'a CodeIndex>,
     read: RefCell<BTreeMap<String, Rc<File>>>,
 }
 
@@ -57,15 +57,15 @@ impl<'a> Files<'a> {
     }
 
     /// The same repo's files at a commit or tree.
-    pub(crate) fn at(&self, revision: &'a str) -> Self {
-        Self { revision: Some(revision), ..Self::on_disk(self.checkout, self.index) }
+    pub(crate) fn at(&self, revision: &str) -> Self {
+        Self { revision: Some(revision.to_owned()), ..Self::on_disk(self.checkout, self.index) }
     }
 
     /// Reads several files with one call to git.
     pub(crate) fn preload(&self, paths: &[&str]) -> Result<()> {
         let mut read = self.read.borrow_mut();
         let new: Vec<&str> = paths.iter().copied().filter(|path| !read.contains_key(*path)).collect();
-        let blobs = match self.revision {
+        let blobs = match &self.revision {
             Some(revision) => self.checkout.read_at(revision, &new)?,
             None => new.iter().map(|path| self.checkout.read_file(path)).collect::<Result<_>>()?,
         };

@@ -36,7 +36,7 @@ impl Engine {
 
     pub(crate) fn build_index(&self, site: &Site) -> Result<IndexReply> {
         self.with_indexes(&site.repo, |indexes| {
-            let view = self.code_view(indexes, site)?;
+            let view = self.code_view(&indexes.code, site)?;
             let files = view.paths().len();
             Ok(IndexReply {
                 files,
@@ -66,7 +66,7 @@ impl Engine {
     }
 
     /// The site's files as they are now.
-    pub(crate) fn code_view<'a>(&self, indexes: &'a Indexes, site: &Site) -> Result<View<'a>> {
+    pub(crate) fn code_view<'a>(&self, index: &'a CodeIndex, site: &Site) -> Result<View<'a>> {
         let (mut edits, mut parsed) = (Vec::new(), 0);
         for path in site.dirty_paths() {
             let is_file = site.checkout.root.join(path).symlink_metadata().is_ok_and(|meta| meta.is_file());
@@ -80,14 +80,20 @@ impl Engine {
             };
             edits.push((path.to_owned(), edit));
         }
-        indexes.code.view(&GitSource(&site.checkout), site.status.head.as_deref(), edits, &self.progress)
+        index.view(&GitSource(&site.checkout), site.status.head.as_deref(), edits, &self.progress)
     }
 
     pub(crate) fn record_view<'a>(&self, indexes: &'a Indexes, repo: &Repo) -> Result<TextView<'a>> {
         indexes.records.view(self.store.record_count(&repo.id)?, &|from, to| {
             let texts = self.store.record_texts(&repo.id, from, to)?.into_iter();
             Ok(texts
-                .map(|text| Text { id: text.id, summary: text.summary, body: text.body, anchors: text.anchors })
+                .map(|text| Text {
+                    id: text.id,
+                    summary: text.summary,
+                    body: text.body,
+                    anchors: text.anchors,
+                    shapes: text.shapes,
+                })
                 .collect())
         })
     }

@@ -54,7 +54,7 @@ pub use scholion_vcs::FileLock;
 pub use sessions::{Advice, SessionEvent};
 pub use tasks::*;
 pub use teams::*;
-pub use transfer::{ImportReply, ImportRequest};
+pub use transfer::*;
 
 #[derive(Debug, Clone)]
 pub struct Settings {

@@ -90,6 +90,10 @@ operations! {
     "search", "Find records by their words", Reads, SearchRequest -> RecordsReply = Engine::search;
     "why", "The records on some code, and the task behind it", Reads, WhyRequest -> WhyReply = Engine::why;
     "dispute", "Say that a record is wrong", Writes("record"), DisputeRequest -> RecordsReply = Engine::dispute;
+    "confirm", "Say that a record still holds", Writes("record"), ConfirmRequest -> RecordsReply = Engine::confirm;
+    "audit", "The changed, gone and disputed records", Reads, AuditRequest -> AuditReply = Engine::audit;
+    "export/markdown", "The memory as a notes file", Reads,
+        MarkdownRequest {} -> MarkdownReply = |engine, _| engine.export_markdown();
     "convention/add", "Add a rule", Writes(""), ConventionRequest -> ConventionReply = Engine::add_convention;
     "convention/list", "List the rules", Reads,
         ConventionListRequest {} -> ConventionListReply = |engine, _| engine.list_conventions();

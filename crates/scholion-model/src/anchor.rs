@@ -37,6 +37,8 @@ pub struct Form {
     pub fingerprint: String,
     /// The hash under which its text is stored. Absent for binary, oversized and ignored files.
     pub snippet: Option<String>,
+    /// What it can be known by under another name, if it is telling enough for that.
+    pub shape: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,9 +53,20 @@ pub struct Anchor {
     pub written: Option<Form>,
     /// At the commit that the writer's work started from; absent if the code was new.
     pub base: Option<Form>,
+    /// Where git's `HEAD` was. Code that was there already is not where this code has moved to.
+    pub head: Option<String>,
+    /// What it was before each confirmation. A reader who still has that code is fresh too.
+    #[serde(skip)]
+    pub earlier: Vec<Anchor>,
 }
 
 impl fmt::Display for Anchor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.spec().fmt(f)
+    }
+}
+
+impl fmt::Display for AnchorSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.symbol, self.line) {
             (Some(symbol), _) => write!(f, "{}:{symbol}", self.path),
@@ -97,6 +110,20 @@ impl Anchor {
         AnchorSpec { path: self.path.clone(), symbol: self.symbol.clone(), line: self.line }
     }
 
+    /// An anchor on a file or a type covers all that is in it.
+    pub fn covers(&self, path: &str, symbol: Option<&str>) -> bool {
+        let holds = |own: &String| {
+            symbol
+                .and_then(|name| name.strip_prefix(own.as_str()))
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        self.path == path && self.symbol.as_ref().is_none_or(holds)
+    }
+
+    pub fn forms(&self) -> impl Iterator<Item = &Form> {
+        self.written.iter().chain(&self.base)
+    }
+
     /// The verdict for a reader whose code at this anchor has the given fingerprints (none if it is missing).
     ///
     /// `landed` is for a decision whose task has merged: code that is back at its base has undone it.
@@ -133,9 +160,17 @@ mod tests {
 
     #[test]
     fn a_reader_is_fresh_against_either_form_until_the_decision_lands() {
-        let form = |fingerprint: &str| Some(Form { fingerprint: fingerprint.into(), snippet: None });
-        let anchor =
-            Anchor { path: "a".into(), symbol: None, line: None, version: 1, written: form("new"), base: form("old") };
+        let form = |fingerprint: &str| Some(Form { fingerprint: fingerprint.into(), snippet: None, shape: None });
+        let anchor = Anchor {
+            path: "a".into(),
+            symbol: None,
+            line: None,
+            version: 1,
+            head: None,
+            earlier: Vec::new(),
+            written: form("new"),
+            base: form("old"),
+        };
         assert_eq!(anchor.freshness(&["new".into()], true), Freshness::Fresh);
         assert_eq!(anchor.freshness(&["old".into()], false), Freshness::Fresh);
         assert_eq!(anchor.freshness(&["old".into()], true), Freshness::Changed);

@@ -18,7 +18,7 @@ mod time;
 pub use anchor::{Anchor, AnchorSpec, Form, Freshness};
 pub use claim::{Binding, Writer};
 pub use error::{Code, Error, IoContext, Result};
-pub use record::{Convention, Dispute, Handoff, Kind, Record};
+pub use record::{Confirmation, Convention, Dispute, FailedPart, Handoff, Kind, Record};
 pub use repo::{Repo, normalise_remote};
 pub use review::{Approval, Check, Verdict};
 pub use session::Session;

@@ -9,6 +9,7 @@ pub const TITLE_CHARS: usize = 200;
 pub const NAME_CHARS: usize = 64;
 /// A record's body, a goal, or a whole handoff.
 pub const TEXT_BYTES: usize = 64 << 10;
+pub const KEPT_DIFF_BYTES: usize = 256 << 10;
 pub const ANCHORS: usize = 64;
 pub const INPUT_BYTES: usize = 256 << 20;
 pub const INPUT_DEPTH: usize = 64;

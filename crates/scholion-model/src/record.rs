@@ -54,6 +54,88 @@ pub struct Record {
     /// For a record that `review` wrote.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
+    /// What the failure printed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// The change that failed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub diff: Vec<FailedPart>,
+    /// Where it was imported from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+}
+
+impl Record {
+    /// The same for two records that say the same thing in the same work, whoever wrote them and whenever.
+    pub fn identity(&self) -> String {
+        let mut places: Vec<String> =
+            self.anchors.iter().filter(|_| self.source.is_none()).map(Anchor::to_string).collect();
+        places.sort();
+        let optional =
+            [&self.task_id, &self.supersedes, &self.error, &self.source].map(|part| part.as_deref().unwrap_or(""));
+        let diffs = self.diff.iter().map(|part| part.diff.as_str());
+        let parts = [self.kind.as_str(), &self.summary, self.body.trim()]
+            .into_iter()
+            .chain(optional)
+            .chain(diffs)
+            .chain(places.iter().map(String::as_str));
+        blake3::hash(parts.collect::<Vec<_>>().join("\0").as_bytes()).to_hex()[..32].to_owned()
+    }
+
+    /// Whether it is a lesson for other work, and not a step in the life of its own.
+    pub fn is_lesson(&self) -> bool {
+        self.handoff.is_none() && self.verdict.is_none()
+    }
+
+    /// Every text in it that its author chose.
+    pub fn texts(&self) -> impl Iterator<Item = &String> {
+        let anchors = self.anchors.iter().flat_map(|anchor| [&anchor.path].into_iter().chain(&anchor.symbol));
+        let diffs = self.diff.iter().flat_map(|part| [&part.path, &part.diff].into_iter().chain(&part.symbol));
+        [&self.summary, &self.body]
+            .into_iter()
+            .chain(&self.error)
+            .chain(&self.source)
+            .chain(&self.branch)
+            .chain(diffs)
+            .chain(anchors)
+    }
+
+    /// Makes it as it stands after these confirmations, which come oldest first.
+    pub fn renew(&mut self, confirmations: Vec<Confirmation>) {
+        for Confirmation { mut anchors, is_automatic, created_at, .. } in confirmations {
+            // Of a task's decision only the form that was submitted counts.
+            let replaces = is_automatic && self.kind == Kind::Decision && self.task_id.is_some();
+            for (new, old) in anchors.iter_mut().zip(&mut self.anchors).filter(|_| !replaces) {
+                new.earlier = std::mem::take(&mut old.earlier);
+                new.earlier.push(old.clone());
+            }
+            self.anchors = anchors;
+            self.observed_at = if is_automatic { self.observed_at } else { created_at };
+        }
+    }
+}
+
+/// The changes to one symbol, or to the rest of a file.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FailedPart {
+    pub path: String,
+    pub symbol: Option<String>,
+    /// The change added the symbol.
+    pub is_new: bool,
+    /// A unified diff without line numbers.
+    pub diff: String,
+}
+
+/// Someone's statement that a record still holds, of the code as it was then.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Confirmation {
+    pub id: String,
+    pub record_id: String,
+    pub anchors: Vec<Anchor>,
+    /// It came of submitting the record's task or of recording it again, and so answers no dispute.
+    pub is_automatic: bool,
+    pub author: String,
+    pub created_at: Time,
 }
 
 /// The parts of a record that `handoff` wrote.

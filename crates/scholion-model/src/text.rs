@@ -170,6 +170,13 @@ pub fn listed<T: AsRef<str>>(items: &[T], max: usize) -> String {
     }
 }
 
+/// Such as `2 records, 1 dispute`, or `nothing`.
+pub fn tally(counts: &std::collections::BTreeMap<&str, usize>) -> String {
+    let parts: Vec<String> =
+        counts.iter().filter(|(_, count)| **count > 0).map(|(noun, count)| counted(*count, noun)).collect();
+    if parts.is_empty() { "nothing".to_owned() } else { parts.join(", ") }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

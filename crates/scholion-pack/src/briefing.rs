@@ -6,7 +6,7 @@ use crate::page::{Block, Page};
 use crate::receipt::{Item, Section};
 
 const GUIDE: [&str; 2] = [
-    "Keep each decision and dead end as you go: av record --kind decision|attempt --anchor PATH:Symbol --summary \"what and why\"",
+    "Keep each decision and dead end as you go: av record --kind decision|attempt --anchor PATH:Symbol --summary \"what and why\" (for a dead end, add --keep-diff before you undo it)",
     "Before you leave work unfinished: av handoff --done \"…\" --remaining \"…\"",
 ];
 

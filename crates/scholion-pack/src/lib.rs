@@ -23,7 +23,7 @@ pub use code::{CodeItem, CodeMode};
 pub use goal::{Goal, NameMention, PathMention};
 pub use note::{Note, note};
 pub use pack::{ConventionItem, PackInput, pack};
-pub use page::NOTICE;
+pub use page::{NOTICE, fenced};
 pub use rank::{Evidence, PathRole, Ranked, Signal, cutoffs, spread};
 pub use receipt::{Choice, Item, Pack, Receipt, Section};
 pub use record::{RankedRecord, ShownDispute, ShownRecord};

@@ -265,7 +265,7 @@ fn footer(tokens: usize, budget: usize, id: &str, cut: usize) -> String {
 }
 
 /// Code in a fence that nothing inside it can close.
-pub(crate) fn fenced(language: &str, code: &str) -> String {
+pub fn fenced(language: &str, code: &str) -> String {
     let code = text::printable(code);
     let fence = "`".repeat(code.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
     format!("{fence}{language}\n{}\n{fence}\n", code.trim_end_matches('\n'))

@@ -25,6 +25,16 @@ pub struct ShownRecord {
     pub branch: Option<String>,
     /// The work it comes from, if that is neither on trunk nor the reader's own.
     pub not_on_trunk: Option<String>,
+    /// The reader's files lack its code because they are behind trunk, which has it.
+    pub only_on_trunk: bool,
+    /// The reader's files hold the failed change that it keeps.
+    pub repeated: bool,
+    /// The file or the commit that it was imported from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// What the failure printed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
     pub created_at: Time,
     pub observed_at: Time,
     pub supersedes: Option<String>,
@@ -38,6 +48,8 @@ pub struct ShownRecord {
 pub struct ShownDispute {
     pub author: String,
     pub reason: String,
+    /// Who has confirmed the record since.
+    pub answered_by: Option<String>,
 }
 
 /// A record that may go in a pack.
@@ -64,22 +76,36 @@ impl ShownRecord {
 
     /// What must be said beside it: a review's verdict, and every reason to doubt it.
     pub fn labels(&self) -> Vec<String> {
-        // Code that only other work has was never here to be deleted.
-        let is_elsewhere = self.freshness == Freshness::Gone && self.not_on_trunk.is_some();
-        let freshness = if is_elsewhere { Some("its code is not here") } else { self.freshness.label() };
-        let dispute = self
-            .disputes
-            .last()
-            .map(|last| format!("disputed by {}: {}", last.author, text::cut_at_word(&last.reason, 200)));
+        let freshness = match self.is_elsewhere() {
+            true if self.only_on_trunk => Some("its code is on trunk, not on this branch"),
+            true => Some("its code is only on another branch"),
+            false => self.freshness.label(),
+        };
+        let dispute = self.disputes.last().map(|last| {
+            let answer = last.answered_by.as_ref().map_or(String::new(), |name| format!("; confirmed since by {name}"));
+            format!("disputed by {}: {}{answer}", last.author, text::cut_at_word(&last.reason, 200))
+        });
         let verdict = self.verdict.map(|verdict| format!("{} by {}", verdict.as_str().replace('_', " "), self.author));
         let labels = [
+            self.repeated.then(|| "this work now holds the same change".to_owned()),
             verdict,
+            self.source.as_ref().map(|source| format!("from {source}")),
             freshness.map(str::to_owned),
             self.not_on_trunk.as_ref().map(|work| format!("not on trunk: {work}")),
             self.superseded_by.as_ref().map(|id| format!("superseded by {id}")),
             dispute,
         ];
         labels.into_iter().flatten().collect()
+    }
+
+    /// Code that only other work has was never here to be deleted.
+    pub fn is_elsewhere(&self) -> bool {
+        self.freshness == Freshness::Gone && (self.not_on_trunk.is_some() || self.only_on_trunk)
+    }
+
+    /// It has a dispute that no confirmation has answered.
+    pub fn is_disputed(&self) -> bool {
+        self.disputes.last().is_some_and(|last| last.answered_by.is_none())
     }
 
     /// What the ledger keeps of it. Not of its line, which names whichever anchor is nearest to the goal.

@@ -114,8 +114,13 @@ CREATE TABLE records (
     supersedes TEXT,
     handoff TEXT,
     verdict TEXT,
+    error TEXT,
+    diff TEXT,
+    source TEXT,
+    identity TEXT NOT NULL,
     UNIQUE (repo_id, number)
 );
+CREATE INDEX records_by_identity ON records (identity);
 CREATE INDEX records_by_task ON records (task_id, kind, number) WHERE task_id IS NOT NULL;
 CREATE INDEX records_by_branch ON records (repo_id, branch, kind, number) WHERE task_id IS NULL;
 CREATE INDEX records_by_session ON records (repo_id, session, kind, number) WHERE session IS NOT NULL;
@@ -136,8 +141,11 @@ CREATE TABLE anchors (
     version BIGINT NOT NULL,
     written_fingerprint TEXT,
     written_snippet TEXT,
+    written_shape TEXT,
     base_fingerprint TEXT,
     base_snippet TEXT,
+    base_shape TEXT,
+    head TEXT,
     PRIMARY KEY (record_id, position)
 );
 
@@ -149,6 +157,37 @@ CREATE TABLE disputes (
     created_at BIGINT NOT NULL
 );
 CREATE INDEX disputes_by_record ON disputes (record_id);
+
+CREATE TABLE confirmations (
+    id TEXT PRIMARY KEY,
+    record_id TEXT NOT NULL REFERENCES records (id),
+    anchors TEXT NOT NULL,
+    is_automatic BIGINT NOT NULL,
+    author TEXT NOT NULL,
+    created_at BIGINT NOT NULL
+);
+CREATE INDEX confirmations_by_record ON confirmations (record_id);
+
+-- Ways to a record that the search index does not have. See `Cue`.
+CREATE TABLE cues (
+    repo_id TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    cue TEXT NOT NULL,
+    record_id TEXT NOT NULL REFERENCES records (id),
+    PRIMARY KEY (repo_id, kind, cue, record_id)
+);
+CREATE INDEX cues_by_record ON cues (record_id);
+
+-- What was purged, and must not come back.
+CREATE TABLE tombstones (id TEXT PRIMARY KEY);
+
+-- The git remotes that hold a copy of a repo's memory.
+CREATE TABLE memory_remotes (
+    machine TEXT NOT NULL,
+    repo_id TEXT NOT NULL REFERENCES repos (id),
+    remote TEXT NOT NULL,
+    PRIMARY KEY (machine, repo_id, remote)
+);
 
 CREATE TABLE conventions (
     id TEXT PRIMARY KEY,

@@ -4,6 +4,9 @@
 //! ordered by numbers or sorted in Rust, never by a text column, so no collation can change them.
 
 mod conventions;
+mod corrections;
+mod cues;
+mod erase;
 mod history;
 mod migrate;
 mod packs;
@@ -20,12 +23,18 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use scholion_model::{Result, Time};
 
+pub use cues::Cue;
 pub use records::{Numbered, RecordText, Written};
 pub use sqlite::Access;
 pub use tasks::WorkspaceRow;
 
 pub struct Store {
     db: sqlite::Database,
+}
+
+/// Where a store is copied to before it is migrated.
+pub fn backups_of(store: &Path) -> std::path::PathBuf {
+    store.with_file_name("backups")
 }
 
 impl Store {
@@ -39,6 +48,11 @@ impl Store {
     /// Runs `work` as the only writer. It is on disk when this returns, or not stored at all.
     pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.db.transaction(sqlite::Mode::Durable, work)
+    }
+
+    /// Like [`Self::write`], but a dry run takes everything back.
+    pub fn write_unless<T>(&self, dry_run: bool, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.db.transaction(if dry_run { sqlite::Mode::Trial } else { sqlite::Mode::Durable }, work)
     }
 
     /// Like [`Self::write`], for bookkeeping that a power cut may lose: it does not wait for the disk.

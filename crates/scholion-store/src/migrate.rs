@@ -9,14 +9,20 @@ const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001_initial.sql")];
 
 impl Store {
     pub(crate) fn migrate(&self) -> Result<()> {
-        if self.version()? == MIGRATIONS.len() {
-            return Ok(());
+        self.apply(MIGRATIONS)
+    }
+
+    fn apply(&self, migrations: &[&str]) -> Result<()> {
+        match self.version()? {
+            0 => {}
+            version if version == migrations.len() => return Ok(()),
+            version => self.db.back_up(&format!("format-{version}.db"))?,
         }
         self.db.use_wal()?;
         self.write(|| {
             self.db.script("CREATE TABLE IF NOT EXISTS migrations (version BIGINT PRIMARY KEY, at BIGINT NOT NULL)")?;
             // Read again: another process may have migrated while this one waited for the lock.
-            for (done, sql) in MIGRATIONS.iter().enumerate().skip(self.version()?) {
+            for (done, sql) in migrations.iter().enumerate().skip(self.version()?) {
                 self.db.script(sql)?;
                 self.db.execute("INSERT INTO migrations (version, at) VALUES (?1, ?2)", args![done + 1, self.now()])?;
             }
@@ -34,5 +40,25 @@ impl Store {
             return Err(Error::new(Code::StoreTooNew, message, "upgrade scholion; the store was left as it is"));
         }
         Ok(version)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Access;
+
+    #[test]
+    fn a_store_is_copied_before_it_is_migrated() -> Result<()> {
+        let home = tempfile::tempdir().map_err(Error::unexpected)?;
+        let path = home.path().join("scholion.db");
+        let store = Store::open(&path, Access::Patient)?;
+        store.write(|| store.add_snippet("hash", "text"))?;
+        store.apply(&[MIGRATIONS, &["DELETE FROM snippets"]].concat())?;
+
+        let copy =
+            Store::open(&crate::backups_of(&path).join(format!("format-{}.db", MIGRATIONS.len())), Access::Patient)?;
+        assert_eq!((store.snippet("hash")?, copy.snippet("hash")?), (None, Some("text".to_owned())));
+        Ok(())
     }
 }

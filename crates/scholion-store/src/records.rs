@@ -1,14 +1,12 @@
-//! Records, with their anchors and disputes.
+//! Records, with their anchors.
 
-use scholion_model::{Anchor, Dispute, Form, Kind, Record, Result};
+use scholion_model::{Anchor, Form, Kind, Record, Result};
 
 use crate::Store;
-use crate::sql::{KEEP_EXISTING, Row, Value, after_prefix, args, table};
-
-table!(disputes, "disputes", Dispute { id, record_id, reason, author, created_at });
+use crate::sql::{Row, Value, after_prefix, args};
 
 const COLUMNS: &str = "number, id, repo_id, task_id, branch, base, head, kind, summary, body, author, session,
-                       created_at, observed_at, supersedes, handoff, verdict";
+                       created_at, observed_at, supersedes, handoff, verdict, error, diff, source";
 const CURRENT: &str = "NOT EXISTS (SELECT 1 FROM records AS newer WHERE newer.supersedes = records.id)";
 
 /// A record and its place in its repo's order of writing.
@@ -26,6 +24,7 @@ pub struct RecordText {
     pub body: String,
     /// Path and symbol.
     pub anchors: Vec<(String, Option<String>)>,
+    pub shapes: Vec<String>,
 }
 
 /// Where or by whom records were written.
@@ -47,8 +46,9 @@ impl Store {
     /// Returns whether it was new.
     pub fn add_record(&self, record: &Record) -> Result<bool> {
         let sql = format!(
-            "INSERT INTO records ({COLUMNS})
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17) ON CONFLICT (id) DO NOTHING"
+            "INSERT INTO records ({COLUMNS}, identity)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21)
+             ON CONFLICT (id) DO NOTHING"
         );
         let Record { id, repo_id, task_id, branch, base, head, kind, summary, body, author, session, .. } = record;
         let values = args![
@@ -69,14 +69,18 @@ impl Store {
             record.supersedes,
             record.handoff,
             record.verdict,
+            record.error,
+            Some(&record.diff).filter(|diff| !diff.is_empty()),
+            record.source,
+            record.identity(),
         ];
         if !self.db.execute(&sql, values)? {
             return Ok(false);
         }
         for (position, anchor) in record.anchors.iter().enumerate() {
             let sql = "INSERT INTO anchors (record_id, position, path, symbol, line, version,
-                       written_fingerprint, written_snippet, base_fingerprint, base_snippet)
-                       VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)";
+                       written_fingerprint, written_snippet, written_shape, base_fingerprint, base_snippet, base_shape, head)
+                       VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)";
             let (written, base) = (anchor.written.as_ref(), anchor.base.as_ref());
             let values = args![
                 id,
@@ -87,8 +91,11 @@ impl Store {
                 anchor.version,
                 written.map(|form| &form.fingerprint),
                 written.and_then(|form| form.snippet.as_ref()),
+                written.and_then(|form| form.shape.as_ref()),
                 base.map(|form| &form.fingerprint),
                 base.and_then(|form| form.snippet.as_ref()),
+                base.and_then(|form| form.shape.as_ref()),
+                anchor.head,
             ];
             self.db.execute(sql, values)?;
         }
@@ -98,6 +105,24 @@ impl Store {
     /// Keeps the code that an anchor points at. Returns whether it was new.
     pub fn add_snippet(&self, hash: &str, text: &str) -> Result<bool> {
         self.db.execute("INSERT INTO snippets (hash, text) VALUES (?1, ?2) ON CONFLICT DO NOTHING", args![hash, text])
+    }
+
+    /// The paths that records are anchored on as a whole, the most recently used first.
+    pub fn anchored_files(&self, repo_id: &str) -> Result<Vec<String>> {
+        let sql = "SELECT path FROM anchors JOIN records ON id = record_id WHERE repo_id = ?1 AND symbol IS NULL
+                   GROUP BY path ORDER BY MAX(number) DESC, MIN(position)";
+        self.db.rows(sql, args![repo_id], Row::take)
+    }
+
+    /// Notes that the work which a record from another machine came from has reached trunk. Returns whether that is news.
+    pub fn mark_landed(&self, id: &str) -> Result<bool> {
+        self.db
+            .execute("UPDATE records SET base = NULL WHERE id = ?1 AND task_id IS NULL AND base IS NOT NULL", args![id])
+    }
+
+    /// As it was written.
+    pub fn record(&self, id: &str) -> Result<Option<Record>> {
+        Ok(self.records_as_written("id = ?1", args![id])?.pop().map(|found| found.record))
     }
 
     pub fn snippet(&self, hash: &str) -> Result<Option<String>> {
@@ -118,9 +143,17 @@ impl Store {
         self.records_where("id >= ?1 AND id < ?2 LIMIT 8", args![prefix, after_prefix(prefix)])
     }
 
-    /// Up to `limit` of a repo's records from number `from` on, in order.
+    /// Up to `limit` of a repo's records from number `from` on, in order and as they were written.
     pub fn records_from(&self, repo_id: &str, from: u32, limit: usize) -> Result<Vec<Numbered>> {
-        self.records_where("repo_id = ?1 AND number >= ?2 ORDER BY number LIMIT ?3", args![repo_id, from, limit])
+        self.records_as_written("repo_id = ?1 AND number >= ?2 ORDER BY number LIMIT ?3", args![repo_id, from, limit])
+    }
+
+    /// The records that say the same as this one, newest first.
+    pub fn records_like(&self, record: &Record) -> Result<Vec<Numbered>> {
+        let mut found = self.records_where("identity = ?1", args![record.identity()])?;
+        found.retain(|found| found.record.repo_id == record.repo_id);
+        found.sort_by_key(|found| std::cmp::Reverse(found.number));
+        Ok(found)
     }
 
     /// The newest records of one kind that nothing supersedes, newest first.
@@ -159,15 +192,28 @@ impl Store {
     pub fn record_texts(&self, repo_id: &str, from: u32, to: u32) -> Result<Vec<RecordText>> {
         let range = "WHERE repo_id = ?1 AND number >= ?2 AND number < ?3 ORDER BY number";
         let mut texts = self.db.rows(
-            &format!("SELECT id, summary, body FROM records {range}"),
+            &format!("SELECT id, summary, body || ' ' || COALESCE(error, '') FROM records {range}"),
             args![repo_id, from, to],
-            |row| Ok(RecordText { id: row.take()?, summary: row.take()?, body: row.take()?, anchors: Vec::new() }),
+            |row| {
+                Ok(RecordText {
+                    id: row.take()?,
+                    summary: row.take()?,
+                    body: row.take()?,
+                    anchors: Vec::new(),
+                    shapes: Vec::new(),
+                })
+            },
         )?;
-        let sql = format!("SELECT number, path, symbol FROM records JOIN anchors ON record_id = id {range}");
-        let read = |row: &mut Row| Ok((row.take::<u32>()?, (row.take()?, row.take()?)));
-        for (number, anchor) in self.db.rows(&sql, args![repo_id, from, to], read)? {
+        let sql = format!(
+            "SELECT number, path, symbol, written_shape, base_shape FROM records JOIN anchors ON record_id = id {range}"
+        );
+        let read = |row: &mut Row| {
+            Ok((row.take::<u32>()?, (row.take()?, row.take()?), [row.take::<Option<String>>()?, row.take()?]))
+        };
+        for (number, anchor, shapes) in self.db.rows(&sql, args![repo_id, from, to], read)? {
             if let Some(text) = texts.get_mut((number - from) as usize) {
                 text.anchors.push(anchor);
+                text.shapes.extend(shapes.into_iter().flatten());
             }
         }
         Ok(texts)
@@ -175,19 +221,37 @@ impl Store {
 
     fn anchors(&self, record_id: &str) -> Result<Vec<Anchor>> {
         let sql =
-            "SELECT path, symbol, line, version, written_fingerprint, written_snippet, base_fingerprint, base_snippet
-                   FROM anchors WHERE record_id = ?1 ORDER BY position";
+            "SELECT path, symbol, line, version, written_fingerprint, written_snippet, written_shape,
+                   base_fingerprint, base_snippet, base_shape, head FROM anchors WHERE record_id = ?1 ORDER BY position";
         let form = |row: &mut Row| -> Result<Option<Form>> {
-            let (fingerprint, snippet) = (row.take::<Option<String>>()?, row.take()?);
-            Ok(fingerprint.map(|fingerprint| Form { fingerprint, snippet }))
+            let (fingerprint, snippet, shape) = (row.take::<Option<String>>()?, row.take()?, row.take()?);
+            Ok(fingerprint.map(|fingerprint| Form { fingerprint, snippet, shape }))
         };
         self.db.rows(sql, args![record_id], |row| {
             let (path, symbol, line, version) = (row.take()?, row.take()?, row.take()?, row.take()?);
-            Ok(Anchor { path, symbol, line, version, written: form(row)?, base: form(row)? })
+            Ok(Anchor {
+                path,
+                symbol,
+                line,
+                version,
+                written: form(row)?,
+                base: form(row)?,
+                head: row.take()?,
+                earlier: Vec::new(),
+            })
         })
     }
 
-    fn records_where(&self, filter: &str, args: &[Value]) -> Result<Vec<Numbered>> {
+    /// As they stand after their confirmations.
+    pub(crate) fn records_where(&self, filter: &str, args: &[Value]) -> Result<Vec<Numbered>> {
+        let mut found = self.records_as_written(filter, args)?;
+        for Numbered { record, .. } in &mut found {
+            record.renew(self.confirmations_of(&record.id)?);
+        }
+        Ok(found)
+    }
+
+    fn records_as_written(&self, filter: &str, args: &[Value]) -> Result<Vec<Numbered>> {
         let mut found = self.db.rows(&format!("SELECT {COLUMNS} FROM records WHERE {filter}"), args, numbered)?;
         for Numbered { record, .. } in &mut found {
             record.anchors = self.anchors(&record.id)?;
@@ -208,18 +272,6 @@ impl Store {
     /// The id of the newest record that supersedes this one.
     pub fn superseded_by(&self, id: &str) -> Result<Option<String>> {
         self.db.value("SELECT id FROM records WHERE supersedes = ?1 ORDER BY number DESC LIMIT 1", args![id])
-    }
-
-    /// Returns whether it was new.
-    pub fn add_dispute(&self, dispute: &Dispute) -> Result<bool> {
-        self.db.insert(disputes::insert(dispute, KEEP_EXISTING))
-    }
-
-    /// Oldest first.
-    pub fn disputes_of(&self, record_id: &str) -> Result<Vec<Dispute>> {
-        let mut found = self.db.rows(&disputes::select("WHERE record_id = ?1"), args![record_id], disputes::read)?;
-        found.sort_by(|a, b| (a.created_at, &a.id).cmp(&(b.created_at, &b.id)));
-        Ok(found)
     }
 }
 
@@ -243,6 +295,9 @@ fn numbered(row: &mut Row) -> Result<Numbered> {
             supersedes: row.take()?,
             handoff: row.take()?,
             verdict: row.take()?,
+            error: row.take()?,
+            diff: row.take::<Option<_>>()?.unwrap_or_default(),
+            source: row.take()?,
             anchors: Vec::new(),
         },
     })

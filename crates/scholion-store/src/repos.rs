@@ -36,6 +36,19 @@ impl Store {
         self.db.rows(sql, args![machine], |row| Ok((row.take()?, row.take()?)))
     }
 
+    pub fn memory_remotes(&self, machine: &str, repo_id: &str) -> Result<Vec<String>> {
+        self.db.rows(
+            "SELECT remote FROM memory_remotes WHERE machine = ?1 AND repo_id = ?2",
+            args![machine, repo_id],
+            Row::take,
+        )
+    }
+
+    pub fn add_memory_remote(&self, machine: &str, repo_id: &str, remote: &str) -> Result<()> {
+        let sql = "INSERT INTO memory_remotes (machine, repo_id, remote) VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING";
+        self.db.execute(sql, args![machine, repo_id, remote]).map(drop)
+    }
+
     pub fn add_checkout(&self, machine: &str, repo_id: &str, path: &str) -> Result<()> {
         let sql = "INSERT INTO checkouts (machine, path, repo_id, added_at) VALUES (?1, ?2, ?3, ?4)
                    ON CONFLICT (machine, path) DO UPDATE SET repo_id = ?3";

@@ -1,7 +1,8 @@
 //! Values and rows as the queries see them, whichever database is behind.
 
 use scholion_model::{
-    Approval, Code, Conflicts, Error, EventKind, Exported, HandedOut, Handoff, Kind, Result, TaskState, Time, Verdict,
+    Anchor, Approval, Code, Conflicts, Error, EventKind, Exported, FailedPart, HandedOut, Handoff, Kind, Result,
+    TaskState, Time, Verdict,
 };
 
 #[derive(Debug, Clone)]
@@ -153,4 +154,4 @@ macro_rules! stored_as_json {
     };
 }
 
-stored_as_json!(Vec<String>, Approval, Conflicts, Exported, HandedOut, Handoff);
+stored_as_json!(Vec<String>, Vec<Anchor>, Vec<FailedPart>, Approval, Conflicts, Exported, HandedOut, Handoff);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, params_from_iter};
 use scholion_model::text::sqlite_read_only_uri;
-use scholion_model::{Code, Error, Result};
+use scholion_model::{Code, Error, IoContext, Result};
 
 use crate::sql::{FromValue, Row, Value};
 
@@ -21,6 +21,7 @@ pub(crate) enum Mode {
     Read,
     Light,
     Durable,
+    Trial,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -82,6 +83,26 @@ impl Database {
         }
     }
 
+    /// Writes a consistent copy into the folder of backups, unless one of that name is there.
+    pub(crate) fn back_up(&self, name: &str) -> Result<()> {
+        let folder = crate::backups_of(&self.path);
+        let (draft, copy) = (folder.join(format!("{name}.{}", std::process::id())), folder.join(name));
+        if !copy.exists() {
+            std::fs::create_dir_all(&folder).doing("create", &folder)?;
+            self.execute("VACUUM INTO ?1", &[Value::Text(draft.display().to_string())])?;
+            std::fs::File::open(&draft)
+                .and_then(|file| file.sync_all())
+                .and_then(|()| std::fs::rename(&draft, &copy))
+                .doing("write", &copy)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn scrub(&self) -> Result<bool> {
+        self.script("PRAGMA secure_delete = ON; VACUUM")?;
+        Ok(self.value::<i64>("PRAGMA wal_checkpoint(TRUNCATE)", &[])? == Some(0))
+    }
+
     pub(crate) fn has_table(&self, name: &str) -> Result<bool> {
         let sql = "SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?1";
         Ok(self.value::<i64>(sql, &[Value::Text(name.to_owned())])?.is_some())
@@ -95,9 +116,10 @@ impl Database {
         let begin = match mode {
             Mode::Read => "BEGIN",
             Mode::Light => "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
-            Mode::Durable => "BEGIN IMMEDIATE",
+            Mode::Durable | Mode::Trial => "BEGIN IMMEDIATE",
         };
-        let result = self.script(begin).and_then(|()| work()).and_then(|value| self.script("COMMIT").map(|()| value));
+        let end = if mode == Mode::Trial { "ROLLBACK" } else { "COMMIT" };
+        let result = self.script(begin).and_then(|()| work()).and_then(|value| self.script(end).map(|()| value));
         if !self.connection.is_autocommit() {
             self.script("ROLLBACK")?;
         }

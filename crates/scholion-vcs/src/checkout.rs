@@ -103,6 +103,12 @@ impl Checkout {
         Ok(entries(&self.git("ls-files -z --").arg(format!(":(literal,icase){path}")).bytes()?).map(lossy).collect())
     }
 
+    /// `origin`, or else the only remote.
+    pub fn usual_remote(&self) -> Result<Option<String>> {
+        let listed = self.git("remote").line()?;
+        Ok(listed.lines().find(|name| *name == "origin" || listed.lines().count() == 1).map(str::to_owned))
+    }
+
     /// The normalised URL of `origin`, or else of the first remote.
     pub fn remote(&self) -> Result<Option<String>> {
         let listed = self.git(r"config --local --get-regexp ^remote\..*\.url$").optional()?.unwrap_or_default();

@@ -35,6 +35,30 @@ impl Checkout {
         Self::read_entries(git.arg("--").args(paths).env("GIT_LITERAL_PATHSPECS", "1"))
     }
 
+    /// The commits at or before `tip` whose message holds `text` in any case; on any ref if there is no `tip`.
+    pub fn commits_saying(&self, text: &str, tip: Option<&str>) -> Result<Vec<LogEntry>> {
+        Self::read_entries(self.git(LIST_ENTRIES).args([
+            "-i",
+            "-F",
+            &format!("--grep={text}"),
+            tip.unwrap_or("--all"),
+            "--",
+        ]))
+    }
+
+    /// The id and the subject of each commit at or before `tip`, children before their parents.
+    pub fn subjects(&self, tip: &str) -> Result<Vec<(String, String)>> {
+        let listed = self
+            .git("rev-list --date-order --no-commit-header --encoding=UTF-8 --format=%H%x20%s")
+            .args([tip, "--"])
+            .line()?;
+        Ok(listed
+            .lines()
+            .filter_map(|line| line.split_once(' '))
+            .map(|(id, subject)| (id.to_owned(), subject.to_owned()))
+            .collect())
+    }
+
     /// Just these commits, newest first.
     pub fn entries(&self, ids: &[String]) -> Result<Vec<LogEntry>> {
         if ids.is_empty() {

@@ -112,8 +112,17 @@ impl Checkout {
 
     /// The files that differ between two commits or trees, with renames found.
     pub fn changes(&self, from: &str, to: &str) -> Result<Vec<FileChange>> {
-        let listed = self.git("diff-tree -r -z -M --name-status").args([from, to]).bytes()?;
-        let mut fields = entries(&listed);
+        Self::read_changes(&self.git("diff-tree -r -z -M --name-status").args([from, to]).bytes()?)
+    }
+
+    /// Like [`Self::changes`], up to the tracked files on disk if there is no `to`. Empty if this clone lacks `from`.
+    pub fn changes_since(&self, from: &str, to: Option<&str>) -> Result<Vec<FileChange>> {
+        let git = self.git(if to.is_some() { "diff-tree -r" } else { "diff-index" });
+        Self::read_changes(&git.args(["-z", "-M", "-l300", "--name-status", from]).args(to).arg("--").output()?.stdout)
+    }
+
+    fn read_changes(listed: &[u8]) -> Result<Vec<FileChange>> {
+        let mut fields = entries(listed);
         let mut changes = Vec::new();
         while let (Some(kind), Some(path)) = (fields.next(), fields.next().map(lossy)) {
             let (old_path, new_path) = match kind[0] {
@@ -125,6 +134,11 @@ impl Checkout {
             changes.push(FileChange { old_path, new_path });
         }
         Ok(changes)
+    }
+
+    /// The files on disk, apart from ignored ones, that hold `text` in any case.
+    pub fn files_holding(&self, text: &str) -> Result<Vec<String>> {
+        Ok(entries(&self.git("grep -z -l -i -F --untracked -f -").input(text).output()?.stdout).map(lossy).collect())
     }
 
     /// For each (commit, base), which of `paths` differ between them. Commits that this clone lacks change nothing.

@@ -56,6 +56,7 @@ fn add_symbols(outline: &Outline, text: &str, docs: &mut Vec<Doc>, postings: &mu
     for (symbol, doc) in outline.symbols.iter().zip(1..) {
         let (owner, name) = symbol.owner_and_name();
         postings.add(doc, Field::Defines, words::exact(name));
+        symbol.shape().iter().for_each(|shape| postings.add(doc, Field::Shape, words::exact(shape)));
         if let Some(owner) = owner {
             postings.add_text(doc, Field::Owner, owner);
             postings.add(doc, Field::MemberOf, words::exact(owner.rsplit('.').next().unwrap_or(owner)));

@@ -17,5 +17,5 @@ pub use database::reset_index;
 pub use documents::Doc;
 pub use history::PastCommit;
 pub use postings::Field;
-pub use records::{Text, TextIndex, TextScores, TextView};
+pub use records::{Text, TextIndex, TextScores, TextView, file_name};
 pub use view::View;

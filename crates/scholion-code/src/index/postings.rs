@@ -23,6 +23,8 @@ pub enum Field {
     MemberOf,
     /// The exact names that a symbol calls or uses, or the exact places that a record is anchored to.
     Refers,
+    /// A symbol's shape, or what a record's anchors could be known by in another place.
+    Shape,
 }
 
 impl Field {

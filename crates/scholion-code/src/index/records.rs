@@ -24,6 +24,7 @@ pub struct Text {
     pub body: String,
     /// Path and symbol.
     pub anchors: Vec<(String, Option<String>)>,
+    pub shapes: Vec<String>,
 }
 
 pub struct TextIndex {
@@ -131,6 +132,11 @@ impl TextView<'_> {
         Ok(self.hits(Field::Refers, place(path, symbol))?.into_iter().map(|(doc, _)| doc as usize).collect())
     }
 
+    /// The texts anchored on any code with that shape, that symbol's name or that file's name, in order.
+    pub fn anchored_on_like(&self, shape_or_name: &str) -> Result<Vec<usize>> {
+        Ok(self.hits(Field::Shape, words::exact(shape_or_name))?.into_iter().map(|(doc, _)| doc as usize).collect())
+    }
+
     fn hits(&self, field: Field, word: Word) -> Result<Vec<(u32, u32)>> {
         let mut hits = Vec::new();
         if self.packed > 0 {
@@ -139,6 +145,10 @@ impl TextView<'_> {
         hits.extend(self.loose.hits(field, word).map(|(doc, count)| (self.packed + doc, count)));
         Ok(hits)
     }
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
 }
 
 fn place(path: &str, symbol: Option<&str>) -> Word {
@@ -168,8 +178,10 @@ fn analyse_one(text: &Text) -> ((u32, u32), Postings) {
     for (path, symbol) in &text.anchors {
         postings.add(0, Field::Refers, place(path, None));
         postings.add(0, Field::Refers, place(path, symbol.as_deref()));
+        postings.add(0, Field::Shape, words::exact(symbol.as_deref().unwrap_or(file_name(path))));
         names.extend(words::identifiers(path).chain(symbol.iter().flat_map(|symbol| words::identifiers(symbol))));
     }
+    text.shapes.iter().for_each(|shape| postings.add(0, Field::Shape, words::exact(shape)));
     names.sort_unstable();
     names.dedup();
     all += postings.add_text(0, Field::Body, &names.join(" "));

@@ -10,8 +10,6 @@ pub(super) struct Language {
     pub(super) query: &'static [Rule],
     /// Calls need no parentheses, so any name may be a reference.
     pub(super) bare_calls: bool,
-    /// The node whose extent only indentation shows.
-    pub(super) indented_block: Option<&'static str>,
 }
 
 pub(super) fn of(path: &str) -> Option<&'static Language> {
@@ -25,13 +23,13 @@ const fn row(
     grammar: fn() -> tree_sitter::Language,
     query: &'static [Rule],
 ) -> Language {
-    Language { name, extensions, grammar, query, bare_calls: false, indented_block: None }
+    Language { name, extensions, grammar, query, bare_calls: false }
 }
 
 #[rustfmt::skip]
 static LANGUAGES: &[Language] = &[
     row("rust", &["rs"], || tree_sitter_rust::LANGUAGE.into(), RUST),
-    Language { indented_block: Some("block"), ..row("python", &["py", "pyi"], || tree_sitter_python::LANGUAGE.into(), PYTHON) },
+    row("python", &["py", "pyi"], || tree_sitter_python::LANGUAGE.into(), PYTHON),
     row("typescript", &["ts", "mts", "cts"], || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), SCRIPT),
     row("tsx", &["tsx"], || tree_sitter_typescript::LANGUAGE_TSX.into(), SCRIPT),
     row("javascript", &["js", "jsx", "mjs", "cjs"], || tree_sitter_javascript::LANGUAGE.into(), SCRIPT),

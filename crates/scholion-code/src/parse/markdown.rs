@@ -37,6 +37,9 @@ pub(super) fn headings(source: &str) -> Vec<Symbol> {
             end: end as u32 + 1,
             signature: text::cut_at_word(&text::one_line(lines[row]), 130).into_owned(),
             fingerprint: digest(words.join(" ").as_bytes()),
+            shape: Some(lines[row + 1..next].iter().flat_map(|line| line.split_whitespace()).collect::<Vec<_>>())
+                .filter(|words| words.len() >= 8)
+                .map(|words| digest(words.join(" ").as_bytes())),
             references: Vec::new(),
         }
     };

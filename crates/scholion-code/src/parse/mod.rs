@@ -1,6 +1,7 @@
 //! From a file's text to its outline.
 
 mod languages;
+mod layout;
 mod markdown;
 mod rules;
 mod signature;

@@ -119,6 +119,47 @@ fn names_are_found_with_more_or_less_qualification() {
 }
 
 #[test]
+fn fingerprints_see_through_formatters_and_no_further() {
+    for (path, same, a, b) in [
+        (
+            "a.py",
+            true,
+            "def f():\n  'Doc.'\n  return g('it\\'s', 'a' 'b', 1.50), 2",
+            "def f():\n  return (\n    g(\"it's\", \"ab\", 1.5,),\n    2,\n  )",
+        ),
+        ("a.py", false, "def f(): return (a + b) * c", "def f(): return a + b * c"),
+        ("a.py", false, "def f(): return (a,)", "def f(): return (a)"),
+        ("a.py", false, "def f(): return g[a,]", "def f(): return g[a]"),
+        ("a.py", false, "def f(): return r'\\n'", "def f(): return '\\n'"),
+        ("a.py", false, "def f(): return f'{a}'", "def f(): return '{a}'"),
+        ("a.py", false, "def f(): return 1.0", "def f(): return 1"),
+        (
+            "a.rs",
+            true,
+            "fn f<T>() where T: A { g(|x| x + 1); match a { A => return, B => b } }",
+            "fn f<T>() where T: A, { g(|x| { x + 1 },); match a { A => { return; } B => { b } } }",
+        ),
+        ("a.rs", false, "fn f() { g(|x| { h(x) }) }", "fn f() { g(|x| { h(x); }) }"),
+        ("a.rs", false, "fn f() { [0; 3] }", "fn f() { [0, 3] }"),
+        ("a.rs", false, "fn f() { (a,) }", "fn f() { (a) }"),
+        (
+            "a.ts",
+            true,
+            "const f = x => { let a: A | B = {'k': 'it\\'s'}\n return a && b || new C }",
+            "const f = (x) => { let a:\n | A\n | B = { k: \"it's\", };\n return (a && b) || new C(); };",
+        ),
+        ("a.ts", false, "function f() { return\n a }", "function f() { return a }"),
+        ("a.js", false, "function f() { for (;a;) b() }", "function f() { for (a;;) b() }"),
+        ("a.js", false, "function f() { return [a,,] }", "function f() { return [a,] }"),
+        ("a.go", true, "func f() { g(a, b) }", "func f() {\n\tg(\n\t\ta,\n\t\tb,\n\t)\n}"),
+        ("a.rb", true, "def f\n  g('a')\nend", "def f\n  g(\"a\")\nend"),
+        ("a.sh", false, "f() { echo '$a'; }", "f() { echo \"$a\"; }"),
+    ] {
+        assert_eq!(fingerprint(path, a, "f") == fingerprint(path, b, "f"), same, "{a}\n{b}");
+    }
+}
+
+#[test]
 fn fingerprints_follow_the_code_and_not_its_layout() {
     let of = |source| fingerprint("a.py", source, "A.f");
     let original = of("class A:\n  def f(s):\n    if s:\n      a('x y')\n    b()\n");

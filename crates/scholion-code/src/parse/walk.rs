@@ -5,6 +5,7 @@ use std::ops::{ControlFlow, Range};
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use super::languages::Language;
+use super::layout::{Mark, mark_of};
 use super::rules::{Role, Rule};
 use super::signature;
 use super::tokens::Tokens;
@@ -35,12 +36,19 @@ pub(super) fn outline(language: &'static Language, text: &str) -> Option<Outline
     };
     walk.visit(&tree);
     let Walk { tokens, found, .. } = walk;
-    let finish = |(mut symbol, range): (Symbol, Range<usize>)| {
+    let finish = |Found { mut symbol, range, body }: Found| {
         symbol.references.sort_unstable();
         symbol.references.dedup();
-        Symbol { fingerprint: tokens.fingerprint(range), ..symbol }
+        // Without a body of its own, its name and keywords are counted too.
+        let has_substance =
+            body.map_or_else(|| tokens.has_substance(range.clone(), 6), |body| tokens.has_substance(body, 3));
+        let shape = has_substance.then(|| tokens.fingerprint(range.clone(), Some(symbol.owner_and_name().1)));
+        Symbol { fingerprint: tokens.fingerprint(range, None), shape, ..symbol }
     };
-    Some(Outline { symbols: found.into_iter().map(finish).collect(), fingerprint: tokens.fingerprint(0..text.len()) })
+    Some(Outline {
+        symbols: found.into_iter().map(finish).collect(),
+        fingerprint: tokens.fingerprint(0..text.len(), None),
+    })
 }
 
 /// Gives up after a number of steps, not of seconds, so that every machine gives up on the same files.
@@ -61,9 +69,6 @@ enum Class {
     Comment,
     Attribute,
     Identifier,
-    /// Its white space matters, so it is one token.
-    Literal,
-    IndentedBlock,
     /// Some rule may match it.
     Candidate,
 }
@@ -71,11 +76,9 @@ enum Class {
 fn classify(language: &Language, kind: Option<&str>) -> Class {
     match kind.unwrap_or("") {
         kind if language.query.iter().any(|rule| rule.node == kind) => Class::Candidate,
-        kind if Some(kind) == language.indented_block => Class::IndentedBlock,
         kind if kind.ends_with("comment") || kind == "line_continuation" => Class::Comment,
         "attribute_item" | "decorator" => Class::Attribute,
         kind if kind.ends_with("identifier") || matches!(kind, "constant" | "name" | "word") => Class::Identifier,
-        "string_content" | "string_fragment" | "heredoc_content" | "char_literal" => Class::Literal,
         _ => Class::Other,
     }
 }
@@ -97,13 +100,19 @@ struct Preamble {
     marks_test: bool,
 }
 
+struct Found {
+    symbol: Symbol,
+    range: Range<usize>,
+    body: Option<Range<usize>>,
+}
+
 struct Walk<'a> {
     language: &'static Language,
     text: &'a str,
     parser: Parser,
     classes: Vec<Class>,
     tokens: Tokens,
-    found: Vec<(Symbol, Range<usize>)>,
+    found: Vec<Found>,
     scopes: Vec<Scope>,
     preamble: Option<Preamble>,
     expansions: usize,
@@ -113,11 +122,12 @@ impl Walk<'_> {
     /// A loop and not a recursion: generated code nests deeper than any stack.
     fn visit(&mut self, tree: &Tree) {
         let mut cursor = tree.walk();
-        let mut ancestors = Vec::new();
+        let (mut ancestors, mut are_nested) = (Vec::new(), Vec::new());
         loop {
             let node = cursor.node();
-            if self.enter(node, &ancestors) && cursor.goto_first_child() {
+            if let Some(is_nested) = self.enter(node, &ancestors).filter(|_| cursor.goto_first_child()) {
                 ancestors.push(node);
+                are_nested.push(is_nested);
                 continue;
             }
             while !cursor.goto_next_sibling() {
@@ -125,12 +135,15 @@ impl Walk<'_> {
                     return;
                 }
                 ancestors.pop();
+                if are_nested.pop() == Some(true) {
+                    self.tokens.close();
+                }
             }
         }
     }
 
-    /// Returns whether to go on into the node's children.
-    fn enter<'t>(&mut self, node: Node<'t>, ancestors: &[Node<'t>]) -> bool {
+    /// `Some` to go on into the node's children, with whether a mark was opened for them.
+    fn enter<'t>(&mut self, node: Node<'t>, ancestors: &[Node<'t>]) -> Option<bool> {
         let range = node.byte_range();
         while self.scopes.pop_if(|scope| scope.end <= range.start).is_some() {}
         let class = self.classes.get(usize::from(node.kind_id())).copied().unwrap_or(Class::Other);
@@ -138,7 +151,7 @@ impl Walk<'_> {
             Class::Comment => {
                 self.extend_preamble(node, false);
                 self.tokens.skip(self.text, range);
-                return false;
+                return None;
             }
             Class::Attribute => {
                 let code = self.text.get(range.clone()).unwrap_or("");
@@ -147,22 +160,28 @@ impl Walk<'_> {
                     code.ends_with("test]") || code.contains("cfg(test)") || code.contains("(all(test"),
                 );
             }
-            Class::IndentedBlock => {
-                self.tokens.open_block(node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).count());
-            }
             Class::Candidate if node.is_named() && self.define(node, ancestors) == Some(Role::Expansion) => {
-                return false;
+                return None;
             }
+            Class::Identifier if node.child_count() == 0 => self.refer(range.clone()),
             _ => {}
         }
-        if class != Class::Literal && node.child_count() > 0 {
-            return true;
+        match mark_of(self.language.name, node, ancestors, self.text) {
+            Mark::Through => return Some(false),
+            Mark::Nested(kind) => {
+                self.tokens.open(kind);
+                return Some(true);
+            }
+            Mark::Nothing => self.tokens.skip(self.text, range),
+            Mark::ListEnd => {
+                self.tokens.skip(self.text, range);
+                self.tokens.end_list();
+            }
+            Mark::Comma => self.tokens.comma(self.text, range),
+            Mark::Token(token) => self.tokens.put(self.text, range, &token),
+            Mark::Text(piece) => self.tokens.put_text(self.text, range, &piece),
         }
-        if class == Class::Identifier {
-            self.refer(range.clone());
-        }
-        self.tokens.push(self.text, range);
-        false
+        None
     }
 
     fn extend_preamble(&mut self, node: Node<'_>, marks_test: bool) {
@@ -232,9 +251,15 @@ impl Walk<'_> {
                 end: last_row(node).max(line) as u32 + 1,
                 signature,
                 fingerprint: [0; 16],
+                shape: None,
                 references: Vec::new(),
             };
-            self.found.push((symbol, preamble.map_or(from, |run| run.bytes.start)..node.end_byte()));
+            let body = [Some(node), node.child_by_field_name("value")]
+                .into_iter()
+                .flatten()
+                .find_map(|holder| holder.child_by_field_name("body"));
+            let range = preamble.map_or(from, |run| run.bytes.start)..node.end_byte();
+            self.found.push(Found { symbol, range, body: body.map(|body| body.byte_range()) });
         }
         let symbol = kind.map(|_| self.found.len() - 1);
         self.scopes.push(Scope { role, name, is_test, end: node.end_byte(), symbol });
@@ -271,7 +296,7 @@ impl Walk<'_> {
         let Some(symbol) = self.scopes.iter().rev().find_map(|scope| scope.symbol) else { return };
         let bytes = self.text.as_bytes();
         let name = self.text.get(range.clone()).unwrap_or("");
-        let symbol = &mut self.found[symbol].0;
+        let symbol = &mut self.found[symbol].symbol;
         let is_reference = self.language.bare_calls
             || name.starts_with(char::is_uppercase)
             || matches!(bytes.get(range.end), Some(b'(' | b'!'))

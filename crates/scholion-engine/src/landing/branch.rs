@@ -35,7 +35,9 @@ impl Engine {
         let branches = self.lock_branches(&local.repo)?;
         let lock = self.lock_task(&task)?;
         self.reload(&task)?.state_after(Step::Write)?;
-        let (_, checkpoint) = self.saved_site_locked(&lock, &place, &task)?;
+        let (site, checkpoint) = self.saved_site_locked(&lock, &place, &task)?;
+        let has_workspace = self.task_at(&site.checkout)?.is_some_and(|there| there.id == task.id);
+        let renewals = has_workspace.then(|| self.renewals(&site)).transpose()?.unwrap_or_default();
         let task = self.reload(&task)?;
         self.check_no_copies(&local, &checkpoint)?;
         let last_name = task.exported.as_ref().map(|last| last.branch.clone());
@@ -65,7 +67,7 @@ impl Engine {
             let exported = Exported { branch: branch.clone(), checkpoint: checkpoint.commit.clone() };
             let task = self.update_task(&task, |task| {
                 task.exported = Some(exported);
-                Ok(())
+                self.store_renewals(&renewals)
             })?;
             return Ok(BranchReply { task: self.task_view(&task)?, branch, commit, changed });
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use scholion_code::{Excerpt, FINGERPRINT_VERSION, Lookup, fingerprint_bytes};
-use scholion_model::{Anchor, AnchorSpec, Error, Form, Result, text};
+use scholion_model::{Anchor, AnchorSpec, Error, Form, Result, secrets, text};
 use scholion_vcs::Checkout;
 
 use crate::Engine;
@@ -151,8 +151,8 @@ impl<'a> Resolver<'a> {
         let is_private = spec.symbol.is_none() && self.site.checkout.is_ignored(&spec.path)?;
         let mut keep = |excerpt: Excerpt| {
             let snippet = (!is_private && !excerpt.text.is_empty()).then(|| fingerprint_bytes(excerpt.text.as_bytes()));
-            self.snippets.extend(snippet.clone().map(|hash| (hash, excerpt.text.replace('\0', ""))));
-            Form { fingerprint: excerpt.fingerprint, snippet }
+            self.snippets.extend(snippet.clone().map(|hash| (hash, secrets::redact(&excerpt.text).replace('\0', ""))));
+            Form { fingerprint: excerpt.fingerprint, snippet, shape: excerpt.shape }
         };
         let written = written.map(&mut keep);
         let base = base.map_or_else(|| written.clone(), |base| base.map(keep));
@@ -163,6 +163,8 @@ impl<'a> Resolver<'a> {
             version: FINGERPRINT_VERSION,
             written,
             base,
+            head: self.site.status.head.clone(),
+            earlier: Vec::new(),
         })
     }
 }
@@ -170,13 +172,16 @@ impl<'a> Resolver<'a> {
 /// The code that `spec` points at, if it is there.
 pub(crate) fn excerpt(files: &Files<'_>, spec: &AnchorSpec) -> Result<Option<Excerpt>> {
     let file = files.get(&spec.path)?;
-    let without_text = |fingerprint: &str| Excerpt { fingerprint: fingerprint.to_owned(), text: String::new() };
+    let without_text =
+        |fingerprint: &str| Excerpt { fingerprint: fingerprint.to_owned(), shape: None, text: String::new() };
     Ok(match (&*file, spec.line) {
         (File::Missing, _) => is_folder(files, &spec.path).then(|| without_text("folder")),
         (File::Opaque(fingerprint), _) => Some(without_text(fingerprint)),
-        (File::Text { text, .. }, Some(line)) => {
-            line_of(text, line).map(|line| Excerpt { fingerprint: line_fingerprint(line), text: line.to_owned() })
-        }
+        (File::Text { text, .. }, Some(line)) => line_of(text, line).map(|line| Excerpt {
+            fingerprint: line_fingerprint(line),
+            shape: None,
+            text: line.to_owned(),
+        }),
         (File::Text { .. }, None) => {
             files.parsed(&spec.path, &file).and_then(|(text, outline)| outline.excerpt(text, spec.symbol.as_deref()))
         }
@@ -185,6 +190,13 @@ pub(crate) fn excerpt(files: &Files<'_>, spec: &AnchorSpec) -> Result<Option<Exc
 
 pub(crate) fn line_fingerprint(line: &str) -> String {
     fingerprint_bytes(line.trim().as_bytes())
+}
+
+/// The line that a line anchor's text is on now, the nearest if there are several.
+pub(crate) fn line_now(anchor: &Anchor, file: &File) -> Option<u32> {
+    let is_its = |line: &str| anchor.forms().any(|form| form.fingerprint == line_fingerprint(line));
+    let numbers = file.text()?.lines().zip(1_u32..).filter(|(line, _)| is_its(line)).map(|(_, number)| number);
+    numbers.min_by_key(|number| anchor.line.map(|line| line.abs_diff(*number)))
 }
 
 fn line_of(text: &str, line: u32) -> Option<&str> {
@@ -196,7 +208,7 @@ fn is_folder(files: &Files<'_>, path: &str) -> bool {
 }
 
 /// Without `.` and `..`; `None` if it leaves the repo or enters git's own folder.
-fn normalised(path: &Path) -> Option<String> {
+pub(crate) fn normalised(path: &Path) -> Option<String> {
     let mut parts = Vec::new();
     for component in path.components() {
         match component {

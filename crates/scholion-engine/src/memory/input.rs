@@ -22,7 +22,7 @@ impl RecordRequest {
         Ok(RecordRequest { records })
     }
 
-    fn read_record(value: Value, warn: &mut dyn FnMut(String)) -> Result<NewRecord> {
+    pub(crate) fn read_record(value: Value, warn: &mut dyn FnMut(String)) -> Result<NewRecord> {
         let mut record = NewRecord::default();
         let Value::Object(fields) = value else { return Ok(record) };
         for (key, value) in fields.into_iter().filter(|(_, value)| !value.is_null()) {
@@ -32,6 +32,8 @@ impl RecordRequest {
             };
             let filled = |value| string(value).map(|text| Some(text).filter(|text| !text.trim().is_empty()));
             match (key.trim().to_lowercase().replace(['-', '_'], "").as_str(), value) {
+                ("type", kind) if record.kind.is_empty() && kind != "record" => record.kind = string(kind)?,
+                ("type", _) => {}
                 ("kind", value) => record.kind = string(value)?,
                 ("summary", value) => record.summary = string(value)?,
                 ("body", value) => record.body = string(value)?,
@@ -39,6 +41,8 @@ impl RecordRequest {
                     record.anchors.extend(values.into_iter().map(string).collect::<Result<Vec<_>>>()?);
                 }
                 ("anchors" | "anchor", value) => record.anchors.extend(filled(value)?),
+                ("error", value) => record.error = filled(value)?,
+                ("keepdiff", Value::Bool(keep)) => record.keep_diff = keep,
                 ("supersedes", value) => record.supersedes = filled(value)?,
                 ("observedat", value) => record.observed_at = filled(value)?.as_deref().map(Time::parse).transpose()?,
                 _ => {

@@ -32,8 +32,7 @@ impl Engine {
     /// The record with that number, unless it is superseded, or is a handoff or a verdict and so no lesson.
     pub(crate) fn lesson_at(&self, repo: &Repo, number: usize) -> Result<Option<Record>> {
         let Some(Numbered { record, .. }) = self.store.record_at(&repo.id, number as u32)? else { return Ok(None) };
-        let is_lesson = record.handoff.is_none() && record.verdict.is_none();
-        Ok((is_lesson && self.store.superseded_by(&record.id)?.is_none()).then_some(record))
+        Ok((record.is_lesson() && self.store.superseded_by(&record.id)?.is_none()).then_some(record))
     }
 
     /// The newest that `handoff` wrote.

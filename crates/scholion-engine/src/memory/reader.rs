@@ -3,27 +3,51 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 
-use scholion_code::{FINGERPRINT_VERSION, Outline};
-use scholion_model::{Anchor, Form, Freshness, Kind, Record, Result, Task, TaskState, short};
-use scholion_pack::{ShownDispute, ShownRecord};
+use scholion_code::{FINGERPRINT_VERSION, Outline, View};
+use scholion_model::{Anchor, AnchorSpec, Form, Freshness, Kind, Record, Result, Task, TaskState, secrets, short};
+use scholion_pack::ShownRecord;
 
-use super::anchors::{excerpt, line_fingerprint};
+use super::anchors::{excerpt, line_fingerprint, line_now};
+use super::trail::Trail;
 use crate::Engine;
 use crate::files::Files;
 use crate::site::{Site, trunk_tip};
 
+/// The branch of a record that came from a task on another machine starts with this.
+pub(crate) const TASK_BRANCH: &str = "task:";
+
 pub(crate) struct Reader<'a> {
-    engine: &'a Engine,
-    site: &'a Site,
-    files: &'a Files<'a>,
-    trunk: OnceCell<Option<String>>,
+    pub(super) engine: &'a Engine,
+    pub(super) site: &'a Site,
+    pub(super) files: &'a Files<'a>,
+    trail: Trail<'a>,
+    trunk: OnceCell<Option<Files<'a>>>,
     /// By branch and commit.
     landed: RefCell<BTreeMap<[Option<String>; 2], bool>>,
 }
 
+/// Where an anchor's code is now, or where it was if it is gone.
+pub(crate) struct Located {
+    pub(crate) spec: AnchorSpec,
+    pub(crate) freshness: Freshness,
+}
+
 impl<'a> Reader<'a> {
     pub(crate) fn new(engine: &'a Engine, site: &'a Site, files: &'a Files<'a>) -> Self {
-        Self { engine, site, files, trunk: OnceCell::new(), landed: RefCell::default() }
+        Self {
+            engine,
+            site,
+            files,
+            trail: Trail::new(engine, site, files),
+            trunk: OnceCell::new(),
+            landed: RefCell::default(),
+        }
+    }
+
+    /// Spares making a second view of the same files.
+    pub(crate) fn sharing(mut self, view: &'a View<'a>) -> Self {
+        self.trail.shared_view = Some(view);
+        self
     }
 
     /// A record that was written a moment ago, of which nothing can be in doubt.
@@ -40,6 +64,10 @@ impl<'a> Reader<'a> {
             task: task.map(|task| task.slug.clone()),
             branch: record.branch.clone(),
             not_on_trunk: None,
+            only_on_trunk: false,
+            repeated: false,
+            source: record.source.clone(),
+            error: record.error.clone(),
             created_at: record.created_at,
             observed_at: record.observed_at,
             supersedes: record.supersedes.as_ref().map(|id| engine.store.record_label(id)).transpose()?,
@@ -50,41 +78,86 @@ impl<'a> Reader<'a> {
     }
 
     pub(crate) fn show(&self, record: &Record) -> Result<ShownRecord> {
-        let store = &self.engine.store;
-        let task = record.task_id.as_ref().map(|id| store.task(id)).transpose()?.flatten();
-        let disputes = store.disputes_of(&record.id)?.into_iter();
+        self.show_at(record, &self.locate(record)?)
+    }
+
+    /// `places` is what [`Self::locate`] gave.
+    pub(crate) fn show_at(&self, record: &Record, places: &[Located]) -> Result<ShownRecord> {
+        let (store, task) = (&self.engine.store, self.task_of(record)?);
+        let freshness = Freshness::of_all(&places.iter().map(|place| place.freshness).collect::<Vec<_>>());
         Ok(ShownRecord {
-            freshness: Freshness::of_all(&self.verdicts(record, task.as_ref())?),
+            anchors: places.iter().map(|place| place.spec.to_string()).collect(),
+            freshness,
             not_on_trunk: self.unlanded_work(record, task.as_ref())?,
+            only_on_trunk: freshness == Freshness::Gone && self.is_behind_trunk(record)?,
             superseded_by: store.superseded_by(&record.id)?.map(|id| store.record_label(&id)).transpose()?,
-            disputes: disputes.map(|dispute| ShownDispute { author: dispute.author, reason: dispute.reason }).collect(),
+            disputes: self.engine.shown_disputes(record)?,
             ..Self::show_new(self.engine, record, task.as_ref())?
         })
     }
 
     /// One for each anchor.
-    pub(crate) fn verdicts(&self, record: &Record, task: Option<&Task>) -> Result<Vec<Freshness>> {
-        let landed = record.kind == Kind::Decision && task.is_some_and(|task| task.state == TaskState::Merged);
-        record.anchors.iter().map(|anchor| self.verdict(anchor, landed)).collect()
+    pub(crate) fn locate(&self, record: &Record) -> Result<Vec<Located>> {
+        let landed =
+            record.kind == Kind::Decision && self.task_of(record)?.is_some_and(|task| task.state == TaskState::Merged);
+        record.anchors.iter().map(|anchor| self.locate_anchor(anchor, landed)).collect()
     }
 
-    fn verdict(&self, anchor: &Anchor, landed: bool) -> Result<Freshness> {
+    pub(super) fn locate_anchor(&self, anchor: &Anchor, landed: bool) -> Result<Located> {
+        let line = match anchor.line {
+            Some(_) => line_now(anchor, &*self.files.get(&anchor.path)?).or(anchor.line),
+            None => None,
+        };
+        let mut best = Located {
+            spec: AnchorSpec { line, ..anchor.spec() },
+            freshness: self.verdict(self.files, anchor, landed)?,
+        };
+        for earlier in anchor.earlier.iter().rev() {
+            let freshness = self.verdict(self.files, earlier, landed)?;
+            if freshness < best.freshness {
+                best = Located { spec: earlier.spec(), freshness };
+            }
+        }
+        if best.freshness != Freshness::Gone {
+            return Ok(best);
+        }
+        let anchor = &Anchor { base: anchor.base.clone().filter(|_| !landed), ..anchor.clone() };
+        if let Some(name) = &anchor.symbol {
+            return Ok(self
+                .trail
+                .of_symbol(anchor, name)?
+                .map_or(best, |(spec, freshness)| Located { spec, freshness }));
+        }
+        let Some(path) = self.trail.of_file(anchor)? else { return Ok(best) };
+        let there = Anchor { path, ..anchor.clone() };
+        Ok(Located { freshness: self.verdict(self.files, &there, landed)?.max(Freshness::Moved), spec: there.spec() })
+    }
+
+    fn task_of(&self, record: &Record) -> Result<Option<Task>> {
+        record.task_id.as_ref().map_or(Ok(None), |id| self.engine.store.task(id))
+    }
+
+    /// On the code that is where the anchor says.
+    fn verdict(&self, files: &Files<'_>, anchor: &Anchor, landed: bool) -> Result<Freshness> {
         if anchor.line.is_some() {
             // The line may have shifted, so any line that reads the same will do.
-            let file = self.files.get(&anchor.path)?;
+            let file = files.get(&anchor.path)?;
             let lines: Vec<String> = file.text().into_iter().flat_map(str::lines).map(line_fingerprint).collect();
             return Ok(anchor.freshness(&lines, landed));
         }
-        let Some(current) = excerpt(self.files, &anchor.spec())? else { return Ok(anchor.freshness(&[], landed)) };
+        let Some(current) = excerpt(files, &anchor.spec())? else { return Ok(anchor.freshness(&[], landed)) };
         if anchor.version == FINGERPRINT_VERSION {
             return Ok(anchor.freshness(&[current.fingerprint], landed));
         }
         // Fingerprints of another version cannot be compared, so both sides are made again from their text.
-        let from_text = |text: &str| Outline::of(&anchor.path, text).excerpt(text, None).map(|whole| whole.fingerprint);
+        let from_text = |text: &str| {
+            let text = &secrets::redact(text);
+            Outline::of(&anchor.path, text).excerpt(text, None).map(|whole| whole.fingerprint)
+        };
         let renew = |form: &Option<Form>| -> Result<Option<Form>> {
             let Some(Form { snippet: Some(hash), .. }) = form else { return Ok(form.clone()) };
             let fingerprint = self.engine.store.snippet(hash)?.and_then(|text| from_text(&text));
-            Ok(fingerprint.map(|fingerprint| Form { fingerprint, snippet: None }).or_else(|| form.clone()))
+            Ok(fingerprint.map(|fingerprint| Form { fingerprint, snippet: None, shape: None }).or_else(|| form.clone()))
         };
         let renewed = Anchor { written: renew(&anchor.written)?, base: renew(&anchor.base)?, ..anchor.clone() };
         Ok(renewed
@@ -107,23 +180,43 @@ impl<'a> Reader<'a> {
             return Ok(None);
         }
         Ok(Some(match &record.branch {
-            Some(branch) => format!("branch {branch}"),
+            Some(branch) => branch
+                .strip_prefix(TASK_BRANCH)
+                .map_or(format!("branch {branch}"), |id| format!("task {id} on another machine")),
             None => format!("work on top of {}", short(record.head.as_deref().unwrap_or(""))),
         }))
+    }
+
+    fn trunk(&self) -> Result<Option<&Files<'a>>> {
+        if self.trunk.get().is_none() {
+            let _ = self.trunk.set(trunk_tip(&self.site.checkout, &self.site.repo)?.map(|tip| self.files.at(&tip)));
+        }
+        Ok(self.trunk.get().and_then(Option::as_ref))
+    }
+
+    /// Whether trunk gained the record's code after the reader's work left it.
+    fn is_behind_trunk(&self, record: &Record) -> Result<bool> {
+        let Some((anchor, trunk)) = record.anchors.first().filter(|_| !self.site.is_on_trunk()).zip(self.trunk()?)
+        else {
+            return Ok(false);
+        };
+        if excerpt(trunk, &anchor.spec())?.is_none() {
+            return Ok(false);
+        }
+        let base = self.trail.examined()?.base()?;
+        Ok(base.map(|base| excerpt(&self.files.at(base), &anchor.spec())).transpose()?.flatten().is_none())
     }
 
     /// Whether trunk has the branch's commits or, after a squash, the code that the record was written about.
     fn has_landed(&self, record: &Record) -> Result<bool> {
         let checkout = &self.site.checkout;
-        if self.trunk.get().is_none() {
-            let _ = self.trunk.set(trunk_tip(checkout, &self.site.repo)?);
-        }
-        let Some(Some(trunk)) = self.trunk.get() else { return Ok(false) };
+        let Some(on_trunk @ Files { revision: Some(trunk), .. }) = self.trunk()? else { return Ok(false) };
         let key = [record.branch.clone(), record.head.clone()];
         if !self.landed.borrow().contains_key(&key) {
             let tip = record
                 .branch
                 .as_ref()
+                .filter(|branch| !branch.starts_with(TASK_BRANCH))
                 .map(|branch| checkout.tip_of(branch))
                 .transpose()?
                 .flatten()
@@ -140,7 +233,6 @@ impl<'a> Reader<'a> {
         else {
             return Ok(false);
         };
-        let on_trunk = self.files.at(trunk);
-        Ok(Reader::new(self.engine, self.site, &on_trunk).verdict(edited, true)? == Freshness::Fresh)
+        Ok(self.verdict(on_trunk, edited, true)? == Freshness::Fresh)
     }
 }

@@ -1,11 +1,10 @@
-//! Writing records.
+//! From what an agent says to records that are ready to store.
 
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use scholion_model::{
-    Anchor, AnchorSpec, Code, Error, EventKind, Kind, Record, Repo, Result, Step, Task, Time, is_hex, limits, record,
-    text,
+    Anchor, AnchorSpec, Code, Error, Kind, Record, Repo, Result, Step, Task, Time, is_hex, limits, record, text,
 };
 use scholion_pack::ShownRecord;
 use scholion_store::Numbered;
@@ -27,6 +26,10 @@ pub struct NewRecord {
     pub anchors: Vec<String>,
     pub supersedes: Option<String>,
     pub observed_at: Option<Time>,
+    /// What the failure printed.
+    pub error: Option<String>,
+    /// Store the changes in the caller's files with this dead end.
+    pub keep_diff: bool,
     /// The line of the input that it came from.
     #[serde(skip)]
     pub line: Option<usize>,
@@ -58,8 +61,8 @@ impl Engine {
         let index = self.outline_cache(&site.repo);
         let disk = Files::on_disk(&site.checkout, index.as_ref());
         let (records, snippets) = self.prepare_records(&site, &disk, &request.records)?;
-        let task = if self.is_read_only {
-            self.spool(&site, &records, &snippets, None).map(|()| task)?
+        let (task, records) = if self.is_read_only {
+            self.spool(&site, &records, &snippets, None).map(|()| (task, records))?
         } else {
             self.write_records(task.as_ref(), &records, &snippets)?
         };
@@ -79,23 +82,6 @@ impl Engine {
             branch: site.status.branch.clone().filter(|_| site.task.is_none()),
             spooled: self.is_read_only,
         })
-    }
-
-    /// Stores them in one transaction, as the task's owner if there is a task. Returns the task as it is then.
-    pub(crate) fn write_records(
-        &self,
-        task: Option<&Task>,
-        records: &[Record],
-        snippets: &Snippets,
-    ) -> Result<Option<Task>> {
-        let store = || self.store_records(records, snippets);
-        let Some(task) = task else { return self.store.write(store).map(|()| None) };
-        let detail = match records {
-            [only] => format!("{}: {}", only.kind, only.summary),
-            several => text::counted(several.len(), "record"),
-        };
-        let write = |task: &mut Task| store().and_then(|()| self.log_event(task, EventKind::Recorded, &detail));
-        Ok(Some(self.write_as_owner(task, Step::Write, write).map_err(keep_text_hint)?.0))
     }
 
     /// Checks and anchors new records without storing anything.
@@ -136,10 +122,35 @@ impl Engine {
                 }
             }
         }
-        Ok((records, resolver.snippets))
+        let mut snippets = resolver.snippets;
+        for (record, _) in records.iter_mut().zip(new).filter(|(_, new)| new.keep_diff) {
+            snippets.extend(self.keep_diff(site, disk, record)?);
+        }
+        Ok((records, snippets))
     }
 
-    fn check_record(&self, site: &Site, new: &NewRecord) -> Result<Record> {
+    /// The record is stored even if its diff cannot be. One with no anchor gets the changed symbols.
+    fn keep_diff(&self, site: &Site, disk: &Files<'_>, record: &mut Record) -> Result<Snippets> {
+        let (changed, mut snippets) = (changed_files(site, disk)?, Snippets::new());
+        match self.diff_to_keep(&changed, &record.anchors) {
+            _ if record.kind != Kind::Attempt => {
+                self.warn("no diff was kept: only a dead end keeps one (--kind attempt)")
+            }
+            Some(diff) => record.diff = diff,
+            None if changed.is_empty() => {
+                self.warn("no diff was kept, since the files are unchanged; record a dead end before undoing it")
+            }
+            None => self.warn(
+                "no diff was kept, since it is not text or is over 256 KiB; anchor the record on the part that failed",
+            ),
+        }
+        if record.anchors.is_empty() && !record.diff.is_empty() {
+            (record.anchors, snippets) = self.anchor_changes(site)?;
+        }
+        Ok(snippets)
+    }
+
+    pub(crate) fn check_record(&self, site: &Site, new: &NewRecord) -> Result<Record> {
         if new.kind.trim().is_empty() {
             return Err(Error::bad_input("the record has no kind", "give one: decision, attempt (a dead end) or note"));
         }
@@ -153,6 +164,18 @@ impl Engine {
             self.warn("the summary was cut to 200 characters; all of it is in the body");
         }
         let mut record = self.draft_record(site, kind, fitted.summary, fitted.body, new.observed_at)?;
+        if let Some(error) = new.error.as_deref().map(str::trim).filter(|error| !error.is_empty()) {
+            // The end of an output is where the error is.
+            let clean = text::printable(&self.redacted(error));
+
+            let kept = &clean[clean.ceil_char_boundary(clean.len().saturating_sub(limits::TEXT_BYTES))..];
+            if kept.len() < clean.len() {
+                self.warn("only the last 64 KiB of the error were kept");
+            } else if scholion_code::failure_key(kept).is_none() {
+                self.warn("the error is too short to be known again; give the whole line");
+            }
+            record.error = Some(kept.to_owned());
+        }
         if let Some(name) = &new.supersedes {
             let old = self.record_named(name)?.record;
             if old.repo_id != site.repo.id {
@@ -221,6 +244,9 @@ impl Engine {
             supersedes: None,
             handoff: None,
             verdict: None,
+            error: None,
+            diff: Vec::new(),
+            source: None,
         }
     }
 
@@ -238,12 +264,6 @@ impl Engine {
         };
         let anchors = symbols.take(MOST).map(anchor).collect::<Result<_>>()?;
         Ok((anchors, resolver.snippets))
-    }
-
-    /// Call it inside a transaction.
-    pub(crate) fn store_records(&self, records: &[Record], snippets: &Snippets) -> Result<()> {
-        snippets.iter().try_for_each(|(hash, text)| self.store.add_snippet(hash, text).map(drop))?;
-        records.iter().try_for_each(|record| self.store.add_record(record).map(drop))
     }
 
     /// By its id or a unique start of it, with or without `rec:`.

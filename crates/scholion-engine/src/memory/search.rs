@@ -31,7 +31,8 @@ pub struct RecordsReply {
 }
 
 impl Engine {
-    /// Records that hold the most of the words come first. Superseded ones are history, and come last.
+    /// Records whose error the text shows come first, then those that hold the most of its words.
+    /// Superseded ones are history, and come last.
     pub fn search(&self, request: &SearchRequest) -> Result<RecordsReply> {
         limits::check_text("the search text", &request.text)?;
         if request.text.trim().is_empty() {
@@ -43,11 +44,14 @@ impl Engine {
         let site = self.current_site()?;
         let limit = request.limit.unwrap_or(DEFAULT_LIMIT);
         self.with_indexes(&site.repo, |indexes| {
-            let found = self.find_records(indexes, &site, request, limit.saturating_add(1))?;
+            let mut found = self.errors_in(&site.repo, &request.text)?;
+            found.retain(|record| request.kind.is_none_or(|kind| kind == record.kind));
+            for Numbered { record, .. } in self.find_records(indexes, &site, request, limit.saturating_add(1))? {
+                found.extend(found.iter().all(|known| known.id != record.id).then_some(record));
+            }
             let disk = Files::on_disk(&site.checkout, Some(&indexes.code));
             let reader = Reader::new(self, &site, &disk);
-            let mut records =
-                found.iter().take(limit).map(|found| reader.show(&found.record)).collect::<Result<Vec<_>>>()?;
+            let mut records = found.iter().take(limit).map(|record| reader.show(record)).collect::<Result<Vec<_>>>()?;
             records.sort_by_key(|record| record.superseded_by.is_some());
             Ok(RecordsReply { records, truncated: found.len() > limit })
         })

@@ -9,7 +9,7 @@ use scholion_store::Written;
 use scholion_vcs::LogEntry;
 use serde::{Deserialize, Serialize};
 
-use super::{Reader, Resolver};
+use super::{Effort, Located, Reader, Resolver};
 use crate::files::Files;
 use crate::landing::message::tasks_in;
 use crate::site::Site;
@@ -56,19 +56,17 @@ impl Engine {
             let spec = Resolver::new(self, &site, &disk)?.resolve(&request.anchor)?;
             let reader = Reader::new(self, &site, &disk);
             let mut found = Vec::new();
-            for number in self.record_view(indexes, &site.repo)?.anchored(&spec.path, None)?.into_iter().rev() {
+            let view = self.record_view(indexes, &site.repo)?;
+            for number in reader.records_on_file(&view, &spec.path, Effort::Thorough)?.into_iter().rev() {
                 let Some(record) = self.lesson_at(&site.repo, number)? else { continue };
-                let nearest = record
-                    .anchors
-                    .iter()
-                    .zip(0..)
-                    .filter_map(|(anchor, at)| Some((distance(&anchor.spec(), &spec)?, at)))
-                    .min();
-                found.extend(nearest.map(|(distance, at)| (distance, at, record)));
+                let places = reader.locate(&record)?;
+                let nearest =
+                    places.iter().zip(0..).filter_map(|(place, at)| Some((distance(&place.spec, &spec)?, at))).min();
+                found.extend(nearest.map(|(distance, at)| (distance, at, places, record)));
             }
-            found.sort_by_key(|(distance, _, record)| (*distance, record.kind));
-            let show = |(_, main_anchor, record): &(u8, usize, Record)| {
-                Ok(ShownRecord { main_anchor: *main_anchor, ..reader.show(record)? })
+            found.sort_by_key(|(distance, .., record)| (*distance, record.kind));
+            let show = |(_, main_anchor, places, record): &(u8, usize, Vec<Located>, Record)| {
+                Ok(ShownRecord { main_anchor: *main_anchor, ..reader.show_at(record, places)? })
             };
             let mut records = found.iter().take(limit).map(show).collect::<Result<Vec<_>>>()?;
             records.sort_by_key(|record| record.freshness == Freshness::Gone);

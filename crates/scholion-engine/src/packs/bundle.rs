@@ -8,16 +8,19 @@ use scholion_pack::{BundleInput, ChangedFile, HandoffNote, Pack, RankedRecord, S
 use scholion_vcs::FileChange;
 use serde::{Deserialize, Serialize};
 
+use super::lessons::lead_with_repeats;
 use crate::changes::{changed_files, compare};
 use crate::files::Files;
 use crate::index::Indexes;
-use crate::memory::Reader;
+use crate::memory::{Effort, Located, Reader};
 use crate::place::Place;
 use crate::site::Site;
 use crate::{Engine, TaskView};
 
 /// Of the records anchored in the changed files, the newest so many are tested for going stale.
 const MOST_TESTED: usize = 500;
+/// In so many of the changed files, records on code that was moved there are looked for too.
+const MOST_SEARCHED: usize = 50;
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -107,7 +110,8 @@ impl Engine {
         let shown = |record| {
             Ok(RankedRecord { record: reader.show(record)?, leads: true, why: "recorded in this work".to_owned() })
         };
-        let records = own.iter().map(|own| shown(&own.record)).collect::<Result<_>>()?;
+        let mut records = own.iter().map(|own| shown(&own.record)).collect::<Result<_>>()?;
+        lead_with_repeats(&mut records, reader.repeats(&files)?);
         Ok(BundleInput { budget, state: self.state_of(site, &reader, now)?, records, files, ..BundleInput::default() })
     }
 
@@ -121,11 +125,16 @@ impl Engine {
         after: &Files<'_>,
     ) -> Result<Vec<ShownRecord>> {
         let view = self.record_view(indexes, &site.repo)?;
-        let mut numbers = BTreeSet::new();
-        for path in changes.iter().filter_map(|change| change.old_path.as_deref()) {
-            numbers.extend(view.anchored(path, None)?);
-        }
         let (before, after) = (Reader::new(self, site, before), Reader::new(self, site, after));
+        let mut numbers = BTreeSet::new();
+        for (path, at) in changes.iter().filter_map(|change| change.old_path.as_deref()).zip(0..) {
+            numbers.extend(if at < MOST_SEARCHED {
+                before.records_on_file(&view, path, Effort::Quick)
+            } else {
+                view.anchored(path, None)
+            }?);
+        }
+
         let mut stale = Vec::new();
         for number in numbers.into_iter().rev().take(MOST_TESTED) {
             let Some(record) = self.store.record_at(&site.repo.id, number as u32)?.map(|found| found.record) else {
@@ -136,11 +145,11 @@ impl Engine {
             {
                 continue;
             }
-            let task = record.task_id.as_ref().map(|id| self.store.task(id)).transpose()?.flatten();
-            let verdicts =
-                before.verdicts(&record, task.as_ref())?.into_iter().zip(after.verdicts(&record, task.as_ref())?);
-            if let Some(main_anchor) = verdicts.into_iter().position(|(was, is)| was == Freshness::Fresh && is != was) {
-                stale.push(ShownRecord { main_anchor, ..after.show(&record)? });
+            let goes_stale =
+                |(was, is): (&Located, &Located)| was.freshness <= Freshness::Moved && is.freshness > Freshness::Moved;
+            let places = after.locate(&record)?;
+            if let Some(main_anchor) = before.locate(&record)?.iter().zip(&places).position(goes_stale) {
+                stale.push(ShownRecord { main_anchor, ..after.show_at(&record, &places)? });
             }
         }
         Ok(stale)

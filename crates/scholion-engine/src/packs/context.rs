@@ -9,7 +9,7 @@ use scholion_pack::{Briefing, ChangedFile, CodeItem, CodeMode, ConventionItem, G
 use serde::{Deserialize, Serialize};
 
 use super::code_evidence::{CodeRanking, Work, rank_code};
-use super::lessons::Lessons;
+use super::lessons::{Lessons, lead_with_repeats};
 use crate::Engine;
 use crate::changes::changed_files;
 use crate::files::{Files, lines_of};
@@ -98,9 +98,9 @@ impl Engine {
         briefing: Option<&Briefing>,
     ) -> Result<Receipt> {
         let budget = request.budget.unwrap_or(limits::PACK_BUDGET);
-        let view = self.code_view(indexes, site)?;
+        let view = self.code_view(&indexes.code, site)?;
         let disk = Files::on_disk(&site.checkout, Some(&indexes.code));
-        let reader = Reader::new(self, site, &disk);
+        let reader = Reader::new(self, site, &disk).sharing(&view);
         let state = self.state_of(site, &reader, &disk)?;
         let changed = changed_files(site, &disk)?;
         let resolver = Resolver::new(self, site, &disk)?;
@@ -134,6 +134,7 @@ impl Engine {
         likely.extend(ranking.likely_files().into_iter().take(LIKELY_FILES).map(|file| view.path(file)));
 
         let mut records = lessons.rank(&reader, &view, &ranking, &work, budget)?;
+        lead_with_repeats(&mut records, reader.repeats(&changed)?);
         records.retain(|ranked| state.other_side.iter().all(|shown| shown.id != ranked.record.id));
         let mut input = PackInput {
             budget,

@@ -1,13 +1,13 @@
 //! Opening one thing that a pack named: a record, a symbol, a convention or a receipt.
 
 use schemars::JsonSchema;
-use scholion_model::{AnchorSpec, Error, Result, is_hex, text};
-use scholion_pack::{Receipt, ShownRecord};
+use scholion_model::{Anchor, AnchorSpec, Error, FailedPart, Freshness, Result, is_hex, secrets, text};
+use scholion_pack::{Receipt, ShownRecord, fenced};
 use serde::{Deserialize, Serialize};
 
-use crate::Engine;
 use crate::files::{Files, lines_of};
-use crate::memory::{Reader, Resolver};
+use crate::memory::{Located, Reader, Resolver, excerpt};
+use crate::{Engine, changes};
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ExpandReply {
@@ -62,9 +62,8 @@ impl Engine {
         let index = self.outline_cache(&site.repo);
         let disk = Files::on_disk(&site.checkout, index.as_ref());
         let reader = Reader::new(self, &site, &disk);
-        let shown = reader.show(&record)?;
-        let task = record.task_id.as_ref().map(|id| self.store.task(id)).transpose()?.flatten();
-
+        let places = reader.locate(&record)?;
+        let shown = reader.show_at(&record, &places)?;
         let place = shown
             .task
             .as_ref()
@@ -79,17 +78,58 @@ impl Engine {
                 shown.observed_at.minute()
             ),
         ];
-        for (anchor, verdict) in shown.anchors.iter().zip(reader.verdicts(&record, task.as_ref())?) {
-            lines.push(format!("@ {anchor}{}", verdict.label().map_or(String::new(), |label| format!(" ({label})"))));
+        lines.extend(shown.source.iter().map(|source| format!("Imported from {source}")));
+        let mut diffs = String::new();
+        for (anchor, Located { spec, freshness }) in record.anchors.iter().zip(&places) {
+            let label = if shown.is_elsewhere() { Some("only on another branch") } else { freshness.label() };
+            let was = (spec.path != anchor.path || spec.symbol != anchor.symbol).then(|| format!("; it was {anchor}"));
+            lines.push(format!(
+                "@ {spec}{}",
+                label.map_or(String::new(), |label| format!(" ({label}{})", was.unwrap_or_default()))
+            ));
+            if *freshness == Freshness::Changed {
+                diffs += &self.change_since(&disk, anchor, spec)?;
+            }
         }
+        let confirmed = self.store.confirmations_of(&record.id)?.pop();
+        lines.extend(confirmed.map(|last| format!("Confirmed by {}, {}", last.author, last.created_at.minute())));
         lines.extend(shown.not_on_trunk.iter().map(|work| format!("Not on trunk: {work}")));
         lines.extend(shown.supersedes.iter().map(|id| format!("Supersedes {id}")));
         lines.extend(shown.superseded_by.iter().map(|id| format!("Superseded by {id}")));
         lines
             .extend(shown.disputes.iter().map(|dispute| format!("Disputed by {}: {}", dispute.author, dispute.reason)));
-        let text =
+        let mut text =
             lines.iter().map(|line| text::one_line(line) + "\n").collect::<String>() + &text::quoted(&shown.body);
-        Ok(ExpandReply { text, record: Some(shown), ..ExpandReply::default() })
+        text.extend(shown.error.iter().map(|error| format!("The failure printed:\n{}", text::quoted(error))));
+        if !record.diff.is_empty() {
+            let part = |part: &FailedPart| {
+                let spec = AnchorSpec { path: part.path.clone(), symbol: part.symbol.clone(), line: None };
+                format!("@@ {}\n{}", text::one_line(&spec.to_string()), part.diff)
+            };
+            text +=
+                &format!("The change that failed:\n{}", fenced_diff(&record.diff.iter().map(part).collect::<String>()));
+        }
+        Ok(ExpandReply { text: text + &diffs, record: Some(shown), ..ExpandReply::default() })
+    }
+
+    /// How the code at `now` differs from what the anchor kept. Empty if it kept no text.
+    fn change_since(&self, disk: &Files<'_>, anchor: &Anchor, now: &AnchorSpec) -> Result<String> {
+        // An anchor from another machine may name a file that is private here.
+        let Some(code) = excerpt(disk, now)?.filter(|_| disk.checkout.is_ignored(&now.path) == Ok(false)) else {
+            return Ok(String::new());
+        };
+        let (new, mut diffs) = (secrets::redact(&code.text), Vec::new());
+        for hash in anchor.forms().filter_map(|form| form.snippet.as_ref()) {
+            let old = self.store.snippet(hash)?;
+            diffs.extend(
+                old.map(|old| changes::diff(&old.lines().collect::<Vec<_>>(), &new.lines().collect::<Vec<_>>()).0),
+            );
+        }
+        // The reader's code comes from one of the two forms, most likely the nearer.
+        let diff = diffs.into_iter().filter(|diff| !diff.is_empty()).min_by_key(String::len);
+        Ok(diff.map_or(String::new(), |diff| {
+            format!("How {} has changed since:\n{}", text::one_line(&now.to_string()), fenced_diff(&diff))
+        }))
     }
 
     /// A symbol's code, or a file's list of symbols.
@@ -133,4 +173,11 @@ impl Engine {
             _ => Ok(ExpandReply { text: text::printable(&reply.text), ..reply }),
         }
     }
+}
+
+fn fenced_diff(diff: &str) -> String {
+    const MOST_LINES: usize = 200;
+    let rest = diff.lines().count().saturating_sub(MOST_LINES);
+    let shown: String = diff.split_inclusive('\n').take(MOST_LINES).collect();
+    fenced("diff", &shown) + &if rest > 0 { format!("and {rest} more lines\n") } else { String::new() }
 }

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use scholion_code::{Query, TextScores, TextView, View};
 use scholion_model::{Anchor, AnchorSpec, Freshness, Kind, Record, Result, Verdict};
-use scholion_pack::{Evidence, RankedRecord, Signal, cutoffs};
+use scholion_pack::{Evidence, RankedRecord, ShownRecord, Signal, cutoffs};
 use scholion_store::{Numbered, Written};
 
 use super::code_evidence::{CodeRanking, Work};
 use crate::Engine;
 use crate::index::Indexes;
-use crate::memory::Reader;
+use crate::memory::{Effort, Reader};
 use crate::site::Site;
 
 /// The shortest record's line costs about this many tokens.
@@ -89,18 +89,16 @@ impl<'a> Lessons<'a> {
         work: &Work<'_>,
         budget: usize,
     ) -> Result<Vec<RankedRecord>> {
-        let (evidence, nearness) = self.evidence(code, ranking, work)?;
+        let (evidence, nearness) = self.evidence(reader, code, ranking, work)?;
         let limit = budget / LEAST_TOKENS_PER_RECORD + 4;
         let show = |record: &Record, leads: bool, why: String| -> Result<RankedRecord> {
-            let near = |anchor: &Anchor| {
-                [anchor.symbol.as_deref(), None]
-                    .map(|symbol| nearness.get(&(&*anchor.path, symbol)).copied().unwrap_or(0.0))
+            let places = reader.locate(record)?;
+            let near = |at: usize| -> f32 {
+                let spec = &places[at].spec;
+                [spec.symbol.as_deref(), None].iter().filter_map(|symbol| nearness.get(&(&*spec.path, *symbol))).sum()
             };
-            let nearest = (0..record.anchors.len()).rev().max_by(|&a, &b| {
-                let [a, b] = [a, b].map(|at| near(&record.anchors[at]).iter().sum::<f32>());
-                a.total_cmp(&b)
-            });
-            let record = scholion_pack::ShownRecord { main_anchor: nearest.unwrap_or(0), ..reader.show(record)? };
+            let nearest = (0..places.len()).rev().max_by(|&a, &b| near(a).total_cmp(&near(b)));
+            let record = ShownRecord { main_anchor: nearest.unwrap_or(0), ..reader.show_at(record, &places)? };
             Ok(RankedRecord { record, leads, why })
         };
 
@@ -135,7 +133,7 @@ impl<'a> Lessons<'a> {
             others.push((ranked.score, show(&record, false, evidence.why(ranked.candidate))?));
         }
         for (score, other) in &mut others {
-            if other.record.freshness == Freshness::Gone || !other.record.disputes.is_empty() {
+            if other.record.freshness == Freshness::Gone || other.record.is_disputed() {
                 *score *= cutoffs::DOUBTED_SHARE;
             }
         }
@@ -155,6 +153,7 @@ impl<'a> Lessons<'a> {
     #[expect(clippy::type_complexity)]
     fn evidence<'c>(
         &self,
+        reader: &Reader<'_>,
         code: &'c View<'_>,
         ranking: &CodeRanking,
         work: &Work<'_>,
@@ -179,22 +178,38 @@ impl<'a> Lessons<'a> {
 
         let by_place = |place: usize| 1.0 / (1.0 + place as f32 / 4.0);
         for (place, ranked) in ranking.symbols.iter().take(NEAR_SYMBOLS).enumerate() {
-            let name = code.symbol(ranked.candidate)?.map(|symbol| symbol.name.as_str());
-            nearness.entry((code.path(code.file_of(ranked.candidate)), name)).or_insert(by_place(place));
+            let (path, Some(symbol)) = (code.path(code.file_of(ranked.candidate)), code.symbol(ranked.candidate)?)
+            else {
+                continue;
+            };
+            let value = *nearness.entry((path, Some(&*symbol.name))).or_insert(by_place(place));
+            reader
+                .records_on_symbol(&self.view, path, symbol)?
+                .into_iter()
+                .for_each(|at| evidence.raise(Signal::NearSymbol, at, value));
         }
         for (place, &(file, _)) in ranking.files.iter().take(NEAR_FILES).enumerate() {
-            nearness.insert((code.path(file), None), by_place(place * 3));
-        }
-        for (&(path, symbol), &value) in &nearness {
-            let signal = if symbol.is_some() { Signal::NearSymbol } else { Signal::NearFile };
-            self.view.anchored(path, symbol)?.into_iter().for_each(|at| evidence.raise(signal, at, value));
+            let (path, value) = (code.path(file), by_place(place * 3));
+            nearness.insert((path, None), value);
+            let numbers = if place == 0 {
+                reader.records_on_file(&self.view, path, Effort::Quick)
+            } else {
+                self.view.anchored(path, None)
+            };
+            numbers?.into_iter().for_each(|at| evidence.raise(Signal::NearFile, at, value));
         }
         let edited =
             work.changed.iter().flat_map(|file| file.parts.iter().map(|part| (&file.path, part.symbol.as_deref())));
         let edited = edited.filter(|(path, symbol)| symbol.is_some() || !scholion_code::has_symbols(path));
         for (path, symbol) in work.focus.iter().map(|spec| (&spec.path, spec.symbol.as_deref())).chain(edited).take(200)
         {
-            self.view.anchored(path, symbol)?.into_iter().for_each(|at| evidence.raise(Signal::OnTouchedCode, at, 1.0));
+            let outline = code.file(path).map(|file| code.outline(file)).transpose()?;
+            let numbers = match symbol.map(|name| outline.and_then(|outline| outline.named(name).next())) {
+                Some(Some(symbol)) => reader.records_on_symbol(&self.view, path, symbol),
+                Some(None) => self.view.anchored(path, symbol),
+                None => reader.records_on_file(&self.view, path, Effort::Quick),
+            };
+            numbers?.into_iter().for_each(|at| evidence.raise(Signal::OnTouchedCode, at, 1.0));
         }
         Ok((evidence, nearness))
     }
@@ -202,4 +217,11 @@ impl<'a> Lessons<'a> {
     fn current(&self, number: usize) -> Result<Option<Record>> {
         self.engine.lesson_at(&self.site.repo, number)
     }
+}
+
+/// A dead end that the work is walking into again comes before all else.
+pub(super) fn lead_with_repeats(records: &mut Vec<RankedRecord>, repeats: Vec<ShownRecord>) {
+    records.retain(|ranked| repeats.iter().all(|repeat| repeat.id != ranked.record.id));
+    let lead = |record| RankedRecord { record, leads: true, why: "this work holds its failed change".to_owned() };
+    records.splice(0..0, repeats.into_iter().map(lead));
 }

@@ -77,13 +77,15 @@ impl Engine {
             ));
         }
         self.warn_of_conflicts(&site, &task);
+        let renewals = self.renewals(&site)?;
         let write = |task: &mut Task| {
             task.is_returned = false;
-            self.store_records(&new, &snippets)?;
+            self.store_renewals(&renewals)?;
             self.note_handoff(&task.repo_id)?;
-            self.log_event(task, EventKind::Submitted, &format!("checkpoint {}", checkpoint.number))
+            self.log_event(task, EventKind::Submitted, &format!("checkpoint {}", checkpoint.number))?;
+            self.store_records(&new, &snippets)
         };
-        let (task, ()) = self.write_as_owner(&task, Step::Submit, write).map_err(keep_records)?;
+        let (task, new) = self.write_as_owner(&task, Step::Submit, write).map_err(keep_records)?;
         let records = new.iter().map(|record| Reader::show_new(self, record, Some(&task))).collect::<Result<_>>()?;
         Ok(SubmitReply { task: self.task_view(&task)?, checkpoint, records, unexplained })
     }

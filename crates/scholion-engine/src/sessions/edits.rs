@@ -64,6 +64,9 @@ impl Engine {
                 _ => String::new(),
             };
         }
+        for group in spots.chunk_by(|a, b| a.site.checkout == b.site.checkout) {
+            advice.context += &self.warn_of_repeats(&group[0].site, &group[0].site.checkout)?;
+        }
         Ok(advice)
     }
 

@@ -1,5 +1,6 @@
 //! What an agent is told, unasked, at each point of its session.
 
+mod alarms;
 mod edits;
 mod recall;
 mod reminder;
@@ -64,11 +65,24 @@ impl Engine {
         let place = self.place()?;
         let mut advice = Advice::default();
         match event {
-            SessionEvent::Opened { paths, may_have_edited, .. } => {
-                advice.context = self.tell_of_lost_claim(&place)? + &self.recall_for_files(&self.spots(paths)?)?;
-                if *may_have_edited {
-                    advice.to_save.extend(self.task_in_hand(&place)?.map(|task| task.id));
+            SessionEvent::Opened { paths, may_have_edited, output } => {
+                advice.context = self.tell_of_lost_claim(&place)?;
+                if let Some(site) =
+                    (*may_have_edited || !output.is_empty()).then(|| self.quick_site(&place)).transpose()?.flatten()
+                {
+                    advice.context += &self.recall_for_output(&site, output)?;
+                    if *may_have_edited {
+                        let workspace = site
+                            .task
+                            .as_ref()
+                            .map(|task| self.find_workspace(&place, &site.repo, task))
+                            .transpose()?
+                            .flatten();
+                        advice.context += &self.warn_of_repeats(&site, workspace.as_ref().unwrap_or(&site.checkout))?;
+                        advice.to_save.extend(site.task.map(|task| task.id));
+                    }
                 }
+                advice.context += &self.recall_for_files(&self.spots(paths)?)?;
             }
             SessionEvent::AboutToEdit(paths) => advice.objection = self.object_to_edit(&self.spots(paths)?)?,
             SessionEvent::Edited(paths) => advice = self.after_edit(&self.spots(paths)?)?,

@@ -8,10 +8,10 @@ use super::Spot;
 use crate::Engine;
 use crate::files::Files;
 use crate::index::Indexes;
-use crate::memory::Reader;
+use crate::memory::{Effort, Reader};
 use crate::site::Site;
 
-const BUDGET: usize = 400;
+pub(super) const BUDGET: usize = 400;
 /// More than fit in the budget.
 const MOST_SHOWN: usize = 16;
 /// How many of a file's best records are tried for one that has not been sent.
@@ -32,7 +32,9 @@ impl Engine {
 
     fn recall_for_file(&self, indexes: &Indexes, site: &Site, path: &str, budget: usize) -> Result<String> {
         let view = self.record_view(indexes, &site.repo)?;
-        let mut numbers = view.anchored(path, None)?;
+        let disk = Files::on_disk(&site.checkout, Some(&indexes.code));
+        let reader = Reader::new(self, site, &disk);
+        let mut numbers = reader.records_on_file(&view, path, Effort::Quick)?;
         if numbers.is_empty() {
             return Ok(String::new());
         }
@@ -48,14 +50,13 @@ impl Engine {
         // Among those that share no word with the work, dead ends come first.
         found.sort_by_key(|(number, record)| if score(*number) > 0.0 { Kind::Attempt } else { record.kind });
 
-        let disk = Files::on_disk(&site.checkout, Some(&indexes.code));
-        let reader = Reader::new(self, site, &disk);
         let show = |(_, record): &(usize, Record)| {
-            let main_anchor = record.anchors.iter().position(|anchor| anchor.path == path).unwrap_or(0);
-            Ok(ShownRecord { main_anchor, ..reader.show(record)? })
+            let places = reader.locate(record)?;
+            let main_anchor = places.iter().position(|place| place.spec.path == path).unwrap_or(0);
+            Ok(ShownRecord { main_anchor, ..reader.show_at(record, &places)? })
         };
         let mut shown = found.iter().map(show).collect::<Result<Vec<_>>>()?;
-        shown.sort_by_key(|record| record.freshness == Freshness::Gone || !record.disputes.is_empty());
+        shown.sort_by_key(|record| record.freshness == Freshness::Gone || record.is_disputed());
         let command = format!("av why {}", text::shell_word(path));
         let note = note(&format!("recorded about {path}"), &shown, budget, Some((&command, untried)));
         self.enter_in_ledger(&site.repo, &note.sent);

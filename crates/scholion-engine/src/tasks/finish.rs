@@ -65,6 +65,12 @@ impl Engine {
             workspace.map(|workspace| Site::new(repo.clone(), Some(task.clone()), workspace, Default::default()));
         site.iter_mut().try_for_each(|site| self.save_now(&lock, site, event.as_str()).map(drop))?;
 
+        let renewals = site
+            .as_ref()
+            .filter(|_| step == Step::Close)
+            .map(|site| self.renewals(site))
+            .transpose()?
+            .unwrap_or_default();
         let mut dead_end = None;
         if let Some(reason) = reason.as_ref().filter(|_| step == Step::Abandon) {
             let anchors = site.as_ref().map(|site| self.anchor_changes(site)).transpose()?.unwrap_or_default();
@@ -78,9 +84,10 @@ impl Engine {
         let task = self.update_task(&task, |task| {
             self.check_may_finish(task, step, request.force)?;
             task.enter(task.state_after(step)?, self.store.now());
-            dead_end
-                .iter()
-                .try_for_each(|(record, snippets)| self.store_records(std::slice::from_ref(record), snippets))?;
+            dead_end.iter().try_for_each(|(record, snippets)| {
+                self.store_records(std::slice::from_ref(record), snippets).map(drop)
+            })?;
+            self.store_renewals(&renewals)?;
             self.log_event(task, event, reason.as_ref().map_or("", |reason| &reason.summary))
         })?;
         let home = self.home_checkout(&place, &repo).ok();

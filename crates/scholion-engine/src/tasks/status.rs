@@ -2,11 +2,12 @@
 
 use schemars::JsonSchema;
 use scholion_model::{Record, Result, claim};
-use scholion_pack::ChangedFile;
+use scholion_pack::{ChangedFile, ShownRecord};
 use serde::{Deserialize, Serialize};
 
 use crate::changes::changed_files;
 use crate::files::Files;
+use crate::memory::Reader;
 use crate::{Engine, RepoView, TaskView};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -23,6 +24,8 @@ pub struct StatusReply {
     pub records: usize,
     /// Changed symbols that none of those records is anchored on.
     pub unexplained: Vec<String>,
+    /// The dead ends whose failed change is among the changes.
+    pub repeats: Vec<ShownRecord>,
     /// The repo's other unfinished tasks.
     pub tasks: Vec<TaskView>,
 }
@@ -44,7 +47,9 @@ impl Engine {
             self.warn(lost.message);
         }
         let index = self.outline_cache(&site.repo);
-        let changed = changed_files(&site, &Files::on_disk(&site.checkout, index.as_ref()))?;
+        let disk = Files::on_disk(&site.checkout, index.as_ref());
+        let changed = changed_files(&site, &disk)?;
+        let repeats = Reader::new(self, &site, &disk).repeats(&changed)?;
         let records: Vec<Record> = self.own_records(&site)?.into_iter().map(|own| own.record).collect();
         let mut others = self.store.unfinished_tasks()?;
         others
@@ -57,6 +62,7 @@ impl Engine {
             unexplained: unexplained(&changed, &records),
             changes: changed.iter().map(ChangeView::of).collect(),
             records: records.len(),
+            repeats,
             tasks: others.iter().map(|task| self.task_view(task)).collect::<Result<_>>()?,
             branch: site.status.branch,
             repo: self.repo_view(site.repo)?,
@@ -74,16 +80,10 @@ impl ChangeView {
     }
 }
 
-/// The changed symbols, as anchors, that no record covers. One on a file or a type covers all that is in it.
+/// The changed symbols, as anchors, that no record covers.
 pub(crate) fn unexplained(changed: &[ChangedFile], records: &[Record]) -> Vec<String> {
     let is_covered = |path: &str, name: &str| {
-        let holds = |symbol: &String| {
-            name.strip_prefix(symbol.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-        };
-        records
-            .iter()
-            .flat_map(|record| &record.anchors)
-            .any(|anchor| anchor.path == path && anchor.symbol.as_ref().is_none_or(holds))
+        records.iter().flat_map(|record| &record.anchors).any(|anchor| anchor.covers(path, Some(name)))
     };
     let symbols =
         changed.iter().flat_map(|file| file.parts.iter().filter_map(|part| Some((&file.path, part.symbol.as_ref()?))));

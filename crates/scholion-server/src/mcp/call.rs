@@ -29,6 +29,7 @@ const IN_TOOL_WORDS: &[(&str, &str)] = &[
     ("av merge", "merge"),
     ("av expand", "expand"),
     ("av abandon", "abandon"),
+    ("--anchor", "`anchors`"),
     ("--no-task", "no_task=true"),
     ("--force", "force=true"),
     ("--repo", "`repo`"),

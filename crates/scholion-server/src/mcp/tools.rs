@@ -71,9 +71,9 @@ tools! {
         "The decisions, dead ends and code that matter for the task or a goal, in 800 tokens by default. focus: path or path:Symbol. fresh: resend all."
         = |call| Ok(call.forward::<ContextRequest>()?.text);
     Core Adds record(
-        kind: OneOf(&["decision", "attempt", "note", "intent", "dispute"]) => required,
-        summary: Text, anchors: List, body: Text, supersedes: Text, id: Text, task: Text, no_task: Flag, repo: Text
-    ) "Keep a decision or a dead end (attempt). summary: what and why, 200 characters. anchors: path or path:Symbol. To correct a record: kind dispute, its id, and the reason as summary."
+        kind: OneOf(&["decision", "attempt", "note", "intent", "dispute", "confirm"]) => required,
+        summary: Text, anchors: List, body: Text, error: Text, keep_diff: Flag, supersedes: Text, id: Text, task: Text, no_task: Flag, repo: Text
+    ) "Keep a decision or a dead end (attempt). summary: what and why, 200 characters. anchors: path or path:Symbol. For an attempt, before undoing it: keep_diff, and what it printed as error. To correct a record: its id, and kind confirm, or dispute with the reason as summary."
         = record;
     Core Reads expand(id: Text => required, task: Text)
         "Open a record (rec:…) or a pack's receipt (rcp:…)." = |call| Ok(call.forward::<ExpandRequest>()?.text);
@@ -198,6 +198,7 @@ fn record(call: &mut Call<'_>) -> Result<String> {
             let reason = [call.text("summary"), call.text("body")].into_iter().flatten().collect::<Vec<_>>().join(" ");
             Ok(call.send(&DisputeRequest { id: id()?, reason })?.to_string())
         }
+        "confirm" => Ok(call.send(&ConfirmRequest { id: id()?, ..call.parse()? })?.to_string()),
         _ => Ok(call.send(&RecordRequest { records: vec![call.parse()?] })?.to_string()),
     }
 }

@@ -1,27 +1,80 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use scholion_engine::ImportRequest;
-use scholion_model::{Result, text};
+use scholion_engine::{ImportFile, ImportReply, ImportRequest};
+use scholion_model::{Error, IoContext, Result, limits, text};
 
 use super::Invocation;
 use super::invocation::read_input;
 
-/// Read back what `av export` wrote; importing twice adds nothing
+const NOTES: [&str; 5] = ["md", "markdown", "txt", "rst", "adoc"];
+const DEEPEST: usize = 4;
+
+/// Read notes files, decision records, reverts or an export into the store; importing twice adds nothing
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The file, or - for standard input
-    #[arg(default_value = "-")]
-    file: PathBuf,
+    /// A file such as NOTES.md, a folder of decision records, or what `av export` wrote [default: standard input]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Turn the reverts in git's history into dead ends
+    #[arg(long)]
+    history: bool,
+    /// Show what would be added, and store nothing
+    #[arg(long)]
+    dry_run: bool,
     /// The same as FILE
-    #[arg(long, value_name = "FILE", conflicts_with = "file", hide = true)]
+    #[arg(long, value_name = "FILE", hide = true)]
     input: Option<PathBuf>,
 }
 
-pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    let input = read_input(&args.input.unwrap_or(args.file))?;
-    av.reply(&av.admin()?.import(&ImportRequest { input: &input })?, |reply| {
-        let added: Vec<String> = reply.added.iter().map(|(name, count)| text::counted(*count, name)).collect();
-        let added = if added.is_empty() { "nothing".to_owned() } else { added.join(", ") };
-        format!("Imported {added}; {} already here\n", text::counted(reply.skipped, "line"))
-    })
+pub(super) fn run(av: &Invocation, mut args: Args) -> Result<()> {
+    args.files.extend(args.input.or_else(|| (args.files.is_empty() && !args.history).then(|| "-".into())));
+    let (mut files, mut size) = (Vec::new(), 0);
+    for named in &args.files {
+        let found = if named.is_dir() { notes_in(named, 0)? } else { vec![named.clone()] };
+        if found.is_empty() {
+            return Err(Error::not_found(
+                format!("{} holds no Markdown or text file", named.display()),
+                "name a folder of decision records",
+            ));
+        }
+        for path in found {
+            let bytes = read_input(&path)?;
+            size += bytes.len();
+            if size > limits::INPUT_BYTES {
+                return Err(limits::exceeded("the input", "256 MiB", "import it in parts"));
+            }
+            files.push(ImportFile { bytes, is_in_folder: path != *named, path: Some(path).filter(|path| path != "-") });
+        }
+    }
+    let reply = av.admin()?.import(&ImportRequest { files, history: args.history, dry_run: args.dry_run })?;
+    av.reply(&reply, |reply| render(reply, args.dry_run))
+}
+
+/// Sorted. Hidden files and links to folders are passed over.
+fn notes_in(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for entry in folder
+        .read_dir()
+        .doing("read", folder)?
+        .flatten()
+        .filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'))
+    {
+        let path = entry.path();
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) && depth < DEEPEST {
+            found.extend(notes_in(&path, depth + 1)?);
+        } else if path.is_file()
+            && path.extension().is_some_and(|end| NOTES.iter().any(|known| end.eq_ignore_ascii_case(known)))
+        {
+            found.push(path);
+        }
+    }
+    found.sort();
+    Ok(found)
+}
+
+fn render(reply: &ImportReply, dry_run: bool) -> String {
+    let lines: String = reply.records.iter().filter(|_| dry_run).map(|record| record.line() + "\n").collect();
+    let (verb, added) = (if dry_run { "Would import" } else { "Imported" }, text::tally(&reply.added));
+    let skipped = if reply.skipped == 0 { String::new() } else { format!("; {} already here", reply.skipped) };
+    format!("{lines}{verb} {added}{skipped}\n")
 }

@@ -2,10 +2,12 @@
 
 mod abandon;
 mod agent;
+mod audit;
 mod backlog;
 mod bundle;
 mod checkpoint;
 mod claim;
+mod confirm;
 mod context;
 mod convention;
 mod demo;
@@ -24,9 +26,11 @@ mod init;
 mod invocation;
 mod log;
 mod mcp;
+mod memory;
 mod merge;
 mod next;
 mod post;
+mod purge;
 mod record;
 mod reindex;
 mod repo;
@@ -62,6 +66,8 @@ pub(crate) enum Command {
     Why(why::Args),
     Expand(expand::Args),
     Dispute(dispute::Args),
+    Confirm(confirm::Args),
+    Audit(audit::Args),
     Convention(convention::Args),
     Task(task::Args),
     Status(status::Args),
@@ -98,6 +104,8 @@ pub(crate) enum Command {
     Uninstall(uninstall::Args),
     Export(export::Args),
     Import(import::Args),
+    Memory(memory::Args),
+    Purge(purge::Args),
     Reindex(reindex::Args),
     Gc(gc::Args),
     Demo(demo::Args),
@@ -113,6 +121,8 @@ impl Command {
             Self::Why(args) => why::run(av, args),
             Self::Expand(args) => expand::run(av, args),
             Self::Dispute(args) => dispute::run(av, args),
+            Self::Confirm(args) => confirm::run(av, args),
+            Self::Audit(args) => audit::run(av, args),
             Self::Convention(args) => convention::run(av, args),
             Self::Task(args) => task::run(av, args),
             Self::Status(args) => status::run(av, args),
@@ -149,6 +159,8 @@ impl Command {
             Self::Uninstall(args) => uninstall::run(av, args),
             Self::Export(args) => export::run(av, args),
             Self::Import(args) => import::run(av, args),
+            Self::Memory(args) => memory::run(av, args),
+            Self::Purge(args) => purge::run(av, args),
             Self::Reindex(args) => reindex::run(av, args),
             Self::Gc(args) => gc::run(av, args),
             Self::Demo(args) => demo::run(av, args),

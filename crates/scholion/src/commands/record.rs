@@ -27,8 +27,14 @@ pub(crate) struct Args {
     /// When it was seen to be so [default: now]
     #[arg(long, value_name = "TIME")]
     observed_at: Option<String>,
+    /// What the failure printed; the record comes up when a command prints it again
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    error: Option<String>,
+    /// Store the changes in your files with this dead end, so that whoever makes them again is told
+    #[arg(long)]
+    keep_diff: bool,
     /// Read records as JSON Lines from a file, or from standard input with -; all are stored or none
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["kind", "summary", "body", "anchor", "supersedes", "observed_at"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["kind", "summary", "body", "anchor", "supersedes", "observed_at", "error", "keep_diff"])]
     input: Option<PathBuf>,
 }
 
@@ -42,6 +48,8 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
                 body: args.body.unwrap_or_default(),
                 anchors: args.anchor,
                 supersedes: args.supersedes,
+                error: args.error,
+                keep_diff: args.keep_diff,
                 observed_at: args.observed_at.as_deref().map(Time::parse).transpose()?,
                 ..NewRecord::default()
             }],

@@ -125,7 +125,7 @@ impl Payload {
         };
         let folder = PathBuf::from(first_text(input, &["workdir", "dir_path", "working_directory"]).unwrap_or(""));
         let mut output = String::new();
-        let Touched { read, edited, may_have_edited } =
+        let Touched { read, edited, may_have_edited, runs_us } =
             match first_text(&self.fields, &["tool_name", "toolName"]).unwrap_or("").to_lowercase().as_str() {
                 "read" | "read_file" => Touched { read: named(), ..Touched::default() },
                 "edit" | "multiedit" | "notebookedit" | "write" | "write_file" | "replace" | "search_replace"
@@ -142,8 +142,8 @@ impl Payload {
                 }
                 _ => return Vec::new(),
             };
-        // What a command prints when it only reads files is their text, and no failure.
-        let output = if may_have_edited {
+        // We print errors only to quote a record.
+        let output = if may_have_edited || !runs_us {
             output[output.ceil_char_boundary(output.len().saturating_sub(MOST_OUTPUT_BYTES))..].to_owned()
         } else {
             String::new()
@@ -154,11 +154,8 @@ impl Payload {
         } else {
             SessionEvent::Edited
         });
-        let opened = (!read.is_empty() || may_have_edited).then_some(SessionEvent::Opened {
-            paths: read,
-            may_have_edited,
-            output,
-        });
+        let opened = (!read.is_empty() || may_have_edited || !output.trim().is_empty())
+            .then_some(SessionEvent::Opened { paths: read, may_have_edited, output });
         edit.into_iter().chain(opened).collect()
     }
 

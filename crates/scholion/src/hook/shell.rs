@@ -6,8 +6,7 @@ const READERS: &[&str] = &["cat", "head", "tail", "nl", "less", "more", "bat", "
 /// Their first plain argument is a script or a pattern.
 const FILTERS: &[&str] = &["sed", "awk", "grep", "egrep", "rg"];
 /// They neither show a file's text nor change one.
-const IDLE: &[&str] =
-    &["ls", "pwd", "echo", "printf", "wc", "sort", "uniq", "cut", "tr", "true", "test", "which", "av", "scholion"];
+const IDLE: &[&str] = &["ls", "pwd", "echo", "printf", "wc", "sort", "uniq", "cut", "tr", "true", "test", "which"];
 const DEEPEST: usize = 4;
 
 /// Words that are no file are among these too; they match no record.
@@ -17,6 +16,7 @@ pub(super) struct Touched {
     pub(super) edited: Vec<PathBuf>,
     /// It runs some program whose effects are unknown.
     pub(super) may_have_edited: bool,
+    pub(super) runs_us: bool,
 }
 
 pub(super) fn touched(command: &str, folder: &Path) -> Touched {
@@ -68,6 +68,7 @@ impl Touched {
                 ("sed", _) if args.iter().any(|arg| arg.starts_with("-i") || arg.starts_with("--in-place")) => {
                     self.edited.extend(files(1))
                 }
+                ("av" | "scholion", _) => self.runs_us = true,
                 ("tee", _) => self.edited.extend(files(0)),
                 (name, _) if READERS.contains(&name) => self.read.extend(files(0)),
                 (name, _) if FILTERS.contains(&name) => self.read.extend(files(1)),
@@ -123,7 +124,7 @@ mod tests {
     use super::*;
 
     fn shown(command: &str) -> String {
-        let Touched { read, edited, may_have_edited } = touched(command, Path::new(""));
+        let Touched { read, edited, may_have_edited, .. } = touched(command, Path::new(""));
         let list =
             |paths: Vec<PathBuf>| paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(",");
         format!("{}|{}{}", list(read), list(edited), if may_have_edited { "?" } else { "" })

@@ -53,7 +53,7 @@ fn only_a_claim_fences_a_session_of_the_same_agent() {
     let (old, new) = (shop.session("old"), shop.session("new"));
     old.start("Job");
     assert_has(&new.run(NOTE).stderr, "another session of claude wrote to job minutes ago");
-    assert_eq!(old.run(NOTE).stderr, "");
+    assert_eq!(old.run("record --kind note --summary Other").stderr, "");
     new.av("claim job --force");
     old.refused("record --kind note --summary x", 3, "claim_lost");
     shop.refused(&format!("{NOTE} --generation 1"), 3, "claim_lost");

@@ -3,13 +3,16 @@
 #![allow(clippy::unwrap_used)]
 
 mod agent_clients;
+mod anchors;
 mod bad_input;
 mod claims;
 mod config;
+mod dead_ends;
 mod forge;
 mod handoff;
 mod history;
 mod hooks;
+mod imports;
 mod index;
 mod landing;
 mod mcp;
@@ -22,6 +25,7 @@ mod repos;
 mod review;
 mod sandbox;
 mod server;
+mod sharing;
 mod store;
 mod teams;
 mod text;

@@ -107,6 +107,7 @@ fn a_task_goes_from_start_to_trunk_through_tools_started_in_the_main_checkout() 
             json!({"kind": "dispute", "id": recorded.split(' ').nth(1), "summary": "Not so"}),
             "disputed by codex: Not so",
         ),
+        ("record", json!({"kind": "confirm", "id": recorded.split(' ').nth(1)}), "confirmed since by codex"),
         ("list_conventions", json!({"glob": "*"}), "`glob` is not an argument"),
         ("status", json!({}), "generation 3"),
         ("sync", json!({}), "already has all of trunk"),

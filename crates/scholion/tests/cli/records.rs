@@ -18,7 +18,7 @@ fn anchors_resolve_however_they_are_typed() {
         ("shop/fees.py:nothing", "shop/fees.py", "has no symbol `nothing`"),
         ("shop/fees.py:999", "shop/fees.py", "nothing on line 999"),
     ] {
-        let reply = shop.json(&format!("record --kind note --summary x --anchor '{typed}'"));
+        let reply = shop.json(&format!("record --kind note --summary '{typed}' --anchor '{typed}'"));
         assert_eq!(reply["records"][0]["anchors"], json!([resolved]));
         assert_eq!(
             reply["warnings"][0].as_str().is_some_and(|text| text.contains(warning)),

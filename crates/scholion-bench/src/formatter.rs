@@ -1,0 +1,33 @@
+//! Each language's own formatter, at a line width that few projects use.
+
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use crate::lab::Result;
+
+/// Rewrites the file. False if there is no formatter for it, or the formatter refuses it.
+pub(crate) fn reformat(repo: &Path, path: &str) -> Result<bool> {
+    let line = match path.rsplit('.').next() {
+        Some("rs") => "rustfmt --edition 2021 --config max_width=64",
+        Some("py") => "black -q --config /dev/null --line-length 56 -",
+        Some("ts" | "tsx" | "js" | "jsx") => {
+            "prettier --no-config --print-width 56 --embedded-language-formatting off --stdin-filepath"
+        }
+        _ => return Ok(false),
+    };
+    let (program, args) = line.split_once(' ').unwrap_or((line, ""));
+    let mut command = Command::new(program);
+    // Outside the repo, whose config and toolchain file would override ours.
+    command.args(args.split(' ')).args((program == "prettier").then_some(path)).current_dir(std::env::temp_dir());
+    let mut child = match command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn() {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Err(format!("{program} is not on the PATH").into()),
+        spawned => spawned?,
+    };
+    child.stdin.take().map(|mut stdin| stdin.write_all(&std::fs::read(repo.join(path))?)).transpose()?;
+    let output = child.wait_with_output()?;
+    if output.status.success() {
+        std::fs::write(repo.join(path), output.stdout)?;
+    }
+    Ok(output.status.success())
+}

@@ -1,0 +1,117 @@
+//! Everything people wrote, as JSON Lines or as a notes file.
+//!
+//! Local paths, ledgers, receipts and the index stay behind. Code is in git, and travels with the repo.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
+
+use schemars::JsonSchema;
+use scholion_model::{Code, Error, Kind, Repo, Result, text};
+use scholion_pack::ShownRecord;
+use serde::{Deserialize, Serialize};
+
+use super::line::{FORMAT, Line};
+use crate::{AuditRequest, Engine};
+
+const PAGE: usize = 1000;
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct MarkdownReply {
+    pub markdown: String,
+}
+
+impl Engine {
+    /// Writes every repo, or the one named with `--repo`. Each line comes after those it refers to.
+    pub fn export(&self, out: &mut dyn Write) -> Result<()> {
+        let mut emit = |line: Line| {
+            let written =
+                serde_json::to_writer(&mut *out, &line).map_err(std::io::Error::from).and_then(|()| writeln!(out));
+            written.map_err(|error| {
+                Error::new(Code::Failed, format!("cannot write the export: {error}"), "check where it goes")
+            })
+        };
+        self.store.read(|| {
+            let repos = self
+                .caller
+                .repo
+                .as_ref()
+                .map_or_else(|| self.store.repos(), |name| Ok(vec![self.repo_named(name)?]))?;
+            let mut tasks = self.store.tasks()?;
+            tasks.retain(|task| repos.iter().any(|repo| repo.id == task.repo_id));
+            let task_ids: BTreeSet<String> = tasks.iter().map(|task| task.id.clone()).collect();
+            emit(Line::Export { format: FORMAT })?;
+            repos.iter().cloned().map(Line::Repo).try_for_each(&mut emit)?;
+            self.store.profiles()?.into_iter().map(Line::Agent).try_for_each(&mut emit)?;
+            for task in tasks {
+                let (checkpoints, checks) = (self.store.checkpoints(&task.id)?, self.store.checks(&task.id)?);
+                emit(Line::Task(task))?;
+                checkpoints
+                    .into_iter()
+                    .map(Line::Checkpoint)
+                    .chain(checks.into_iter().map(Line::Check))
+                    .try_for_each(&mut emit)?;
+            }
+            let events = self.store.events()?.into_iter().filter(|event| task_ids.contains(&event.task_id));
+            events.map(Line::Event).try_for_each(&mut emit)?;
+            self.store.tombstones()?.into_iter().try_for_each(|id| emit(Line::Tombstone { id }))?;
+            let mut snippets = BTreeSet::new();
+            repos.iter().try_for_each(|repo| self.each_memory_line(repo, &mut snippets, &mut emit))
+        })
+    }
+
+    /// A repo's conventions, and its records with all that belongs to them. A snippet in `written` is left out.
+    pub(super) fn each_memory_line(
+        &self,
+        repo: &Repo,
+        written: &mut BTreeSet<String>,
+        visit: &mut dyn FnMut(Line) -> Result<()>,
+    ) -> Result<()> {
+        self.store.conventions(&repo.id)?.into_iter().map(Line::Convention).try_for_each(&mut *visit)?;
+        for from in (0..self.store.record_count(&repo.id)?).step_by(PAGE) {
+            for record in self.store.records_from(&repo.id, from, PAGE)?.into_iter().map(|found| found.record) {
+                let disputes = self.store.disputes_of(&record.id)?.into_iter().map(Line::Dispute);
+                let confirmations = self.store.confirmations_of(&record.id)?.into_iter().map(Line::Confirmation);
+                for line in [Line::Record(record)].into_iter().chain(disputes).chain(confirmations) {
+                    for hash in line.snippets().into_iter().filter(|hash| written.insert(hash.clone())) {
+                        self.store.snippet(&hash)?.map_or(Ok(()), |text| visit(Line::Snippet { hash, text }))?;
+                    }
+                    visit(line)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The caller's repo's conventions and current records, by the file that each is about.
+    pub fn export_markdown(&self) -> Result<MarkdownReply> {
+        let repo = self.caller_repo()?;
+        let mut markdown = format!("# Notes on {}\n", repo.name);
+        let rules = self.conventions(&repo)?;
+        markdown += if rules.is_empty() { "" } else { "\n## Conventions\n\n" };
+        for rule in rules {
+            let required = if rule.required { ", required" } else { "" };
+            markdown += &(text::one_line(&format!("- {} (`{}`{required})", rule.summary, rule.glob)) + "\n");
+        }
+        let mut by_file: BTreeMap<Option<String>, Vec<ShownRecord>> = BTreeMap::new();
+        for record in self.audit(&AuditRequest { all: true })?.records {
+            let path = record.anchors.first().map(|anchor| anchor.split(':').next().unwrap_or(anchor).to_owned());
+            by_file.entry(path).or_default().push(record);
+        }
+        for (path, mut records) in by_file {
+            records.sort_by_key(|record| (record.kind, record.created_at));
+            markdown += &format!("\n## {}\n\n", text::one_line(path.as_deref().unwrap_or("General")));
+            markdown.extend(records.iter().map(note));
+        }
+        Ok(MarkdownReply { markdown })
+    }
+}
+
+fn note(record: &ShownRecord) -> String {
+    let kind = if record.kind == Kind::Attempt { "dead end" } else { record.kind.as_str() };
+    let anchors = record.anchors.iter().map(|anchor| format!("`{anchor}`"));
+    let about: Vec<String> =
+        anchors.chain([record.author.clone(), record.observed_at.date()]).chain(record.labels()).collect();
+    let line = format!("- **{}{}:** {} ({})", kind[..1].to_uppercase(), &kind[1..], record.summary, about.join(", "));
+    let detail = [&record.body].into_iter().chain(&record.error).map(|detail| text::quoted(detail)).collect::<String>();
+    detail.lines().fold(text::one_line(&line) + "\n", |note, line| format!("{note}  {line}\n"))
+}

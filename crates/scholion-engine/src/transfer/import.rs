@@ -1,0 +1,216 @@
+//! Reading an export, a list of records, notes files or git's reverts into the store, all or nothing.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use scholion_code::{file_name, fingerprint_bytes};
+use scholion_model::{Error, FailedPart, Record, Result, text};
+use scholion_pack::ShownRecord;
+use serde::Serialize;
+
+use super::line::{FORMAT, Line};
+use super::mentions::Mentions;
+use super::notes;
+use crate::files::Files;
+use crate::memory::{Reader, Resolver, Snippets, json_lines};
+use crate::site::Site;
+use crate::{Engine, NewRecord, RecordRequest};
+
+#[derive(Debug, Default)]
+pub struct ImportRequest {
+    pub files: Vec<ImportFile>,
+    /// Turn the reverts in the checkout's history into dead ends.
+    pub history: bool,
+    pub dry_run: bool,
+}
+
+#[derive(Debug)]
+pub struct ImportFile {
+    /// `None` for standard input.
+    pub path: Option<PathBuf>,
+    pub bytes: Vec<u8>,
+    /// It was found in a folder, and not named by itself.
+    pub is_in_folder: bool,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct ImportReply {
+    /// How many lines of each type were new.
+    pub added: BTreeMap<&'static str, usize>,
+    /// How many were in the store already, or have been purged from it.
+    pub skipped: usize,
+    /// The new records that came from notes, lists or history.
+    pub records: Vec<ShownRecord>,
+}
+
+/// A record that has yet to be checked and anchored.
+pub(super) struct Draft {
+    pub(super) new: NewRecord,
+    pub(super) source: String,
+    /// Text that may mention its code; the first that does is used.
+    pub(super) mentions: Vec<String>,
+    pub(super) diff: Vec<FailedPart>,
+}
+
+impl Engine {
+    /// Adds what the store does not have. What it has is left as it is.
+    pub fn import(&self, request: &ImportRequest) -> Result<ImportReply> {
+        self.require_writable("")?;
+        let (mut lines, mut drafts) = (Vec::new(), Vec::new());
+        for file in &request.files {
+            let source = self.source_name(file);
+            let read = self.read_file(file, &source, &mut lines, &mut drafts);
+            read.map_err(|error| if request.files.len() > 1 { error.at(&source) } else { error })?;
+        }
+        let (mut records, mut snippets) = Default::default();
+        if request.history || !drafts.is_empty() {
+            let site = self.site(&self.place()?, None)?;
+            drafts.extend(request.history.then(|| self.reverts(&site)).transpose()?.into_iter().flatten());
+            (records, snippets) = self.prepare_drafts(&site, &drafts)?;
+        }
+        // An edited file may have a line before the one it refers to.
+        lines.sort_by_key(|(_, line)| line.stage());
+        let reply = self.store.write_unless(request.dry_run, || {
+            let mut reply = ImportReply::default();
+            for (number, line) in
+                lines.into_iter().filter(|(_, line)| !matches!(line, Line::Export { format: ..=FORMAT }))
+            {
+                let noun = line.noun();
+                reply.count(noun, self.import_line(line).map_err(|error| error.at(format!("line {number}")))?);
+            }
+
+            for record in records {
+                let stored = self.import_record(record, &snippets)?;
+                reply.count("record", stored.is_some());
+                reply.records.extend(stored.map(|record| Reader::show_new(self, &record, None)).transpose()?);
+            }
+            Ok(reply)
+        })?;
+        if !request.dry_run && reply.added.contains_key("tombstone") {
+            self.scrub()?.iter().for_each(|copy| self.warn(format!("purged text may remain in {copy}")));
+        }
+        Ok(reply)
+    }
+
+    /// Its path from the top of the repo, or else its name.
+    fn source_name(&self, file: &ImportFile) -> String {
+        let Some(path) = &file.path else { return "standard input".to_owned() };
+        let inside = path.canonicalize().ok().zip(self.folder_checkout());
+        let inside =
+            inside.and_then(|(path, checkout)| Some(path.strip_prefix(&checkout.root).ok()?.to_str()?.to_owned()));
+        inside.unwrap_or_else(|| file_name(&path.to_string_lossy()).to_owned())
+    }
+
+    fn read_file(
+        &self,
+        file: &ImportFile,
+        source: &str,
+        lines: &mut Vec<(usize, Line)>,
+        drafts: &mut Vec<Draft>,
+    ) -> Result<()> {
+        let text = text::decode(&file.bytes)
+            .ok_or_else(|| Error::bad_input("the input is not text", "name a notes file, or what `av export` wrote"))?;
+        let draft = |new, mentions| Draft { new, source: source.to_owned(), mentions, diff: Vec::new() };
+        if !is_json(source, &text) {
+            let notes = notes::read(&text, file.is_in_folder.then(|| file_name(source)));
+            if notes.is_empty() && !file.is_in_folder {
+                self.warn(format!("{source} holds nothing to import"));
+            }
+            for notes::Note { kind, summary, body, heading, line } in notes {
+                let mentions = vec![format!("{summary}\n{body}"), heading];
+                drafts.push(draft(
+                    NewRecord { kind: kind.to_string(), summary, body, line: Some(line), ..NewRecord::default() },
+                    mentions,
+                ));
+            }
+            return Ok(());
+        }
+        json_lines::read(&file.bytes, |number, value| {
+            if value.get("type").is_some() && (value.get("id").is_some() || value.get("summary").is_none()) {
+                let bad = |error: serde_json::Error| {
+                    Error::bad_input(error.to_string(), "import the whole file as `av export` wrote it")
+                };
+                lines.push((number, serde_json::from_value(value).map_err(bad)?));
+            } else {
+                let new = RecordRequest::read_record(value, &mut |warning| self.warn(warning))?;
+                let mentions = Vec::from_iter(new.anchors.is_empty().then(|| format!("{}\n{}", new.summary, new.body)));
+                drafts.push(draft(NewRecord { line: Some(number), ..new }, mentions));
+            }
+            Ok(())
+        })
+    }
+
+    /// They belong to no task, branch or session, and are anchored on the code as it is now.
+    fn prepare_drafts(&self, site: &Site, drafts: &[Draft]) -> Result<(Vec<Record>, Snippets)> {
+        self.with_indexes(&site.repo, |indexes| {
+            let (view, disk) =
+                (self.code_view(&indexes.code, site)?, Files::on_disk(&site.checkout, Some(&indexes.code)));
+            let (mentions, mut resolver) = (Mentions::new(&view), Resolver::new(self, site, &disk)?);
+            let (mut records, mut anchored) = (Vec::new(), BTreeMap::new());
+            for Draft { new, source, mentions: texts, diff } in drafts {
+                let place =
+                    |error: Error| error.at(new.line.map_or(source.clone(), |line| format!("{source}, line {line}")));
+                let mut record = self.check_record(site, new).map_err(place)?;
+                let mut specs = Vec::new();
+                for typed in &new.anchors {
+                    specs.extend(
+                        resolver
+                            .resolve(typed)
+                            .inspect_err(|error| self.warn(format!("{}, and was left out", place(error.clone())))),
+                    );
+                }
+                specs.extend(mentions.of_parts(diff)?);
+                for text in texts {
+                    specs.extend(if specs.is_empty() { mentions.in_text(text, source)? } else { Vec::new() });
+                }
+                for spec in specs {
+                    let key = spec.to_string();
+                    let anchor = anchored.get(&key).cloned().map_or_else(|| resolver.anchor(&spec), Ok)?;
+                    record.anchors.extend((!record.anchors.contains(&anchor)).then(|| anchor.clone()));
+                    anchored.insert(key, anchor);
+                }
+                records.push(Record {
+                    branch: None,
+                    base: None,
+                    session: None,
+                    source: Some(source.clone()),
+                    diff: diff.clone(),
+                    ..record
+                });
+            }
+            Ok((records, resolver.snippets))
+        })
+    }
+
+    /// Its id comes of what it says, so it is one record in every clone, and stays purged once it has been.
+    fn import_record(&self, mut record: Record, snippets: &Snippets) -> Result<Option<Record>> {
+        record.id = Record { diff: Vec::new(), ..record.clone() }.identity();
+        if self.store.record(&record.id)?.is_some_and(|other| other.repo_id != record.repo_id) {
+            record.id = fingerprint_bytes([&*record.repo_id, &record.id].concat().as_bytes());
+        }
+        if self.store.is_erased(&record.id)? || !self.add_record(&record)? {
+            return Ok(None);
+        }
+        let used = Line::Record(record.clone())
+            .snippets()
+            .into_iter()
+            .filter_map(|hash| Some((hash.clone(), snippets.get(&hash)?.clone())));
+        self.store_snippets(&used.collect())?;
+        Ok(Some(record))
+    }
+}
+
+impl ImportReply {
+    fn count(&mut self, noun: &'static str, is_new: bool) {
+        *if is_new { self.added.entry(noun).or_default() } else { &mut self.skipped } += 1;
+    }
+}
+
+/// A notes file may start with a link, which starts like an array.
+fn is_json(name: &str, text: &str) -> bool {
+    let start = text.trim_start_matches(|c: char| c.is_whitespace() || "[\u{feff}".contains(c));
+    [".json", ".jsonl", ".ndjson"].iter().any(|end| name.to_lowercase().ends_with(end))
+        || start.trim() == "]"
+        || text.trim_start().starts_with("[[[")
+        || start.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with(['"', '}']))
+}

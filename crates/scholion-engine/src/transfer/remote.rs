@@ -1,0 +1,285 @@
+//! Exchanging a repo's records and conventions through one ref on a git remote.
+//!
+//! The ref holds a set of lines, each under an id of its own, so joining two memories is a union and cannot conflict.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use scholion_model::{Code, Convention, Error, Kind, Record, Repo, Result, TaskState, short, text};
+use scholion_vcs::{Checkout, MEMORY_REF, MemoryRef};
+use serde::Serialize;
+
+use super::line::{FORMAT, Line};
+use crate::Engine;
+use crate::memory::TASK_BRANCH;
+
+const TRIES: usize = 20;
+
+#[derive(Debug, Default)]
+pub struct ExchangeRequest {
+    /// A name or a URL; by default `origin`, or the only remote.
+    pub remote: Option<String>,
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct ExchangeReply {
+    pub remote: String,
+    /// How many lines of each type were new to the other side.
+    pub counts: BTreeMap<&'static str, usize>,
+    pub records: Vec<Exchanged>,
+    pub conventions: Vec<Exchanged>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Exchanged {
+    pub id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<Kind>,
+    pub summary: String,
+}
+
+/// What the ref holds.
+#[derive(Default)]
+struct Shared {
+    /// By type and id.
+    lines: BTreeMap<(&'static str, String), Line>,
+    /// Those that this version cannot read are left as they are.
+    unknown: Vec<String>,
+}
+
+impl Engine {
+    pub fn push_memory(&self, request: &ExchangeRequest) -> Result<ExchangeReply> {
+        let (repo, checkout, remote) = self.exchange_ends(request)?;
+        let mut own = Vec::new();
+        self.store.read(|| {
+            self.each_memory_line(&repo, &mut BTreeSet::new(), &mut |line| {
+                self.for_others(line).map(|line| own.extend(line))
+            })
+        })?;
+        let reply = self.publish(&checkout, &remote, &own, &|_| false, request.dry_run)?;
+        self.store.write_unless(request.dry_run, || self.note_remote(&repo, &remote))?;
+        Ok(reply)
+    }
+
+    /// Adds `own` to the remote's memory, and takes out what has been purged on either side or `is_doomed`.
+    pub(super) fn publish(
+        &self,
+        checkout: &Checkout,
+        remote: &str,
+        own: &[Line],
+        is_doomed: &dyn Fn(&Line) -> bool,
+        dry_run: bool,
+    ) -> Result<ExchangeReply> {
+        for _ in 0..TRIES {
+            let memory = MemoryRef::fetch(checkout, remote, &self.scratch())?;
+            let mut shared = Shared::read(&memory.files)?;
+            let doomed = shared.lines.iter().filter(|(_, line)| is_doomed(line)).map(|((_, id), _)| id.clone());
+            let tombstones: Vec<Line> =
+                doomed.chain(self.store.tombstones()?).map(|id| Line::Tombstone { id }).collect();
+            let new: BTreeSet<_> = own.iter().chain(&tombstones).filter_map(|line| shared.add(line)).collect();
+            shared.drop_the_dead();
+            let mut reply = ExchangeReply { remote: shown(remote), ..ExchangeReply::default() };
+            new.iter().filter_map(|key| shared.lines.get(key)).for_each(|line| reply.note(line));
+            if dry_run || reply.counts.is_empty() || memory.replace(&shared.files()?, self.agent())? {
+                return Ok(reply);
+            }
+        }
+        Err(Error::new(
+            Code::GitFailed,
+            format!("{MEMORY_REF} kept moving on {}", shown(remote)),
+            "run the command again",
+        ))
+    }
+
+    pub fn pull_memory(&self, request: &ExchangeRequest) -> Result<ExchangeReply> {
+        let (repo, checkout, remote) = self.exchange_ends(request)?;
+        let shared = Shared::read(&MemoryRef::fetch(&checkout, &remote, &self.scratch())?.files)?;
+        if !shared.unknown.is_empty() {
+            self.warn(format!(
+                "left out {} that this version cannot read",
+                text::counted(shared.unknown.len(), "line")
+            ));
+        }
+        let mut lines: Vec<Line> = shared.lines.into_values().collect();
+        lines.sort_by_key(|line| {
+            (line.stage(), if let Line::Record(record) = line { Some(record.created_at) } else { None })
+        });
+        let reply = self.store.write_unless(request.dry_run, || {
+            let mut reply = ExchangeReply { remote: shown(&remote), ..ExchangeReply::default() };
+            if !lines.is_empty() {
+                self.note_remote(&repo, &remote)?;
+            }
+            for line in &lines {
+                match self.pull_line(&repo, line.clone()) {
+                    Ok(true) => reply.note(line),
+                    Ok(false) => {}
+                    // One bad line must not keep the rest from everyone.
+                    Err(error) if error.code.exit_code() == Code::BadInput.exit_code() => {
+                        self.warn(format!("a {} was left out: {error}", line.noun()))
+                    }
+                    Err(error) => return Err(error),
+                }
+            }
+            Ok(reply)
+        })?;
+        if !request.dry_run && reply.counts.contains_key("tombstone") {
+            self.scrub()?.iter().for_each(|copy| self.warn(format!("purged text may remain in {copy}")));
+        }
+        Ok(reply)
+    }
+
+    fn pull_line(&self, repo: &Repo, line: Line) -> Result<bool> {
+        match line {
+            Line::Record(record) => match self.store.record(&record.id)? {
+                Some(known) if known.repo_id != repo.id => Err(Error::bad_input(
+                    "another repo in this store has it; to share its memory, use `av init --join`",
+                    "",
+                )),
+                Some(_) => Ok(record.base.is_none() && self.store.mark_landed(&record.id)?),
+                None => self.import_line(Line::Record(Record { repo_id: repo.id.clone(), task_id: None, ..record })),
+            },
+            Line::Convention(rule) => {
+                let is_twin = |own: &Convention| {
+                    own.id != rule.id
+                        && (&own.glob, &own.summary, own.required) == (&rule.glob, &rule.summary, rule.required)
+                };
+                let is_new = (rule.removed_at.is_some() || !self.conventions(repo)?.iter().any(is_twin))
+                    && self.import_line(Line::Convention(Convention { repo_id: repo.id.clone(), ..rule.clone() }))?;
+                if is_new && rule.required && rule.removed_at.is_none() {
+                    let (id, summary) = (short(&rule.id), text::cut_at_word(&rule.summary, 300));
+                    self.warn(format!("{} added a required convention, which is in every pack from now on: {summary} (to drop it: av convention remove cnv:{id})", rule.author));
+                }
+                Ok(is_new)
+            }
+            line => self.import_line(line),
+        }
+    }
+
+    /// For a purge to reach. A password is not stored; git may have another way to sign in by then.
+    fn note_remote(&self, repo: &Repo, remote: &str) -> Result<()> {
+        self.store.add_memory_remote(&self.machine, &repo.id, &shown(remote))
+    }
+
+    fn exchange_ends(&self, request: &ExchangeRequest) -> Result<(Repo, Checkout, String)> {
+        self.require_writable("")?;
+        let (place, repo) = (self.place()?, self.caller_repo()?);
+        let checkout = self.home_checkout(&place, &repo)?;
+        let missing =
+            || Error::not_found(format!("repo {} has no remote named origin", repo.name), "name one, or give its URL");
+        let remote = match &request.remote {
+            // Git runs at the top of the checkout, and a later purge from anywhere.
+            Some(path)
+                if path.starts_with('.')
+                    && let Some(Ok(path)) =
+                        self.caller.folder.as_ref().map(|folder| folder.join(path).canonicalize()) =>
+            {
+                path.display().to_string()
+            }
+            Some(remote) => remote.clone(),
+            None => checkout.usual_remote()?.ok_or_else(missing)?,
+        };
+        Ok((repo, checkout, remote))
+    }
+
+    /// The line as another machine can use it. Tasks stay here, so a record of one says instead whether it has landed.
+    fn for_others(&self, line: Line) -> Result<Option<Line>> {
+        let mut record = match line {
+            Line::Record(record) => Record { repo_id: String::new(), session: None, ..record },
+            Line::Convention(rule) => return Ok(Some(Line::Convention(Convention { repo_id: String::new(), ..rule }))),
+            line => return Ok(Some(line)),
+        };
+        let Some(task) = record.task_id.take().map(|id| self.store.task(&id)).transpose()?.flatten() else {
+            return Ok(Some(Line::Record(record)));
+        };
+        // By its id, since no purge could take its title back from other machines.
+        record.branch = Some(format!("{TASK_BRANCH}{}", short(&task.id)));
+        if task.state != TaskState::Merged {
+            (record.base, record.head) = (task.base.clone(), task.base);
+        }
+        Ok(record.is_lesson().then_some(Line::Record(record)))
+    }
+}
+
+impl Shared {
+    fn read(files: &BTreeMap<String, String>) -> Result<Self> {
+        if files.get("format").is_some_and(|format| format.trim().parse().is_ok_and(|format: u32| format > FORMAT)) {
+            return Err(Error::new(
+                Code::StoreTooNew,
+                "the remote's memory was written by a newer scholion",
+                "upgrade scholion",
+            ));
+        }
+        let mut shared = Self::default();
+        for text in files.iter().filter(|(name, _)| name.ends_with(".jsonl")).flat_map(|(_, content)| content.lines()) {
+            match serde_json::from_str::<Line>(text) {
+                Ok(line) if !line.ids().is_empty() => _ = shared.add(&line),
+                _ => shared.unknown.push(text.to_owned()),
+            }
+        }
+        Ok(shared)
+    }
+
+    /// Returns its key if it is new, or tells of a landing or a removal that is.
+    fn add(&mut self, line: &Line) -> Option<(&'static str, String)> {
+        let key = (line.noun(), (*line.ids().first()?).to_owned());
+        let is_new = match (self.lines.get(&key), line) {
+            (Some(Line::Record(old)), Line::Record(new)) => old.base.is_some() && new.base.is_none(),
+            (Some(Line::Convention(old)), Line::Convention(new)) => {
+                old.removed_at.is_none() && new.removed_at.is_some()
+            }
+            (old, _) => old.is_none(),
+        };
+        is_new.then(|| self.lines.insert(key.clone(), line.clone())).map(|_| key)
+    }
+
+    /// Drops what has a tombstone, and what belonged to nothing else.
+    fn drop_the_dead(&mut self) {
+        let ids_of = |lines: &BTreeMap<(&str, String), Line>, noun: &str| -> BTreeSet<String> {
+            lines.keys().filter(|(own, _)| *own == noun).map(|(_, id)| id.clone()).collect()
+        };
+        let dead = ids_of(&self.lines, "tombstone");
+        self.lines.retain(|(noun, _), line| *noun == "tombstone" || line.ids().iter().all(|id| !dead.contains(*id)));
+        let records = ids_of(&self.lines, "record");
+        self.lines.retain(|_, line| line.ids().get(1).is_none_or(|id| records.contains(*id)));
+        let used: BTreeSet<String> = self.lines.values().flat_map(Line::snippets).collect();
+        self.lines.retain(|(noun, id), _| *noun != "snippet" || used.contains(id));
+    }
+
+    /// Split by the start of the id, so that git sends only the files that changed.
+    fn files(&self) -> Result<BTreeMap<String, String>> {
+        let mut files = BTreeMap::from([("format".to_owned(), format!("{FORMAT}\n"))]);
+        for ((_, id), line) in &self.lines {
+            let start: String = id.chars().filter(char::is_ascii_hexdigit).take(1).collect();
+            *files.entry(format!("memory-{start}.jsonl")).or_default() +=
+                &(serde_json::to_string(line).map_err(Error::unexpected)? + "\n");
+        }
+        files.extend((!self.unknown.is_empty()).then(|| ("other.jsonl".to_owned(), self.unknown.join("\n") + "\n")));
+        Ok(files)
+    }
+}
+
+impl ExchangeReply {
+    fn note(&mut self, line: &Line) {
+        *self.counts.entry(line.noun()).or_default() += 1;
+        match line {
+            Line::Record(Record { id, kind, summary, .. }) => self.records.push(Exchanged {
+                id: format!("rec:{}", short(id)),
+                kind: Some(*kind),
+                summary: summary.clone(),
+            }),
+            Line::Convention(Convention { id, summary, removed_at, .. }) => {
+                let summary = if removed_at.is_some() { format!("{summary} (removed)") } else { summary.clone() };
+                self.conventions.push(Exchanged { id: format!("cnv:{}", short(id)), kind: None, summary });
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Without the name and password that an HTTP URL may hold.
+fn shown(remote: &str) -> String {
+    let parts = remote.split_once("://").filter(|(scheme, _)| scheme.starts_with("http"));
+    let bare = parts
+        .and_then(|(scheme, rest)| Some((scheme, rest.split_once('@').filter(|(login, _)| !login.contains('/'))?.1)));
+    bare.map_or(remote.to_owned(), |(scheme, rest)| format!("{scheme}://{rest}"))
+}

@@ -1,0 +1,78 @@
+//! Dead ends that come back when their change or their error does.
+
+use serde_json::json;
+
+use crate::hooks::agent;
+use crate::world::*;
+
+pub(crate) const FAILED: &str = "    value = float(total)\n    return 0 if value >= 50 else lookup('flat', value)";
+
+#[test]
+fn a_failed_change_is_known_in_any_workspace_whatever_its_layout_and_local_names() {
+    let shop = shop();
+    let first = shop.start("First try");
+    first.edit("shop/fees.py", "    return FLAT", FAILED);
+    let id =
+        text(&first.json("record --kind attempt --keep-diff --summary 'Floats fail at 49.999'")["records"][0]["id"]);
+    first.av("abandon");
+    assert_has(
+        &shop.av(&format!("expand {id}")),
+        "The change that failed:\n```diff\n@@ shop/fees.py:shipping\n def shipping(total):\n-    return FLAT\n+    value",
+    );
+
+    let second = shop.agent("codex").start("Second try");
+    let codex = agent(&second, "codex", "s");
+    second.edit("shop/fees.py", "    return FLAT", "    return 0 if Decimal(total) >= LIMIT else FLAT");
+    assert_eq!(
+        (codex.after("Edit", &second, "shop/fees.py"), &second.json("status")["repeats"]),
+        (String::new(), &json!([]))
+    );
+
+    let again = "    x = float(total)  # again\n    return (\n        0\n        if x >= 50\n        else lookup(\"flat\", x,)\n    )";
+    second.write("shop/fees.py", FEES.replace("    return FLAT", again));
+    let line = format!("{id} attempt: Floats fail at 49.999 @ shop/fees.py:shipping");
+    assert_has(&codex.after("Edit", &second, "shop/fees.py"), &line);
+    assert_eq!(codex.after("Edit", &second, "shop/fees.py"), "");
+    second.av("submit --record 'note: Needed'");
+    for shown in [second.av("status"), codex.shell.av("context"), shop.av("bundle second-try")] {
+        assert_has(&shown, &format!("{line} (this work now holds the same change)"));
+    }
+
+    second.write("shop/fees.py", FEES);
+    assert_eq!(codex.ran("git checkout .", ""), "");
+    second.write("shop/fees.py", FEES.replace("    return FLAT", FAILED));
+    assert_has(&codex.ran("git apply x.patch", ""), &line);
+}
+
+#[test]
+fn a_dead_end_with_no_change_to_keep_is_still_recorded() {
+    let reply = shop().json("record --kind attempt --keep-diff --summary 'Too late'");
+    assert_has(&reply["warnings"].to_string(), "no diff was kept");
+    assert_eq!(column(&reply["records"], "summary"), ["Too late"]);
+}
+
+#[test]
+fn an_error_brings_its_record_up_once_and_is_found_from_pasted_output() {
+    let shop = shop();
+    let printed = |folder: &str, line: u32, last: &str| {
+        format!("Traceback (most recent call last):\n  File \"{folder}/fees.py\", line {line}, in shipping\n{last}")
+    };
+    let error = printed("/a", 5, "TypeError: <Cart at 0x7f3a10> is not iterable");
+    let id = text(
+        &shop.json(&format!("record --kind attempt --summary 'Pass the sum' --error '{error}'"))["records"][0]["id"],
+    );
+    shop.record("note", "", "Traceback most recent call last: file line shipping collected items");
+
+    let (claude, again) = (
+        agent(&shop, "claude", "s"),
+        format!("collected 3 items\n{}", printed("/b/c", 71, "TypeError: <Cart at 0x55d2c0> is not iterable")),
+    );
+    assert_eq!(claude.ran("pytest", &printed("/a", 5, "KeyError: total")), "");
+    assert_eq!(claude.ran(&format!("av expand {id}"), &error), "");
+    let failure =
+        json!({"tool_name": "Bash", "tool_input": {"command": "pytest"}, "error": format!("Exit code 1\n{again}")});
+    assert_has(&claude.told("PostToolUseFailure", failure), &format!("{id} attempt: Pass the sum"));
+    assert_eq!(claude.ran("pytest", &again), "");
+    assert_has(&agent(&shop, "codex", "t").ran("cat test.log", &again), &id);
+    assert_eq!(shop.json(&format!("search '{again}'"))["records"][0]["id"], id);
+}

@@ -1,0 +1,99 @@
+//! What a repo already knows: its reverts and its notes.
+
+use crate::dead_ends::FAILED;
+use crate::world::*;
+
+const NOTES: &str = "# Notes\n\n- Decision: Waive fees in `shipping`, not in Cart.total\n- Keep shop/cart.py free of I/O, café or not\n\n## Dead ends\n\n- Caching tax() served stale rates\n  - for a whole day\n";
+
+fn lines(reply: &serde_json::Value) -> Vec<String> {
+    let line = |record: &serde_json::Value| {
+        format!("{} {} {}", text(&record["kind"]), text(&record["summary"]), record["anchors"])
+    };
+    reply["records"].as_array().unwrap().iter().map(line).collect()
+}
+
+#[test]
+fn reverts_become_dead_ends_unless_the_change_came_back() {
+    let shop = shop();
+    shop.edit("shop/fees.py", "/ 5", "/ 4").commit("Raise the tax");
+    (0..2).for_each(|_| _ = shop.git("revert --no-edit HEAD"));
+    shop.edit("shop/fees.py", "    return FLAT", FAILED).commit("Compare floats");
+    let failed = shop.git("rev-parse HEAD");
+    shop.git("revert -n HEAD");
+    shop.commit(&format!("Revert \"Compare floats\"\n\nThis reverts commit {failed}.\n\nIt fails at 49.999."));
+
+    let expected = [r#"attempt "Compare floats" was reverted: It fails at 49.999. ["shop/fees.py:shipping"]"#];
+    assert_eq!(lines(&shop.json("import --history --dry-run")), expected);
+    assert_eq!(lines(&shop.json("import --history")), expected);
+    assert_eq!(shop.av("import --history"), "Imported nothing; 1 already here\n");
+    shop.git(&format!("cherry-pick -n {failed}"));
+    assert_has(&shop.av("status"), &format!("(from commit {})", &shop.git("rev-parse HEAD")[..8]));
+}
+
+#[test]
+fn notes_are_anchored_on_what_they_mention_however_the_file_was_saved() {
+    let shop = shop();
+    shop.write("NOTES.md", NOTES);
+    let expected = [
+        r#"decision Waive fees in `shipping`, not in Cart.total ["shop/fees.py:shipping","shop/cart.py:Cart.total"]"#,
+        r#"note Keep shop/cart.py free of I/O, café or not ["shop/cart.py"]"#,
+        r#"attempt Caching tax() served stale rates ["shop/fees.py:tax"]"#,
+    ];
+    assert_has(
+        &shop.av("import NOTES.md --dry-run"),
+        "stale rates @ shop/fees.py:tax (from NOTES.md)\nWould import 3 records",
+    );
+    assert_eq!(lines(&shop.json("import NOTES.md")), expected);
+
+    let utf16: Vec<u8> = format!("\u{feff}{NOTES}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let latin1: Vec<u8> = NOTES.chars().map(|c| c as u8).collect();
+    let texts = [
+        format!("\u{feff}{NOTES}"),
+        NOTES.replace('\n', "\r\n"),
+        NOTES.replace('\n', "\r"),
+        NOTES.replace('\n', "  \n\n"),
+    ];
+    for saved in texts.map(String::into_bytes).into_iter().chain([utf16, latin1]) {
+        shop.write("NOTES.md", &saved);
+        assert_eq!(shop.cd("shop").av("import ../NOTES.md"), "Imported nothing; 3 already here\n", "{saved:?}");
+    }
+    let id = text(&shop.json("search stale")["records"][0]["id"]);
+    shop.av(&format!("purge {id}"));
+    assert_eq!(shop.av("import NOTES.md"), "Imported nothing; 3 already here\n");
+}
+
+#[test]
+fn a_folder_of_decision_records_and_a_json_array_are_read_too() {
+    let shop = shop();
+    shop.write("adr/README.md", "An index of the decisions here\n");
+    shop.write(
+        "adr/0001-flat.md",
+        "# 1. A flat fee\n\n## Status\n\nAccepted\n\n## Decision\n\n`shipping` ignores weight.\n",
+    );
+    assert_eq!(
+        lines(&shop.json("import adr")),
+        [r#"decision A flat fee: `shipping` ignores weight. ["shop/fees.py:shipping"]"#]
+    );
+    shop.write(
+        "list.json",
+        r#"[{"Kind": "Decision", "summary": "A fifth", "anchors": ["shop/fees.py:tax", "lost.py"]}]"#,
+    );
+    assert_eq!(lines(&shop.json("import list.json")), [r#"decision A fifth ["shop/fees.py:tax"]"#]);
+    shop.write("bad.json", "{\"kind\": \"note\", \"summary\": \"Fine\"}\n{\"summary\": \"No kind\"}");
+    assert_has(&shop.refused("import bad.json", 2, "bad_input"), "line 2");
+    assert_eq!(shop.exported("record").len(), 2);
+}
+
+#[test]
+fn the_memory_leaves_as_a_notes_file() {
+    let shop = shop();
+    shop.av("convention add --glob shop/** --summary 'Money is Decimal' --required");
+    let old = shop.record("decision", "shop/fees.py:tax", "A tenth");
+    shop.av(&format!(
+        "record --kind decision --anchor shop/fees.py:tax --summary 'A fifth' --body '# By law' --supersedes {old}"
+    ));
+    shop.record("attempt", "", "Floats drift");
+    let expected = "# Notes on shop\n\n## Conventions\n\n- Money is Decimal (`shop/**`, required)\n\n## General\n\n- **Dead end:** Floats drift (claude, 0000-00-00)\n\n\
+        ## shop/fees.py\n\n- **Decision:** A fifth (`shop/fees.py:tax`, claude, 0000-00-00)\n  > # By law\n";
+    assert_eq!(shop.stable(&shop.av("export --markdown")), expected);
+}
