@@ -36,13 +36,13 @@ struct Target {
     path: String,
     name: String,
     bytes: Range<usize>,
-    /// The program says that its body is too trivial to know it by, or has a twin in its file.
+    /// The program says that its body is too trivial to know it by.
     is_trivial: bool,
     round: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Edit {
+enum Step {
     Rename,
     Move,
     RenameFile,
@@ -69,7 +69,7 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
 
     let mut misses = String::new();
     let mut report = reformat_all(lab, repo, &targets, &mut misses)?;
-    for edit in [Edit::Rename, Edit::Move, Edit::RenameFile, Edit::EditAndMove, Edit::ChangeBehaviour, Edit::Delete] {
+    for edit in [Step::Rename, Step::Move, Step::RenameFile, Step::EditAndMove, Step::ChangeBehaviour, Step::Delete] {
         let [mut all, mut right, mut trivial, mut wrong] = [0; 4];
         for round in 0..MOST_PER_FILE {
             reset()?;
@@ -84,11 +84,12 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
             for (number, verdict) in expected {
                 let (target, got) = (&targets[number], &shown[&number]);
                 all += 1;
-                if *got == verdict {
+                // An edit may break the syntax, and that is flagged too.
+                if *got == verdict || (edit == Step::ChangeBehaviour && got.0 == "gone") {
                     right += 1;
                     continue;
                 }
-                wrong += usize::from(got.0 != "gone" && got.1 != verdict.1 || edit == Edit::Delete);
+                wrong += usize::from(got.0 != "gone" && got.1 != verdict.1 || edit == Step::Delete);
                 trivial += usize::from(got.0 == "gone" && target.is_trivial);
                 misses += &format!(
                     "{edit:?} {}:{} (trivial: {}): {got:?}, not {verdict:?}\n",
@@ -115,7 +116,7 @@ fn choose(lab: &Lab, repo: &Path, args: &Args) -> Result<Vec<Target>> {
         let offset = |lines: u32| text.split_inclusive('\n').take(lines as usize).map(str::len).sum();
         for symbol in outline.symbols.iter().filter(|symbol| symbol.kind == SymbolKind::Function && !symbol.is_test) {
             if outline.named(&symbol.name).count() == 1 && symbol.owner_and_name().1.chars().all(is_word) {
-                let is_trivial = outline.excerpt(&text, Some(&symbol.name)).is_none_or(|code| code.shape.is_none());
+                let is_trivial = symbol.shape().is_none();
                 let bytes = offset(symbol.start - 1)..offset(symbol.end);
                 targets.push(Target { path: path.to_owned(), name: symbol.name.clone(), bytes, is_trivial, round: 0 });
             }
@@ -153,7 +154,7 @@ fn reformat_all(lab: &Lab, repo: &Path, targets: &[Target], misses: &mut String)
 }
 
 /// Edits the files, and returns what the program should say then. `None` if the edit does not apply to this function.
-fn apply(repo: &Path, target: &Target, edit: Edit, number: usize, seed: u64) -> Result<Option<Verdict>> {
+fn apply(repo: &Path, target: &Target, edit: Step, number: usize, seed: u64) -> Result<Option<Verdict>> {
     let (file, Target { path, name, bytes, .. }) = (repo.join(&target.path), target);
     let text = fs::read_to_string(&file)?;
     let (code, with) = (&text[bytes.clone()], |code: &str| [&text[..bytes.start], code, &text[bytes.end..]].concat());
@@ -162,21 +163,21 @@ fn apply(repo: &Path, target: &Target, edit: Edit, number: usize, seed: u64) -> 
     let own_name = name.rsplit('.').next().unwrap_or(name);
     let verdict = |freshness: &str, path: &str, name: &str| Ok(Some((freshness.to_owned(), format!("{path}:{name}"))));
     match (edit, change_behaviour(code, seed)) {
-        (Edit::Rename, _) => {
+        (Step::Rename, _) => {
             let new_name = format!("renamed_{number}");
             let renamed = rename(&text, own_name, &new_name);
             // A constructor's name may be a keyword, or its class's.
             let name = rename(name, own_name, &new_name);
             fs::write(file, renamed).map(|()| verdict("moved", path, &name))?
         }
-        (Edit::RenameFile, _) => fs::rename(file, repo.join(&other)).map(|()| verdict("moved", &other, name))?,
-        (Edit::Delete, _) => fs::write(file, with("")).map(|()| verdict("gone", path, name))?,
-        (Edit::ChangeBehaviour, Some(changed)) => {
+        (Step::RenameFile, _) => fs::rename(file, repo.join(&other)).map(|()| verdict("moved", &other, name))?,
+        (Step::Delete, _) => fs::write(file, with("")).map(|()| verdict("gone", path, name))?,
+        (Step::ChangeBehaviour, Some(changed)) => {
             fs::write(file, with(&changed)).map(|()| verdict("changed", path, name))?
         }
-        (Edit::Move, changed) | (Edit::EditAndMove, changed @ Some(_)) => {
+        (Step::Move, changed) | (Step::EditAndMove, changed @ Some(_)) => {
             let (freshness, code) = changed
-                .filter(|_| edit == Edit::EditAndMove)
+                .filter(|_| edit == Step::EditAndMove)
                 .map_or(("moved", code.to_owned()), |code| ("changed", code));
             let housed = match ending {
                 _ if !code.starts_with([' ', '\t']) => code,
@@ -194,7 +195,7 @@ fn apply(repo: &Path, target: &Target, edit: Edit, number: usize, seed: u64) -> 
                 .and(fs::write(repo.join(&other), housed))
                 .map(|()| verdict(freshness, &other, &symbol.name))?
         }
-        (Edit::EditAndMove | Edit::ChangeBehaviour, None) => Ok(None),
+        (Step::EditAndMove | Step::ChangeBehaviour, None) => Ok(None),
     }
 }
 

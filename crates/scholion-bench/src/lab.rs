@@ -56,7 +56,7 @@ impl Lab {
         self.run(&self.program, folder, args, input.as_bytes())
     }
 
-    fn run(&self, program: &Path, folder: &Path, args: &[&str], input: &[u8]) -> Result<String> {
+    pub(crate) fn run(&self, program: &Path, folder: &Path, args: &[&str], input: &[u8]) -> Result<String> {
         let mut command = Command::new(program);
         command.args(args).current_dir(folder).env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
         command.env("HOME", self.home()).env("AV_AGENT", "bench").env("GIT_CONFIG_NOSYSTEM", "1");

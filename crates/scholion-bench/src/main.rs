@@ -7,6 +7,7 @@ mod dead_ends;
 mod formatter;
 mod lab;
 mod mutations;
+mod relay;
 mod retrieval;
 mod speed;
 mod swarm;
@@ -33,6 +34,7 @@ struct Cli {
 enum Command {
     Anchors(anchors::Args),
     DeadEnds(dead_ends::Args),
+    Relay(relay::Args),
     Retrieval(retrieval::Args),
     Speed(speed::Args),
     Swarm(swarm::Args),
@@ -54,6 +56,7 @@ fn run(cli: Cli) -> Result<String> {
     match cli.command {
         Command::Anchors(args) => anchors::run(&lab, &args),
         Command::DeadEnds(args) => dead_ends::run(&lab, &args),
+        Command::Relay(args) => relay::run(&lab, &args),
         Command::Retrieval(args) => retrieval::run(&lab, &args),
         Command::Swarm(args) => swarm::run(&lab, &args),
         Command::Speed(args) => speed::run(&lab, &args),

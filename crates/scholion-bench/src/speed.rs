@@ -110,13 +110,13 @@ fn store_records(
     lab.av_with_input(repo, &["record", "--input", "-"], &numbers.map(line).collect::<String>()).map(drop)
 }
 
-fn time(job: Job<'_>, run: usize) -> Result<f64> {
+pub(crate) fn time(job: Job<'_>, run: usize) -> Result<f64> {
     let started = Instant::now();
     job(run)?;
     Ok(started.elapsed().as_secs_f64() * 1000.0)
 }
 
-fn median(mut times: Vec<f64>) -> f64 {
+pub(crate) fn median(mut times: Vec<f64>) -> f64 {
     times.sort_by(f64::total_cmp);
     times[times.len() / 2]
 }

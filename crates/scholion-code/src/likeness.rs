@@ -1,6 +1,8 @@
 //! How alike two pieces of code or two changes are. It needs no grammar, so it works on any fragment of any file, and
 //! what was stored stays comparable whichever grammars come later.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 use scholion_model::FailedPart;
 
@@ -40,13 +42,27 @@ pub fn repeats(failed: &[FailedPart], held: &[FailedPart]) -> bool {
             repeated += size;
         }
     }
+    if whole == 0 {
+        // A change to comments or to the spaces in a string has no tokens, and is known only by its very lines.
+        return !changed_lines(failed).is_empty() && changed_lines(failed).is_subset(&changed_lines(held));
+    }
     repeated > 0 && (repeated * 2 > whole || (repeated >= TELLING_SIZE && repeated * 4 > whole))
 }
 
-/// A new symbol may come back under any name, and an old one may be in another file by now.
+/// Each with its sign and without its indentation. A bare bracket is in any change.
+fn changed_lines(parts: &[FailedPart]) -> BTreeSet<(&str, &str)> {
+    let lines = parts.iter().flat_map(|part| part.diff.lines()).filter_map(|line| line.split_at_checked(1));
+    lines
+        .filter(|(sign, line)| matches!(*sign, "+" | "-") && line.contains(char::is_alphanumeric))
+        .map(|(sign, line)| (sign, line.trim()))
+        .collect()
+}
+
+/// A new symbol may come back under any name. An old one may be in another file by now, or no longer be told apart.
 fn is_same_place(tried: &FailedPart, held: &FailedPart) -> bool {
     (tried.is_new && held.is_new)
-        || (tried.symbol == held.symbol && (tried.path == held.path || tried.symbol.is_some()))
+        || (tried.symbol.is_some() && tried.symbol == held.symbol)
+        || (tried.path == held.path && (tried.symbol.is_none() || held.symbol.is_none()))
 }
 
 /// How often each run of tokens occurs.
@@ -169,6 +185,7 @@ mod tests {
             assert_eq!(repeats(&failed, &change(new)), same, "{new}");
         }
         assert!(!repeats(&change("    return 10"), &change("    return 30")));
-        assert!(!repeats(&change("    return FLAT  # only a comment"), &change("    return FLAT  # only a comment")));
+        let comment = change("    return FLAT  # noqa");
+        assert!(repeats(&comment, &comment) && !repeats(&comment, &change("    return FLAT  # other")));
     }
 }

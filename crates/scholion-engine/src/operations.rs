@@ -113,6 +113,7 @@ operations! {
     "restore", "Bring a checkpoint back", Writes(""),
         RestoreRequest { checkpoint: String } -> RestoreReply = |engine, request| engine.restore(&request.checkpoint);
     "handoff", "Leave the task or branch for the next agent", Spools, HandoffRequest -> HandoffReply = Engine::handoff;
+    "pickup", "One task, and what is uncertain about it", Reads, PickupRequest -> PickupReply = Engine::pickup;
     "claim", "Take a task", Writes("claim_task"), ClaimRequest -> ClaimReply = Engine::claim;
     "abandon", "Give a task up", Writes("abandon"), AbandonRequest -> FinishReply = Engine::abandon;
 

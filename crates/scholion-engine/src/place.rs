@@ -233,9 +233,9 @@ impl Engine {
     }
 
     /// By `slug`, `repo/slug`, id or unique id prefix. A slug of the caller's own repo wins over other repos'.
-    pub(crate) fn task_named(&self, place: &Place, name: &str) -> Result<Task> {
+    pub(crate) fn tasks_named(&self, place: &Place, name: &str) -> Result<Vec<Task>> {
         let name = name.trim().trim_start_matches("task:");
-        let mut found = match name.split_once('/') {
+        Ok(match name.split_once('/') {
             Some((repo, slug)) => {
                 let repo = self.repo_named(repo)?;
                 self.store.tasks_with_slug(slug)?.into_iter().filter(|task| task.repo_id == repo.id).collect()
@@ -251,7 +251,11 @@ impl Engine {
                 }
                 found
             }
-        };
+        })
+    }
+
+    pub(crate) fn task_named(&self, place: &Place, name: &str) -> Result<Task> {
+        let mut found = self.tasks_named(place, name)?;
         if found.len() > 1 {
             let full_name =
                 |task: &Task| Ok(format!("{}/{} ({})", self.repo_of(task)?.name, task.slug, short(&task.id)));

@@ -13,12 +13,14 @@ pub(crate) struct Site {
     pub(crate) task: Option<Task>,
     pub(crate) checkout: Checkout,
     pub(crate) status: Status,
+    /// Its workspace was missing, and has just been made again.
+    pub(crate) was_remade: bool,
     base: OnceCell<Option<String>>,
 }
 
 impl Site {
     pub(crate) fn new(repo: Repo, task: Option<Task>, checkout: Checkout, status: Status) -> Self {
-        Self { repo, task, checkout, status, base: OnceCell::new() }
+        Self { repo, task, checkout, status, was_remade: false, base: OnceCell::new() }
     }
 
     /// Reads the state of the files again.
@@ -117,12 +119,19 @@ impl Engine {
 
     pub(crate) fn site(&self, place: &Place, task: Option<Task>) -> Result<Site> {
         let repo = task.as_ref().map_or_else(|| self.require_repo(place), |task| self.repo_of(task))?;
+        let mut was_remade = false;
         let checkout = match (&task, &place.checkout) {
-            (Some(task), _) if task.has_files() => self.ensure_workspace(place, &repo, task)?,
+            (Some(task), _) if task.has_files() => match self.find_workspace(place, &repo, task)? {
+                Some(workspace) => workspace,
+                None => {
+                    was_remade = !task.here && self.store.workspace(&self.machine, &task.id)?.is_some();
+                    self.ensure_workspace(place, &repo, task)?
+                }
+            },
             (None, Some(checkout)) => checkout.clone(),
             _ => self.home_checkout(place, &repo)?,
         };
-        let mut site = Site::new(repo, task, checkout, Status::default());
+        let mut site = Site { was_remade, ..Site::new(repo, task, checkout, Status::default()) };
         site.look_again()?;
         Ok(site)
     }

@@ -107,6 +107,15 @@ impl Store {
         self.db.execute("INSERT INTO snippets (hash, text) VALUES (?1, ?2) ON CONFLICT DO NOTHING", args![hash, text])
     }
 
+    /// Where a repo's imported records came from.
+    pub fn sources(&self, repo_id: &str) -> Result<Vec<String>> {
+        self.db.rows(
+            "SELECT DISTINCT source FROM records WHERE repo_id = ?1 AND source IS NOT NULL",
+            args![repo_id],
+            Row::take,
+        )
+    }
+
     /// The paths that records are anchored on as a whole, the most recently used first.
     pub fn anchored_files(&self, repo_id: &str) -> Result<Vec<String>> {
         let sql = "SELECT path FROM anchors JOIN records ON id = record_id WHERE repo_id = ?1 AND symbol IS NULL

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use rusqlite::config::DbConfig;
 use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, params_from_iter};
 use scholion_model::text::sqlite_read_only_uri;
@@ -15,6 +16,7 @@ const BUSY_PAUSE: Duration = Duration::from_millis(2);
 /// About a minute in all, which outlasts the largest import.
 const BUSY_TRIES: i32 = 30_000;
 const HURRIED_WAIT: Duration = Duration::from_millis(300);
+const SHORT_LOG_BYTES: u64 = 400 << 10;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Mode {
@@ -47,6 +49,9 @@ impl Database {
                 if access == Access::ReadOnly { open_read_only(path) } else { Connection::open(path) }?;
             if access == Access::Hurried {
                 connection.busy_timeout(HURRIED_WAIT)?;
+                // Folding the log into the file waits for the disk four times, so a short one is left for later.
+                let is_short = path.with_extension("db-wal").metadata().map_or(true, |log| log.len() < SHORT_LOG_BYTES);
+                connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, is_short)?;
             } else {
                 // SQLite's own back-off sleeps longer and longer, which starves the writer that has waited most.
                 connection.busy_handler(Some(pause))?;

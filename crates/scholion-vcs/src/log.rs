@@ -59,6 +59,16 @@ impl Checkout {
             .collect())
     }
 
+    /// How many commits `tip` has that `since` lacks.
+    pub fn count_commits(&self, tip: &str, since: &str) -> Result<usize> {
+        Ok(self
+            .git("rev-list --count --ignore-missing")
+            .args([tip, &format!("^{since}"), "--"])
+            .line()?
+            .parse()
+            .unwrap_or(0))
+    }
+
     /// Just these commits, newest first.
     pub fn entries(&self, ids: &[String]) -> Result<Vec<LogEntry>> {
         if ids.is_empty() {

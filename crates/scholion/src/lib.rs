@@ -27,15 +27,20 @@ pub fn main() -> ExitCode {
             invocation.finish(result)
         }
         // Clients take exit code 2 from a hook as an order to drop the user's prompt.
-        Err(error) if error.use_stderr() && is_hook(&args) => {
+        Err(error) if error.use_stderr() && is_command(&args, "hook") => {
             let _ = (Output::new(false).usage_error(&error), output.data("{}\n"));
             ExitCode::SUCCESS
+        }
+        Err(error) if error.use_stderr() && is_command(&args, "relay") => {
+            let report = error.render().to_string();
+            let message = report.split("\n\n").next().unwrap_or("").trim_start_matches("error: ");
+            commands::relay::print(output, &scholion_relay::Outcome::of_bad_usage(message.to_owned()))
         }
         Err(error) => output.usage_error(&error),
     }
 }
 
-fn is_hook(args: &[OsString]) -> bool {
+fn is_command(args: &[OsString], name: &str) -> bool {
     let command = Cli::command();
-    args.iter().skip(1).find(|arg| command.find_subcommand(arg).is_some()).is_some_and(|name| name == "hook")
+    args.iter().skip(1).find(|arg| command.find_subcommand(arg).is_some()).is_some_and(|found| found == name)
 }

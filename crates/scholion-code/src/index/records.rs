@@ -132,9 +132,15 @@ impl TextView<'_> {
         Ok(self.hits(Field::Refers, place(path, symbol))?.into_iter().map(|(doc, _)| doc as usize).collect())
     }
 
-    /// The texts anchored on any code with that shape, that symbol's name or that file's name, in order.
-    pub fn anchored_on_like(&self, shape_or_name: &str) -> Result<Vec<usize>> {
-        Ok(self.hits(Field::Shape, words::exact(shape_or_name))?.into_iter().map(|(doc, _)| doc as usize).collect())
+    /// For each shape, symbol's name or file's name, the texts anchored on any code that has it, in order.
+    pub fn anchored_on_like(&self, keys: &[&str]) -> Result<Vec<Vec<usize>>> {
+        let numbers = |key: &&str| {
+            Ok(self.hits(Field::Shape, words::exact(key))?.into_iter().map(|(doc, _)| doc as usize).collect())
+        };
+        // One transaction locks the file once.
+        self.db.script("BEGIN")?;
+        let found = keys.iter().map(numbers).collect();
+        self.db.script("COMMIT").and(found)
     }
 
     fn hits(&self, field: Field, word: Word) -> Result<Vec<(u32, u32)>> {

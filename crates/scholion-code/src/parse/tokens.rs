@@ -10,6 +10,8 @@ const CLOSE: u8 = 2;
 const FILLER: &[&str] =
     &["(", ")", "{", "}", "[", "]", ";", ".", "!", "::", "return", "self", "this", "raise", "throw", "new"];
 
+const STUBS: &str = "pass none null nil undefined true false ok default todo unimplemented unreachable notimplemented notimplementederror";
+
 #[derive(Default)]
 pub(super) struct Tokens {
     bytes: Vec<u8>,
@@ -101,6 +103,20 @@ impl Tokens {
             from = span.end;
         }
         digest(&[&kept, &self.bytes[from..last.end]].concat())
+    }
+
+    /// Whether `body` names something of its own: more than its parameters and what every stub says.
+    pub(super) fn names_something(&self, whole: Range<usize>, body: Range<usize>) -> bool {
+        let token = |(_, span): &(usize, Range<usize>)| &self.bytes[span.clone()];
+        let is_stock = |word: &[u8]| {
+            FILLER.iter().copied().chain(STUBS.split(' ')).any(|stock| stock.as_bytes().eq_ignore_ascii_case(word))
+        };
+        let (head, body) = (self.within(whole.start..body.start), self.within(body));
+        body.iter().enumerate().any(|(at, spot)| {
+            let (word, is_member) = (token(spot), at > 0 && token(&body[at - 1]) == b".");
+            let is_name = word.first().is_some_and(|first| first.is_ascii_alphabetic() || *first == b'_');
+            is_name && !is_stock(word) && (is_member || head.iter().all(|other| token(other) != word))
+        })
     }
 
     /// Whether at least `least` of the tokens within `source` say something.

@@ -40,8 +40,10 @@ pub(super) fn outline(language: &'static Language, text: &str) -> Option<Outline
         symbol.references.sort_unstable();
         symbol.references.dedup();
         // Without a body of its own, its name and keywords are counted too.
-        let has_substance =
-            body.map_or_else(|| tokens.has_substance(range.clone(), 6), |body| tokens.has_substance(body, 3));
+        let has_substance = body.map_or_else(
+            || tokens.has_substance(range.clone(), 6),
+            |body| tokens.has_substance(body.clone(), 3) || tokens.names_something(range.clone(), body),
+        );
         let shape = has_substance.then(|| tokens.fingerprint(range.clone(), Some(symbol.owner_and_name().1)));
         Symbol { fingerprint: tokens.fingerprint(range, None), shape, ..symbol }
     };

@@ -63,12 +63,11 @@ impl Reader<'_> {
         effort: Effort,
         numbers: &mut BTreeSet<usize>,
     ) -> Result<()> {
+        let keys: Vec<&str> = shapes.iter().map(String::as_str).chain(names.iter().copied()).collect();
         let mut leads = Vec::new();
-        for (key, is_name) in shapes.iter().map(|shape| (&**shape, false)).chain(names.iter().map(|name| (*name, true)))
-        {
-            let mut others = view.anchored_on_like(key)?;
+        for (at, mut others) in view.anchored_on_like(&keys)?.into_iter().enumerate() {
             others.retain(|number| !numbers.contains(number));
-            leads.extend((!others.is_empty()).then_some((is_name, others, key)));
+            leads.extend((!others.is_empty()).then_some((at >= shapes.len(), others, keys[at])));
         }
         // The rarest first, since a common name says least.
         leads.sort_by_key(|(is_name, others, key)| (*is_name, others.len(), *key));

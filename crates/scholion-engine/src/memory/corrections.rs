@@ -158,7 +158,7 @@ impl Engine {
         Ok(disputed.max(confirmed).map_or(self.store.now(), |last| self.store.now().max(Time(last.0 + 1))))
     }
 
-    pub(super) fn shown_disputes(&self, record: &Record) -> Result<Vec<ShownDispute>> {
+    pub(crate) fn shown_disputes(&self, record: &Record) -> Result<Vec<ShownDispute>> {
         let show = |dispute: Dispute| {
             let confirmations = self.store.confirmations_of(&record.id)?;
             let answer =

@@ -62,6 +62,7 @@ impl<'a> Trail<'a> {
 
     /// Where a symbol has gone, and whether it has changed on the way.
     pub(super) fn of_symbol(&self, anchor: &Anchor, name: &str) -> Result<Option<(AnchorSpec, Freshness)>> {
+        let anchor = &self.with_shared_shape(anchor, name)?;
         let mut candidates = self.candidates(anchor, name)?;
         if candidates.is_empty() {
             return Ok(None);
@@ -79,9 +80,9 @@ impl<'a> Trail<'a> {
         let lost_owner = name.rsplit_once('.').is_some_and(|(owner, _)| !self.has_members(&anchor.path, owner));
         let mut best = only(candidates.iter().filter(|found| found.is_near && has_full_name(found)))
             .or_else(|| same(&has_full_name))
-            .or_else(|| same(&|found| found.is_namesake && (is_telling || (lost_owner && found.is_near))));
+            .or_else(|| same(&|found| found.is_namesake && lost_owner && found.is_near));
         if best.is_none() && is_telling {
-            best = same(&|_| true);
+            best = same(&|found| found.is_namesake).or_else(|| same(&|_| true));
             if let Some(found) = best {
                 best = (!self.had_twin(anchor, &past, found)?).then_some(found);
             }
@@ -160,12 +161,32 @@ impl<'a> Trail<'a> {
         Ok(best.map(|(other, _)| (*other).to_owned()).filter(|other| !is_taken(other)))
     }
 
+    /// Code with a twin in its file keeps no shape. If both were committed, history can tell them apart after all.
+    fn with_shared_shape(&self, anchor: &Anchor, name: &str) -> Result<Anchor> {
+        let mut anchor = anchor.clone();
+        if anchor.forms().all(|form| form.shape.is_none()) {
+            let past = self.past(&anchor);
+            let file = past.files.get(&anchor.path)?;
+            let Some((text, outline)) = past.files.parsed(&anchor.path, &file) else { return Ok(anchor) };
+            let then =
+                outline.excerpt(text, Some(name)).filter(|code| code.shape.is_none()).map(|code| code.fingerprint);
+            for form in anchor
+                .written
+                .iter_mut()
+                .chain(&mut anchor.base)
+                .filter(|form| Some(&form.fingerprint) == then.as_ref())
+            {
+                form.shape = outline.named(name).find_map(Symbol::shape);
+            }
+        }
+        Ok(anchor)
+    }
+
     fn candidates(&self, anchor: &Anchor, name: &str) -> Result<Vec<Candidate>> {
         let home =
             if self.files.get(&anchor.path)?.exists() { Some(anchor.path.clone()) } else { self.of_file(anchor)? };
         let (own_name, kept) = (name.rsplit('.').next().unwrap_or(name), self.kept_text(anchor)?.unwrap_or_default());
-        let has_shape =
-            |symbol: &Symbol| anchor.forms().any(|form| form.shape.is_some() && form.shape == symbol.shape());
+
         let mut candidates = Vec::new();
         for path in self.suspects(anchor, own_name)?.into_iter().chain(home.clone()).collect::<BTreeSet<_>>() {
             let (file, is_near) = (self.files.get(&path)?, home.as_ref() == Some(&path));
@@ -174,12 +195,12 @@ impl<'a> Trail<'a> {
             for symbol in outline.symbols.iter().filter(|symbol| seen.insert(&symbol.name)) {
                 let new_name = symbol.owner_and_name().1;
                 let is_namesake = new_name == own_name || symbol.name == name;
-                if !(is_near || is_namesake || has_shape(symbol)) {
+                if !(is_near || is_namesake || has_shape(anchor, symbol)) {
                     continue;
                 }
                 let Some(code) = outline.excerpt(text, Some(&symbol.name)) else { continue };
                 let is_same = anchor.forms().any(|form| form.fingerprint == code.fingerprint)
-                    || (has_shape(symbol) && outline.named(&symbol.name).count() == 1)
+                    || (has_shape(anchor, symbol) && outline.named(&symbol.name).count() == 1)
                     || is_renamed(&kept, &code.text, own_name, new_name);
                 let likeness = if is_same { 1.0 } else { similarity(&path, &kept, &code.text) };
                 if likeness >= ALIKE_WITH_NAME || (is_near && symbol.name == name) {
@@ -209,7 +230,10 @@ impl<'a> Trail<'a> {
             anchor.symbol.as_ref().and_then(|name| name.rsplit_once('.')).filter(|_| namesakes.len() > MOST_READ / 8)
         {
             let members = view.with_name(Field::MemberOf, owner.rsplit('.').next().unwrap_or(owner))?;
-            namesakes.retain(|doc| members.binary_search(doc).is_ok());
+            let past = self.past(anchor);
+            let changed: BTreeSet<&str> = self.changes_since(&past)?.iter().map(FileChange::path).collect();
+            namesakes
+                .retain(|doc| members.binary_search(doc).is_ok() || changed.contains(view.path(view.file_of(*doc))));
         }
         Ok(docs
             .into_iter()
@@ -231,7 +255,7 @@ impl<'a> Trail<'a> {
         for path in paths {
             let file = past.files.get(path)?;
             let symbols = past.files.parsed(path, &file).map_or(&[][..], |(_, outline)| &outline.symbols);
-            let is_twin = |symbol: &&Symbol| symbol.shape().is_some() && symbol.shape() == found.code.shape;
+            let is_twin = |symbol: &&Symbol| has_shape(anchor, symbol);
             for twin in symbols.iter().filter(is_twin) {
                 let spec = AnchorSpec { path: path.to_owned(), symbol: Some(twin.name.clone()), line: None };
                 if spec != anchor.spec() && excerpt(self.files, &spec)?.is_none() {
@@ -291,6 +315,10 @@ impl<'a> Trail<'a> {
         }
         Ok(self.examined.get().unwrap_or(self.site))
     }
+}
+
+fn has_shape(anchor: &Anchor, symbol: &Symbol) -> bool {
+    anchor.forms().any(|form| form.shape.is_some() && form.shape == symbol.shape())
 }
 
 /// A shape leaves out every use of the symbol's name, but a rename spares those that mean something else.

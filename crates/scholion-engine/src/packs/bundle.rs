@@ -88,6 +88,9 @@ impl Engine {
             None => changed_files(site, &disk)?,
         };
         let mut input = self.bundle_input(site, &disk, files, budget)?;
+        if spooled.is_none() && (input.state.handoff.is_some() || site.was_remade) {
+            input.state.alerts.extend(self.doubts(site)?);
+        }
         if let Some(record) = spooled {
             let parts = record.handoff.clone().unwrap_or_default();
             input.state.handoff =

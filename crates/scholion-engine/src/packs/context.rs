@@ -101,7 +101,10 @@ impl Engine {
         let view = self.code_view(&indexes.code, site)?;
         let disk = Files::on_disk(&site.checkout, Some(&indexes.code));
         let reader = Reader::new(self, site, &disk).sharing(&view);
-        let state = self.state_of(site, &reader, &disk)?;
+        let mut state = self.state_of(site, &reader, &disk)?;
+        if briefing.is_some() && state.handoff.is_some() {
+            state.alerts.extend(self.doubts(site)?);
+        }
         let changed = changed_files(site, &disk)?;
         let resolver = Resolver::new(self, site, &disk)?;
         let focus: Vec<AnchorSpec> =

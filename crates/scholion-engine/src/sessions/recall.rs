@@ -2,7 +2,7 @@
 
 use scholion_code::Query;
 use scholion_model::{Freshness, Kind, Record, Result, Session, text};
-use scholion_pack::{ShownRecord, count_tokens, note};
+use scholion_pack::{Note, ShownRecord, count_tokens, note};
 
 use super::Spot;
 use crate::Engine;
@@ -25,18 +25,22 @@ impl Engine {
         let mut text = String::new();
         for Spot { site, path } in spots {
             let room = BUDGET.saturating_sub(count_tokens(&text));
-            text += &self.with_indexes(&site.repo, |indexes| self.recall_for_file(indexes, site, path, room))?;
+            let note = self.with_indexes(&site.repo, |indexes| {
+                self.store.read(|| self.recall_for_file(indexes, site, path, room))
+            })?;
+            self.enter_in_ledger(&site.repo, &note.sent);
+            text += &note.text;
         }
         Ok(text)
     }
 
-    fn recall_for_file(&self, indexes: &Indexes, site: &Site, path: &str, budget: usize) -> Result<String> {
+    fn recall_for_file(&self, indexes: &Indexes, site: &Site, path: &str, budget: usize) -> Result<Note> {
         let view = self.record_view(indexes, &site.repo)?;
         let disk = Files::on_disk(&site.checkout, Some(&indexes.code));
         let reader = Reader::new(self, site, &disk);
         let mut numbers = reader.records_on_file(&view, path, Effort::Quick)?;
         if numbers.is_empty() {
-            return Ok(String::new());
+            return Ok(Note::default());
         }
         let session = self.own_session(&site.repo.id)?;
         let query = match (&site.task, &session) {
@@ -58,9 +62,7 @@ impl Engine {
         let mut shown = found.iter().map(show).collect::<Result<Vec<_>>>()?;
         shown.sort_by_key(|record| record.freshness == Freshness::Gone || record.is_disputed());
         let command = format!("av why {}", text::shell_word(path));
-        let note = note(&format!("recorded about {path}"), &shown, budget, Some((&command, untried)));
-        self.enter_in_ledger(&site.repo, &note.sent);
-        Ok(note.text)
+        Ok(note(&format!("recorded about {path}"), &shown, budget, Some((&command, untried))))
     }
 
     pub(super) fn recall_for_prompt(&self, site: &Site, prompt: &str) -> Result<String> {

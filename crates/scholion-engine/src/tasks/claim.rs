@@ -25,6 +25,8 @@ pub struct HandoffRequest {
     /// The tags that the next agent must have; the task's own by default.
     pub needs: Option<Vec<String>>,
     pub budget: Option<usize>,
+    /// Also return it as a record for a standalone store.
+    pub for_export: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -36,6 +38,8 @@ pub struct HandoffReply {
     /// It waits in the workspace, since a sandbox keeps the store from being written.
     pub spooled: bool,
     pub bundle: Pack,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub relay_record: Option<scholion_relay::Record>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -88,6 +92,7 @@ impl Engine {
         Ok(HandoffReply {
             bundle: self.bundle_with(&site, waiting, budget)?,
             task: site.task.as_ref().map(|task| self.task_view(task)).transpose()?,
+            relay_record: request.for_export.then(|| self.record_to_export(&site, &record)).transpose()?,
             record: self.store.record_label(&record.id)?,
             branch: record.branch,
             spooled: self.is_read_only,

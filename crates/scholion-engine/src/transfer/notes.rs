@@ -90,7 +90,7 @@ fn note(block: &Block, intro: Option<String>) -> Option<Note> {
     if (lead.split(' ').count() < 3 && lead.len() < 12)
         || lead.starts_with("![")
         || lead.starts_with("[![")
-        || (lead.starts_with('[') && lead.ends_with(')') && lead.matches("](").count() == 1)
+        || (lead.starts_with('[') && (lead.contains("]: ") || (lead.ends_with(')') && lead.matches("](").count() == 1)))
     {
         return None;
     }

@@ -40,7 +40,7 @@ impl Engine {
             .collect();
         let index = self.outline_cache(&site.repo);
         let disk = Files::on_disk(checkout, index.as_ref());
-        let (mut drafts, mut applied_again) = (Vec::new(), 0);
+        let (mut drafts, mut applied_again, known) = (Vec::new(), 0, self.store.sources(&site.repo.id)?);
         for (commit, revert) in reverts.iter().rev() {
             let is_named_by = |other: &Revert, id: &str| other.commits.iter().any(|named| id.starts_with(named));
             if Revert::read(&revert.subject).is_some_and(|_| revert.is_quoted)
@@ -55,8 +55,10 @@ impl Engine {
                 applied_again += 1;
                 continue;
             }
-            let parent = &commit.parents[0];
-            let changed = compare(checkout.changes(&commit.id, parent)?, &disk.at(&commit.id), &disk.at(parent))?;
+            let (parent, source) = (&commit.parents[0], format!("commit {}", short(&commit.id)));
+            // One that was imported before will be passed over, so its diff is not needed.
+            let changes = if known.contains(&source) { Vec::new() } else { checkout.changes(&commit.id, parent)? };
+            let changed = compare(changes, &disk.at(&commit.id), &disk.at(parent))?;
             let (summary, body) = revert.summary_and_body();
             drafts.push(Draft {
                 new: NewRecord {
@@ -66,7 +68,7 @@ impl Engine {
                     observed_at: Some(commit.time.min(self.store.now())),
                     ..NewRecord::default()
                 },
-                source: format!("commit {}", short(&commit.id)),
+                source,
                 mentions: vec![changed.iter().map(|file| &*file.path).collect::<Vec<_>>().join(" ")],
                 diff: self.diff_to_keep(&changed, &[]).unwrap_or_default(),
             });

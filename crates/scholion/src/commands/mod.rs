@@ -29,10 +29,12 @@ mod mcp;
 mod memory;
 mod merge;
 mod next;
+mod pickup;
 mod post;
 mod purge;
 mod record;
 mod reindex;
+pub(crate) mod relay;
 mod repo;
 mod restore;
 mod review;
@@ -73,6 +75,8 @@ pub(crate) enum Command {
     Status(status::Args),
     Handoff(handoff::Args),
     Claim(claim::Args),
+    Pickup(pickup::Args),
+    Relay(relay::Args),
     Checkpoint(checkpoint::Args),
     Restore(restore::Args),
     Diff(diff::Args),
@@ -128,6 +132,8 @@ impl Command {
             Self::Status(args) => status::run(av, args),
             Self::Handoff(args) => handoff::run(av, args),
             Self::Claim(args) => claim::run(av, args),
+            Self::Pickup(args) => pickup::run(av, args),
+            Self::Relay(args) => relay::run(av, args),
             Self::Checkpoint(args) => checkpoint::run(av, args),
             Self::Restore(args) => restore::run(av, args),
             Self::Diff(args) => diff::run(av, args),

@@ -80,7 +80,9 @@ fn records_follow_a_file_and_a_class() {
 #[test]
 fn nothing_is_guessed_between_twins_or_trivial_bodies() {
     let (shop, id) = with_rate();
-    shop.write("shop/old.py", RATE.replace("rate", "twin")).commit("Add a twin");
+    shop.write("shop/old.py", RATE.replace("rate", "twin"))
+        .edit("shop/fees.py", "return FLAT", "return None")
+        .commit("Add a twin");
     let (twin, trivial) =
         (shop.record("note", "shop/old.py:twin", "A twin"), shop.record("note", "shop/fees.py:shipping", "Flat"));
     shop.git("rm -q shop/old.py");
@@ -89,6 +91,14 @@ fn nothing_is_guessed_between_twins_or_trivial_bodies() {
     assert_eq!([&twin, &trivial].map(|id| shop.freshness(id)), ["gone", "gone"]);
     shop.write("shop/fees.py", RATE.replace("rate", "one") + &RATE.replace("rate", "other"));
     assert_eq!(shop.freshness(&id), "gone");
+
+    // With both committed, the one that is still there tells which was renamed.
+    shop.commit("Twins");
+    let one = shop.record("note", "shop/fees.py:one", "One of two");
+    shop.edit("shop/fees.py", "def one", "def first");
+    assert_eq!(place(&shop, &one), "moved shop/fees.py:first");
+    shop.write("shop/fees.py", RATE.replace("rate", "second"));
+    assert_eq!(shop.freshness(&one), "gone");
 }
 
 #[test]

@@ -1,0 +1,130 @@
+//! A task's reviews and checks, and whether each was for the files as they are.
+
+use schemars::JsonSchema;
+use scholion_model::{Checkpoint, Kind, Result, Task, Time, Verdict};
+use scholion_relay::Acceptance;
+use scholion_store::Written;
+use serde::{Deserialize, Serialize};
+
+use crate::Engine;
+
+const MOST_SHOWN: usize = 16;
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ReviewStanding {
+    pub id: String,
+    pub verdict: Verdict,
+    pub author: String,
+    pub created_at: Time,
+    /// It was for the files as they are now.
+    pub current: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct CheckStanding {
+    pub command: String,
+    pub passed: bool,
+    /// An agent said so, and Scholion did not see it run.
+    pub is_reported: bool,
+    pub checkpoint: i64,
+    pub author: String,
+    pub created_at: Time,
+    /// It ran on the files as they are now.
+    pub current: bool,
+}
+
+/// The latest review by each reviewer and the latest run of each command, newest first.
+#[derive(Default)]
+pub(super) struct Standing {
+    pub(super) reviews: Vec<ReviewStanding>,
+    pub(super) checks: Vec<CheckStanding>,
+}
+
+impl Engine {
+    /// `now` is the checkpoint that holds the files as they are, if one does.
+    pub(super) fn standing(&self, task: &Task, now: Option<&Checkpoint>) -> Result<Standing> {
+        let mut standing = Standing::default();
+        for review in self
+            .store
+            .current_records(Written::InTask(&task.id), Kind::Review, MOST_SHOWN)?
+            .into_iter()
+            .map(|found| found.record)
+        {
+            let Some(verdict) =
+                review.verdict.filter(|_| standing.reviews.iter().all(|later| later.author != review.author))
+            else {
+                continue;
+            };
+            let current = now.is_some_and(|now| match verdict {
+                Verdict::Approved => task
+                    .approval
+                    .as_ref()
+                    .is_some_and(|approval| approval.tree == now.tree && approval.reviewer == review.author),
+                Verdict::ChangesRequested => now.created_at <= review.created_at,
+            });
+            standing.reviews.push(ReviewStanding {
+                id: self.store.record_label(&review.id)?,
+                verdict,
+                author: review.author,
+                created_at: review.created_at,
+                current,
+            });
+        }
+        for check in self.store.checks(&task.id)?.into_iter().rev() {
+            // A report never hides a run that was seen.
+            let is_hidden = standing
+                .checks
+                .iter()
+                .any(|later| later.command == check.command && (check.is_reported || !later.is_reported));
+            if !is_hidden && standing.checks.len() < MOST_SHOWN {
+                let (passed, current) = (check.passed(), now.is_some_and(|now| now.tree == check.tree));
+                let scholion_model::Check { command, is_reported, checkpoint, author, created_at, .. } = check;
+                standing.checks.push(CheckStanding {
+                    command,
+                    passed,
+                    is_reported,
+                    checkpoint,
+                    author,
+                    created_at,
+                    current,
+                });
+            }
+        }
+        Ok(standing)
+    }
+}
+
+impl Standing {
+    pub(super) fn has_failed(&self) -> bool {
+        self.checks.iter().any(|check| check.current && !check.passed)
+    }
+
+    pub(super) fn is_sent_back(&self) -> bool {
+        self.reviews.iter().any(|review| review.current && review.verdict == Verdict::ChangesRequested)
+    }
+
+    pub(super) fn approval(&self) -> Option<&ReviewStanding> {
+        self.reviews.iter().find(|review| review.current && review.verdict == Verdict::Approved)
+    }
+
+    pub(super) fn acceptance(&self) -> Acceptance {
+        let is_against = self.has_failed() || self.is_sent_back();
+        if self.approval().is_some() && is_against {
+            Acceptance::Conflicting
+        } else if !is_against && (self.approval().is_some() || self.checks.iter().any(|check| check.current)) {
+            Acceptance::Recorded
+        } else if self.reviews.is_empty() && self.checks.is_empty() {
+            Acceptance::Missing
+        } else {
+            Acceptance::Incomplete
+        }
+    }
+}
+
+impl std::fmt::Display for CheckStanding {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (outcome, how) =
+            (if self.passed { "passed" } else { "failed" }, if self.is_reported { ", as reported," } else { "" });
+        write!(f, "{outcome}{how} on {} files", if self.current { "these" } else { "earlier" })
+    }
+}
