@@ -3,9 +3,11 @@
 mod anchors;
 mod baseline;
 mod cases;
+mod dashboard;
 mod dead_ends;
 mod formatter;
 mod lab;
+mod material;
 mod mutations;
 mod relay;
 mod retrieval;
@@ -33,6 +35,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Anchors(anchors::Args),
+    Dashboard(dashboard::Args),
     DeadEnds(dead_ends::Args),
     Relay(relay::Args),
     Retrieval(retrieval::Args),
@@ -55,6 +58,7 @@ fn run(cli: Cli) -> Result<String> {
     let lab = Lab::new(cli.av)?;
     match cli.command {
         Command::Anchors(args) => anchors::run(&lab, &args),
+        Command::Dashboard(args) => dashboard::run(&lab, &args),
         Command::DeadEnds(args) => dead_ends::run(&lab, &args),
         Command::Relay(args) => relay::run(&lab, &args),
         Command::Retrieval(args) => retrieval::run(&lab, &args),

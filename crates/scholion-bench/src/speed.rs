@@ -1,12 +1,12 @@
 //! Whole-process times, each beside the matching git command in the same run.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use serde_json::json;
 
-use crate::cases::is_product;
 use crate::lab::{Lab, Result};
+use crate::material::Material;
 
 /// Time the commands that agents wait for, beside git
 #[derive(clap::Args)]
@@ -26,13 +26,10 @@ type Job<'a> = &'a dyn Fn(usize) -> Result<String>;
 
 pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
     let repo = &lab.clone_at(&args.repo, "HEAD", "repo")?;
-    let log = lab.git(repo, &["log", "--no-merges", "-5000", "--format=%s%x02%b%x01"])?;
-    let messages: Vec<(&str, &str)> =
-        log.split('\u{1}').filter_map(|message| message.trim().split_once('\u{2}')).collect();
-    let files = lab.git(repo, &["ls-files", "-z"])?;
-    let files: Vec<&str> = files.split('\0').filter(|path| is_product(path)).collect();
-    if files.is_empty() || messages.is_empty() || args.runs == 0 {
-        return Err("this needs a repo with source files, and at least one run".into());
+    let material = Material::of(lab, repo)?;
+    let Material { messages, files } = &material;
+    if args.runs == 0 {
+        return Err("this needs at least one run".into());
     }
     // Git reads again every file written in the same second as its index, which would flatter us.
     std::thread::sleep(std::time::Duration::from_millis(1100));
@@ -45,7 +42,7 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
     let record: Job<'_> = &|run| {
         lab.av(
             repo,
-            &["record", "--kind=note", &format!("--summary=Run {run}"), "--anchor", files[run * 7 % files.len()]],
+            &["record", "--kind=note", &format!("--summary=Run {run}"), "--anchor", &files[run * 7 % files.len()]],
         )
     };
     let start: Job<'_> = &|run| lab.av(repo, &["--agent=other", "task", "start", &goal(run)]);
@@ -64,12 +61,12 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
     let prompt: Job<'_> = &|run| hook(run, "UserPromptSubmit", json!({"prompt": messages[run % messages.len()].0}));
     // Each run is another session on another file that has records, so that none is spared by the ledger.
     let open: Job<'_> = &|run| {
-        let path = repo.join(files[run * 3 % files.len().min(100)]);
+        let path = repo.join(&files[run * 3 % files.len().min(100)]);
         hook(run, "PostToolUse", json!({"tool_name": "Read", "tool_input": {"file_path": path}}))
     };
     let begin: Job<'_> = &|run| hook(run, "SessionStart", json!({"source": "clear"}));
 
-    store_records(lab, repo, &messages, &files, 0..100)?;
+    material.store_records(lab, repo, 0..100)?;
     for (name, job) in [("session-start", begin), ("prompt", prompt), ("file-open", open)] {
         compare(&format!("{name} hook, 100 records"), job, "git status", status, args.runs)?;
     }
@@ -79,7 +76,7 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
     for task in lab.av_json(repo, &["task", "list"])?["tasks"].as_array().into_iter().flatten() {
         lab.av(repo, &["--agent=other", "abandon", task["id"].as_str().unwrap_or("")])?;
     }
-    store_records(lab, repo, &messages, &files, 100..args.records.max(101))?;
+    material.store_records(lab, repo, 100..args.records.max(101))?;
     compare(&format!("context, {} records", args.records), context, "git status", status, args.runs)?;
     (args.runs..OLD_SESSIONS).try_for_each(|session| prompt(session).map(drop))?;
     for (name, job) in [("session-start", begin), ("prompt", prompt), ("file-open", open)] {
@@ -92,22 +89,6 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
         )?;
     }
     Ok(report)
-}
-
-/// Commit messages stand in for what agents write, each anchored on some file.
-fn store_records(
-    lab: &Lab,
-    repo: &Path,
-    messages: &[(&str, &str)],
-    files: &[&str],
-    numbers: std::ops::Range<usize>,
-) -> Result<()> {
-    let line = |number: usize| {
-        let (subject, body) = messages[number % messages.len()];
-        let body: String = body.chars().take(600).collect();
-        json!({"kind": "decision", "summary": format!("{subject} {number}"), "body": body, "anchors": [files[number % files.len()]]}).to_string() + "\n"
-    };
-    lab.av_with_input(repo, &["record", "--input", "-"], &numbers.map(line).collect::<String>()).map(drop)
 }
 
 pub(crate) fn time(job: Job<'_>, run: usize) -> Result<f64> {

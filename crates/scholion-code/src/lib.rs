@@ -20,4 +20,4 @@ pub use index::{
 };
 pub use likeness::{repeats, similarity};
 pub use outline::{Excerpt, FINGERPRINT_VERSION, Lookup, Outline, Symbol, SymbolKind, fingerprint_bytes};
-pub use parse::has_symbols;
+pub use parse::{Ink, InkedLine, has_symbols, highlight};

@@ -63,7 +63,7 @@ impl Item {
     }
 
     /// What `expand` takes to open it.
-    pub(crate) fn name(&self) -> String {
+    pub fn name(&self) -> String {
         let parts = [&self.id, &self.path, &self.symbol];
         text::one_line(&parts.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(":"))
     }
@@ -91,6 +91,22 @@ pub struct Receipt {
 }
 
 impl Receipt {
+    /// Each section's heading with its tokens. What they leave of the total is the footer's.
+    pub fn tokens_by_section(&self) -> Vec<(String, usize)> {
+        let (mut sections, mut fence): (Vec<(String, String)>, _) = (Vec::new(), None);
+        for line in self.pack.text.split_inclusive('\n') {
+            let ticks = line.len() - line.trim_start_matches('`').len();
+            match (fence, line.strip_prefix("## ")) {
+                (None, _) if line == "---\n" => break,
+                (None, Some(heading)) => sections.push((heading.trim().to_owned(), String::new())),
+                (None, None) => fence = Some(ticks).filter(|ticks| *ticks >= 3),
+                (Some(open), _) => fence = fence.filter(|_| ticks < open),
+            }
+            sections.last_mut().into_iter().for_each(|(_, text)| *text += line);
+        }
+        sections.into_iter().map(|(heading, text)| (heading, crate::count_tokens(&text))).collect()
+    }
+
     /// What was cut comes first: it is what the footer's reader came for.
     pub fn explain(&self) -> String {
         let mut out = format!("{}: {} of {} tokens\n", self.pack.receipt, self.pack.tokens, self.pack.budget);

@@ -103,6 +103,11 @@ impl ShownRecord {
         self.freshness == Freshness::Gone && (self.not_on_trunk.is_some() || self.only_on_trunk)
     }
 
+    /// Someone should look at it again.
+    pub fn is_in_doubt(&self) -> bool {
+        self.is_disputed() || (self.freshness > Freshness::Moved && !self.is_elsewhere())
+    }
+
     /// It has a dispute that no confirmation has answered.
     pub fn is_disputed(&self) -> bool {
         self.disputes.last().is_some_and(|last| last.answered_by.is_none())

@@ -138,7 +138,7 @@ async fn events(State(settings): Shared, headers: HeaderMap, query: Result<Query
         let (backend, caller) = (Backend::Local((*settings).clone()), caller.clone());
         async move { Ok::<_, Error>(blocking(move || backend.call(&caller, &request, &mut Vec::new())).await??.events) }
     };
-    let latest = match read(EventsRequest { since: 0, limit: 1 }).await {
+    let latest = match read(EventsRequest { since: 0, before: None, limit: 1 }).await {
         Ok(events) => events.last().map_or(0, |last| last.number),
         Err(error) => return refusal(&error),
     };
@@ -147,7 +147,7 @@ async fn events(State(settings): Shared, headers: HeaderMap, query: Result<Query
         let read = read.clone();
         async move {
             // An error ends the stream, and the client comes back with the last id it saw.
-            let events = read(EventsRequest { since, limit: usize::MAX }).await.ok()?;
+            let events = read(EventsRequest { since, before: None, limit: usize::MAX }).await.ok()?;
             if events.is_empty() {
                 tokio::time::sleep(POLL).await;
             }
@@ -212,7 +212,7 @@ pub(crate) fn too_large() -> Error {
     limits::exceeded("the request", "8 MiB", "send it in parts")
 }
 
-fn status_of(error: &Error) -> StatusCode {
+pub(crate) fn status_of(error: &Error) -> StatusCode {
     match (error.code, error.code.exit_code()) {
         _ if *error == too_large() => StatusCode::PAYLOAD_TOO_LARGE,
         (Code::Unauthorized, _) => StatusCode::UNAUTHORIZED,

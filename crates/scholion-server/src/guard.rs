@@ -11,6 +11,7 @@ use scholion_model::{Code, Error, Result, limits};
 
 use crate::api::{header_text, refusal, too_large};
 use crate::peer::Peer;
+use crate::ui;
 
 pub(crate) struct Guard {
     /// Hashes compare in constant time.
@@ -27,12 +28,15 @@ pub(crate) async fn check(
     request: Request,
     next: Next,
 ) -> Response {
-    let is_open = request.uri().path() == "/healthz";
+    let path = request.uri().path();
+    let (is_open, is_page) =
+        (path == "/healthz" || path.starts_with(ui::ASSETS), path == "/" || path.split('/').nth(1) == Some("ui"));
     let checked = guard
         .check_site(request.headers())
         .and_then(|()| if is_open { Ok(()) } else { guard.check_caller(request.headers(), peer) });
     let mut response = match checked.and_then(|()| check_size(request.headers())) {
         Ok(()) => next.run(request).await,
+        Err(error) if is_page && error.code == Code::Unauthorized => ui::token_prompt(),
         Err(error) => refusal(&error),
     };
     if response.status() == axum::http::StatusCode::UNAUTHORIZED {

@@ -18,7 +18,7 @@ use crate::api::{self, refusal, respond};
 use crate::daemon::Daemon;
 use crate::guard::{self, Guard};
 use crate::peer::Peer;
-use crate::{VERSION, mcp};
+use crate::{VERSION, mcp, ui};
 
 /// How long requests get to finish. An event stream never does.
 const GRACE: Duration = Duration::from_secs(1);
@@ -110,6 +110,7 @@ fn routes(settings: Settings, guard: Guard) -> Router {
     let health = || async { respond(StatusCode::OK, &json!({ "status": "ok", "version": VERSION })) };
     let unknown = || async { refusal(&Error::not_found("there is no such route", "/v1/openapi.json lists them")) };
     api::routes(settings.clone())
+        .merge(ui::routes(settings.clone()))
         .route("/healthz", get(health))
         .route_service("/mcp", mcp::over_http(settings))
         .fallback(unknown)

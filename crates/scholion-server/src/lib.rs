@@ -8,6 +8,7 @@ mod http;
 mod mcp;
 mod openapi;
 mod peer;
+mod ui;
 
 use scholion_engine::{Caller, Engine, Operation, Settings};
 use scholion_model::{Error, Result};

@@ -205,6 +205,7 @@ CREATE TABLE receipts (
     content TEXT NOT NULL,
     created_at BIGINT NOT NULL
 );
+CREATE INDEX receipts_by_time ON receipts (created_at);
 
 CREATE TABLE ledger (
     agent TEXT NOT NULL,

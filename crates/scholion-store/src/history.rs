@@ -46,13 +46,19 @@ impl Store {
         Ok(found)
     }
 
-    /// The newest `limit` events of one repo or of all, after number `since`. Oldest first, each with its number.
-    pub fn events_since(&self, repo_id: Option<&str>, since: i64, limit: usize) -> Result<Vec<(i64, Event)>> {
+    /// The newest `limit` events of one repo or of all, whose numbers are in `numbers`. Oldest first, each with its number.
+    pub fn events_between(
+        &self,
+        repo_id: Option<&str>,
+        numbers: std::ops::Range<i64>,
+        limit: usize,
+    ) -> Result<Vec<(i64, Event)>> {
         let sql = "SELECT number, id, task_id, kind, agent, detail, at FROM events
-                   WHERE number > ?1 AND (?2 = '' OR task_id IN (SELECT id FROM tasks WHERE repo_id = ?2))
+                   WHERE number >= ?1 AND number < ?4 AND (?2 = '' OR task_id IN (SELECT id FROM tasks WHERE repo_id = ?2))
                    ORDER BY number DESC LIMIT ?3";
-        let newest =
-            self.db.rows(sql, args![since, repo_id.unwrap_or(""), limit], |row| Ok((row.take()?, event(row)?)))?;
+        let newest = self.db.rows(sql, args![numbers.start, repo_id.unwrap_or(""), limit, numbers.end], |row| {
+            Ok((row.take()?, event(row)?))
+        })?;
         Ok(newest.into_iter().rev().collect())
     }
 
@@ -68,6 +74,13 @@ impl Store {
     pub fn remove_last_event(&self, task_id: &str) -> Result<()> {
         let sql = "DELETE FROM events WHERE number = (SELECT MAX(number) FROM events WHERE task_id = ?1)";
         self.db.execute(sql, args![task_id]).map(drop)
+    }
+
+    /// Numbers that change with nearly every write, and are quick to get.
+    pub fn change_counts(&self) -> Result<Vec<i64>> {
+        let sql = "SELECT (SELECT COALESCE(MAX(number), 0) FROM events), (SELECT COUNT(*) FROM checkpoints), (SELECT COUNT(*) FROM disputes),
+                          (SELECT COUNT(*) FROM confirmations), (SELECT COUNT(*) FROM tombstones)";
+        Ok(self.db.row(sql, args![], |row| (0..5).map(|_| row.take()).collect())?.unwrap_or_default())
     }
 
     pub fn events_of(&self, task_id: &str) -> Result<Vec<Event>> {

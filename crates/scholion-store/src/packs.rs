@@ -23,6 +23,12 @@ impl Store {
         self.db.value(sql, args![prefix, after_prefix(prefix)])
     }
 
+    /// The time and the content of each, the newest first.
+    pub fn recent_receipts(&self, skip: usize, limit: usize) -> Result<Vec<(Time, String)>> {
+        let sql = "SELECT created_at, content FROM receipts ORDER BY created_at DESC LIMIT ?1 OFFSET ?2";
+        self.db.rows(sql, args![limit, skip], |row| Ok((row.take()?, row.take()?)))
+    }
+
     /// The digest of each item that a session has been sent.
     pub fn ledger(&self, agent: &str, session: &str, repo_id: &str) -> Result<BTreeMap<String, String>> {
         let sql = "SELECT item, digest FROM ledger WHERE agent = ?1 AND session = ?2 AND repo_id = ?3";

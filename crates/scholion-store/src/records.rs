@@ -1,6 +1,6 @@
 //! Records, with their anchors.
 
-use scholion_model::{Anchor, Form, Kind, Record, Result};
+use scholion_model::{Anchor, Form, Handoff, Kind, Record, Result, Time};
 
 use crate::Store;
 use crate::sql::{Row, Value, after_prefix, args};
@@ -105,6 +105,22 @@ impl Store {
     /// Keeps the code that an anchor points at. Returns whether it was new.
     pub fn add_snippet(&self, hash: &str, text: &str) -> Result<bool> {
         self.db.execute("INSERT INTO snippets (hash, text) VALUES (?1, ?2) ON CONFLICT DO NOTHING", args![hash, text])
+    }
+
+    /// When each of a task's records was written, and its id, in that order.
+    pub fn task_record_times(&self, task_id: &str) -> Result<Vec<(Time, String)>> {
+        self.db.rows("SELECT created_at, id FROM records WHERE task_id = ?1 ORDER BY number", args![task_id], |row| {
+            Ok((row.take()?, row.take()?))
+        })
+    }
+
+    /// Each unfinished task's id with its latest handoff.
+    pub fn open_handoffs(&self) -> Result<Vec<(String, Handoff)>> {
+        let sql = format!(
+            "SELECT tasks.id, handoff FROM tasks CROSS JOIN records
+             WHERE state IN ('open', 'handed_off', 'conflicted') AND task_id = tasks.id AND kind = 'handoff' AND handoff IS NOT NULL AND {CURRENT}"
+        );
+        self.db.rows(&sql, args![], |row| Ok((row.take()?, row.take()?)))
     }
 
     /// Where a repo's imported records came from.

@@ -1,5 +1,6 @@
 //! From a file's text to its outline.
 
+mod highlight;
 mod languages;
 mod layout;
 mod markdown;
@@ -10,6 +11,7 @@ mod tests;
 mod tokens;
 mod walk;
 
+pub use self::highlight::{Ink, InkedLine, highlight};
 use crate::outline::{Outline, digest};
 
 /// Whether files with this name are read for symbols.

@@ -54,7 +54,7 @@ pub(super) fn outline(language: &'static Language, text: &str) -> Option<Outline
 }
 
 /// Gives up after a number of steps, not of seconds, so that every machine gives up on the same files.
-fn parse(parser: &mut Parser, text: &str) -> Option<Tree> {
+pub(super) fn parse(parser: &mut Parser, text: &str) -> Option<Tree> {
     let mut checks_left = 1000 + text.len() / 4;
     let mut check = |_: &ParseState| {
         checks_left -= 1;

@@ -17,9 +17,9 @@ use crate::site::{Site, trunk_tip};
 pub(crate) const TASK_BRANCH: &str = "task:";
 
 pub(crate) struct Reader<'a> {
-    pub(super) engine: &'a Engine,
-    pub(super) site: &'a Site,
-    pub(super) files: &'a Files<'a>,
+    pub(crate) engine: &'a Engine,
+    pub(crate) site: &'a Site,
+    pub(crate) files: &'a Files<'a>,
     trail: Trail<'a>,
     trunk: OnceCell<Option<Files<'a>>>,
     /// By branch and commit.

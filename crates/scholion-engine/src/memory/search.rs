@@ -2,18 +2,18 @@
 
 use schemars::JsonSchema;
 use scholion_code::Query;
-use scholion_model::{Error, Kind, Result, limits};
+use scholion_model::{Error, Kind, Repo, Result, limits};
 use scholion_pack::ShownRecord;
-use scholion_store::Numbered;
+
 use serde::{Deserialize, Serialize};
 
 use super::Reader;
 use crate::Engine;
 use crate::files::Files;
 use crate::index::Indexes;
-use crate::site::Site;
 
 const DEFAULT_LIMIT: usize = 10;
+const MOST_SCANNED: usize = 500;
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -44,10 +44,13 @@ impl Engine {
         let site = self.current_site()?;
         let limit = request.limit.unwrap_or(DEFAULT_LIMIT);
         self.with_indexes(&site.repo, |indexes| {
-            let mut found = self.errors_in(&site.repo, &request.text)?;
-            found.retain(|record| request.kind.is_none_or(|kind| kind == record.kind));
-            for Numbered { record, .. } in self.find_records(indexes, &site, request, limit.saturating_add(1))? {
-                found.extend(found.iter().all(|known| known.id != record.id).then_some(record));
+            let mut found = Vec::new();
+            for number in self.rank_records(indexes, &site.repo, &request.text)? {
+                let record = self.store.record_at(&site.repo.id, number as u32)?.map(|found| found.record);
+                found.extend(record.filter(|record| request.kind.is_none_or(|kind| kind == record.kind)));
+                if found.len() > limit {
+                    break;
+                }
             }
             let disk = Files::on_disk(&site.checkout, Some(&indexes.code));
             let reader = Reader::new(self, &site, &disk);
@@ -57,33 +60,28 @@ impl Engine {
         })
     }
 
-    fn find_records(
-        &self,
-        indexes: &Indexes,
-        site: &Site,
-        request: &SearchRequest,
-        limit: usize,
-    ) -> Result<Vec<Numbered>> {
-        let is_wanted = |found: &Numbered| request.kind.is_none_or(|kind| kind == found.record.kind);
-        let scores = self.record_view(indexes, &site.repo)?.score(&Query::new("", &request.text))?;
+    /// The numbers of the records that match, the best first.
+    pub(crate) fn rank_records(&self, indexes: &Indexes, repo: &Repo, text: &str) -> Result<Vec<usize>> {
+        let scores = self.record_view(indexes, repo)?.score(&Query::new("", text))?;
         let score = |at: usize| scores.all.whole[at] + scores.summary.whole[at];
         let matched = &scores.all.matched;
         // A record with under half the words of the best one is noise.
         let least = matched.iter().max().map_or(1, |most| most.div_ceil(2));
         let mut ranked: Vec<usize> = (0..matched.len()).filter(|&at| matched[at] >= least && score(at) > 0.0).collect();
         ranked.sort_by(|&a, &b| matched[b].cmp(&matched[a]).then(score(b).total_cmp(&score(a))).then(b.cmp(&a)));
-        let mut found = Vec::new();
-        for number in ranked {
-            found.extend(self.store.record_at(&site.repo.id, number as u32)?.filter(is_wanted));
-            if found.len() == limit {
-                break;
-            }
-        }
-        if found.is_empty() {
+        if ranked.is_empty() {
             // Part of a word, a single character or an emoji is not in the index.
-            found = self.store.records_containing(&site.repo.id, request.text.trim(), limit.saturating_mul(10))?;
-            found.retain(is_wanted);
+            ranked.extend(
+                self.store
+                    .records_containing(&repo.id, text.trim(), MOST_SCANNED)?
+                    .iter()
+                    .map(|found| found.number as usize),
+            );
         }
-        Ok(found)
+        let by_error =
+            self.errors_in(repo, text)?.into_iter().map(|record| Ok(self.record_named(&record.id)?.number as usize));
+        let by_error: Vec<usize> = by_error.collect::<Result<_>>()?;
+        ranked.retain(|number| !by_error.contains(number));
+        Ok([by_error, ranked].concat())
     }
 }

@@ -89,7 +89,7 @@ impl Engine {
         Ok(receipt.pack)
     }
 
-    fn build_pack(
+    pub(crate) fn build_pack(
         &self,
         indexes: &Indexes,
         site: &Site,

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use scholion_model::routing::{Board, Standing, waits_on_itself};
 use scholion_model::team::parse_tags;
-use scholion_model::{Error, EventKind, Result, Task, TaskState, Time, text};
+use scholion_model::{Error, EventKind, Repo, Result, Task, TaskState, Time, text};
 use serde::{Deserialize, Serialize};
 
 use crate::place::Place;
@@ -110,18 +110,15 @@ impl Engine {
         let place = self.place()?;
         self.notice_landings(&place)?;
         let (repos, board) = (self.repos_in_reach(&place)?, self.board(Default::default())?);
-        let is_listed = |task: &&Task| {
-            matches!(task.state, TaskState::Queued | TaskState::HandedOff)
-                && repos.iter().any(|repo| repo.id == task.repo_id)
-        };
-        let mut tasks: Vec<&Task> = board.tasks.iter().filter(is_listed).collect();
-        tasks.sort_by_key(|task| (task.state == TaskState::Queued, task.state_at));
         Ok(BacklogReply {
-            items: tasks.into_iter().map(|task| self.backlog_item(&board, task)).collect::<Result<_>>()?,
+            items: in_backlog(&board, &repos)
+                .into_iter()
+                .map(|task| self.backlog_item(&board, task))
+                .collect::<Result<_>>()?,
         })
     }
 
-    fn backlog_item(&self, board: &Board, task: &Task) -> Result<BacklogItem> {
+    pub(crate) fn backlog_item(&self, board: &Board, task: &Task) -> Result<BacklogItem> {
         let mut item = BacklogItem {
             task: self.task_view(task)?,
             reserved_for: None,
@@ -161,6 +158,17 @@ impl Engine {
         };
         Ok(item)
     }
+}
+
+/// Handoffs, then queued work, each in the order it is offered.
+pub(crate) fn in_backlog<'a>(board: &'a Board, repos: &[Repo]) -> Vec<&'a Task> {
+    let is_listed = |task: &&Task| {
+        matches!(task.state, TaskState::Queued | TaskState::HandedOff)
+            && repos.iter().any(|repo| repo.id == task.repo_id)
+    };
+    let mut tasks: Vec<&Task> = board.tasks.iter().filter(is_listed).collect();
+    tasks.sort_by_key(|task| (task.state == TaskState::Queued, task.state_at));
+    tasks
 }
 
 fn cycle(task: &Task) -> Error {

@@ -11,13 +11,15 @@ use crate::Engine;
 pub struct EventsRequest {
     /// Only events with a higher number.
     pub since: i64,
+    /// Only events with a lower number.
+    pub before: Option<i64>,
     /// Only the newest so many.
     pub limit: usize,
 }
 
 impl Default for EventsRequest {
     fn default() -> Self {
-        Self { since: 0, limit: 50 }
+        Self { since: 0, before: None, limit: 50 }
     }
 }
 
@@ -46,9 +48,11 @@ impl Engine {
         let place = self.place()?;
         self.notice_landings(&place)?;
         let mut events = Vec::new();
-        for (number, event) in
-            self.store.events_since(place.repo.as_ref().map(|repo| repo.id.as_str()), request.since, request.limit)?
-        {
+        for (number, event) in self.store.events_between(
+            place.repo.as_ref().map(|repo| repo.id.as_str()),
+            request.since.saturating_add(1)..request.before.unwrap_or(i64::MAX),
+            request.limit,
+        )? {
             let Some(task) = self.store.task(&event.task_id)? else { continue };
             let (repo, at, kind, agent, detail) =
                 (self.repo_of(&task)?.name, event.at, event.kind, event.agent, event.detail);

@@ -6,6 +6,7 @@ mod events;
 mod next;
 mod profiles;
 
+pub(crate) use backlog::in_backlog;
 pub use backlog::{BacklogItem, BacklogReply, PostReply, PostRequest};
 pub use events::{EventView, EventsReply, EventsRequest};
 pub use next::{Job, NextReply, NextRequest};

@@ -23,7 +23,7 @@ pub(crate) struct Args {
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     let limit = args.limit.unwrap_or(if args.since.is_some() { usize::MAX } else { 50 });
-    let mut request = EventsRequest { since: args.since.unwrap_or(0), limit };
+    let mut request = EventsRequest { since: args.since.unwrap_or(0), before: None, limit };
     if !args.follow {
         return av.reply(&av.call(&request)?, |reply| reply.events.iter().map(line).collect());
     }
@@ -35,7 +35,11 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
         for event in events.iter().skip(std::mem::take(&mut skip)) {
             if output.json { output.json_line(event) } else { output.data(line(event)) }?;
         }
-        request = EventsRequest { since: events.last().map_or(request.since, |last| last.number), limit: usize::MAX };
+        request = EventsRequest {
+            since: events.last().map_or(request.since, |last| last.number),
+            before: None,
+            limit: usize::MAX,
+        };
         std::thread::sleep(POLL);
     }
     Ok(())

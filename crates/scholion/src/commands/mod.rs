@@ -46,6 +46,7 @@ mod submit;
 mod sync;
 mod task;
 mod trust;
+mod ui;
 mod undo;
 mod uninstall;
 mod up;
@@ -99,6 +100,7 @@ pub(crate) enum Command {
     Serve(serve::Args),
     Up(up::Args),
     Down(down::Args),
+    Ui(ui::Args),
     Mcp(mcp::Args),
     Hook(hook::Args),
     Wrap(wrap::Args),
@@ -156,6 +158,7 @@ impl Command {
             Self::Serve(args) => serve::run(av, args),
             Self::Up(args) => up::run(av, args),
             Self::Down(args) => down::run(av, args),
+            Self::Ui(args) => ui::run(av, args),
             Self::Mcp(args) => mcp::run(av, args),
             Self::Hook(args) => hook::run(av, args),
             Self::Wrap(args) => wrap::run(av, args),

@@ -7,6 +7,7 @@ mod anchors;
 mod bad_input;
 mod claims;
 mod config;
+mod dashboard;
 mod dead_ends;
 mod forge;
 mod handoff;

@@ -41,10 +41,15 @@ impl Server {
 
     /// The status, the headers, and the body if it is JSON.
     pub(crate) fn send(&self, request: &str, headers: &[&str], body: &str) -> (u16, String, Value) {
+        let (status, head, body) = self.fetch(request, headers, body);
+        (status, head, serde_json::from_str(&body).unwrap_or_default())
+    }
+
+    pub(crate) fn fetch(&self, request: &str, headers: &[&str], body: &str) -> (u16, String, String) {
         let mut response = String::new();
         self.open(request, headers, body).read_to_string(&mut response).unwrap();
         let (head, body) = response.split_once("\r\n\r\n").unwrap();
-        (head[9..12].parse().unwrap(), head.to_lowercase(), serde_json::from_str(body).unwrap_or_default())
+        (head[9..12].parse().unwrap(), head.to_lowercase(), body.to_owned())
     }
 
     fn post(&self, name: &str, body: Value) -> (u16, Value) {

@@ -1,7 +1,10 @@
+mod team;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use scholion_engine::Settings;
 use scholion_model::{Code, Error, IoContext, Result};
 use serde::Serialize;
 
@@ -10,7 +13,11 @@ use scholion_model::text::shell_word;
 
 /// Play a handoff between two agents on a scratch repo, which is then removed
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// Then add a team at work, and serve the dashboard on all of it until Ctrl-C
+    #[arg(long)]
+    serve: bool,
+}
 
 const FEES: &str = "from decimal import Decimal\n\nFLAT_FEE = Decimal(\"4.90\")\n\n\n\
     def shipping(total: Decimal) -> Decimal:\n    \"\"\"The shipping fee for an order.\"\"\"\n    return FLAT_FEE\n";
@@ -34,6 +41,8 @@ struct Step {
 #[derive(Serialize)]
 struct Reply {
     steps: Vec<Step>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    url: Option<String>,
 }
 
 /// Runs this same program, with a home and an environment of its own.
@@ -44,7 +53,7 @@ struct Stage<'a> {
     steps: Vec<Step>,
 }
 
-pub(super) fn run(av: &Invocation, _: Args) -> Result<()> {
+pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     let scratch =
         tempfile::Builder::new().prefix("scholion-demo-").tempdir().doing("write in", &std::env::temp_dir())?;
     let root = scratch.path().canonicalize().doing("find", scratch.path())?;
@@ -85,8 +94,27 @@ pub(super) fn run(av: &Invocation, _: Args) -> Result<()> {
 
     stage.say("The new agent's pack leads with the dead end and the decision")?;
     stage.av("codex", &["context", "--budget", "2000"], 0)?;
-    av.reply(&Reply { steps: stage.steps }, |_| {
+    if args.serve {
+        stage.add_team()?;
+        return serve(av, &root, stage.steps);
+    }
+    av.reply(&Reply { steps: stage.steps, url: None }, |_| {
         "\n# That is the whole relay. To try it on your own repo, run `av init` there\n".to_owned()
+    })
+}
+
+fn serve(av: &Invocation, root: &Path, steps: Vec<Step>) -> Result<()> {
+    let settings =
+        Settings { home: root.join("av"), workspace_root: root.join("ws"), lease_secs: None, reserve_secs: None };
+    let mut options = av.config()?.serve.clone();
+    // The user's own server may have the usual port.
+    if std::net::TcpListener::bind(&options.listen).is_err() {
+        options.listen = "127.0.0.1:0".to_owned();
+    }
+    scholion_server::serve(settings, &options, |url| {
+        let url = format!("{url}/ui");
+        let text = format!("\n# Explore it at {url}\n# Ctrl-C stops the server and removes the demo\n");
+        let _ = av.reply(&Reply { steps, url: Some(url) }, |_| text);
     })
 }
 
@@ -119,6 +147,7 @@ impl Stage<'_> {
             .env_clear()
             .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
             .env("HOME", self.root)
+            .env("AV_HOME", self.root.join("av"))
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .env("AV_AGENT", agent)
             .stdin(Stdio::null())

@@ -1,0 +1,156 @@
+//! The dashboard: pages drawn on the server, by templates that escape all text. Its script only keeps them current.
+
+mod activity;
+mod board;
+mod censuses;
+mod layout;
+mod memory;
+mod packs;
+mod parts;
+mod task;
+mod teams;
+mod url;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::{Path, Query, State};
+use axum::http::{StatusCode, Uri, header};
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::get;
+use maud::Markup;
+use scholion_engine::{Caller, Engine, RepoListRequest, Route, Settings};
+use scholion_model::{Error, Result, Writer, text};
+
+use self::censuses::Censuses;
+use self::layout::Tab;
+use self::url::Url;
+use crate::api::{refusal, status_of};
+use crate::blocking;
+
+/// They hold no data, so they need no token.
+pub(crate) const ASSETS: &str = "/ui/assets/";
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+    form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+struct Dashboard {
+    settings: Settings,
+    censuses: Censuses,
+}
+
+/// One request for a page.
+struct Visit {
+    dashboard: Arc<Dashboard>,
+    url: Url,
+    /// The names of all repos.
+    repos: Vec<String>,
+}
+
+/// A page's title and what is in its `main`.
+type View = (String, Markup);
+
+pub(crate) fn routes(settings: Settings) -> Router {
+    let view = |tab: Tab, draw: fn(&Visit) -> Result<View>| {
+        get(move |State(dashboard), uri: Uri| page(dashboard, uri, tab, draw))
+    };
+    let asset = |kind: &'static str, content: &'static str| {
+        get(move || async move { ([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "no-cache")], content) })
+    };
+    let home = || get(|| async { Redirect::temporary("/ui") });
+    let task = |State(dashboard), Path((repo, slug)): Path<(String, String)>, uri: Uri| {
+        page(dashboard, uri, Tab::Board, move |visit: &Visit| task::draw(visit, &repo, &slug))
+    };
+    Router::new()
+        .route("/", home())
+        .route("/ui/", home())
+        .route("/ui", view(Tab::Board, board::draw))
+        .route("/ui/tasks", view(Tab::Board, board::draw_list))
+        .route("/ui/tasks/{repo}/{slug}", get(task))
+        .route("/ui/teams", view(Tab::Teams, teams::draw))
+        .route("/ui/memory", view(Tab::Memory, memory::draw))
+        .route("/ui/file", view(Tab::Memory, memory::draw_file))
+        .route("/ui/packs", view(Tab::Packs, packs::draw))
+        .route("/ui/activity", view(Tab::Activity, activity::draw))
+        .route("/ui/pulse", get(pulse))
+        .route("/ui/assets/style.css", asset("text/css; charset=utf-8", include_str!("../../assets/style.css")))
+        .route("/ui/assets/app.js", asset("text/javascript; charset=utf-8", include_str!("../../assets/app.js")))
+        .route("/ui/assets/icon.svg", asset("image/svg+xml", include_str!("../../assets/icon.svg")))
+        .route("/ui/{*rest}", view(Tab::Board, |_| Err(Error::not_found("there is no such page", "choose one above"))))
+        .with_state(Arc::new(Dashboard { settings, censuses: Censuses::default() }))
+}
+
+/// What any page is until the token is given.
+pub(crate) fn token_prompt() -> Response {
+    respond(StatusCode::UNAUTHORIZED, layout::token_prompt())
+}
+
+async fn page(
+    dashboard: Arc<Dashboard>,
+    uri: Uri,
+    tab: Tab,
+    draw: impl FnOnce(&Visit) -> Result<View> + Send + 'static,
+) -> Response {
+    let query = Query::<BTreeMap<String, String>>::try_from_uri(&uri).map(|query| query.0).unwrap_or_default();
+    let mut visit = Visit { dashboard, url: Url::new(uri.path(), query), repos: Vec::new() };
+    let work = move || {
+        // Taken first, so that a write during the drawing shows up as news.
+        let pulse = visit.dashboard.pulse().unwrap_or_default();
+        let drawn =
+            visit.dashboard.engine(None, None).and_then(|engine| engine.call(&RepoListRequest {})).and_then(|reply| {
+                visit.repos = reply.repos.into_iter().map(|repo| repo.name).collect();
+                if visit.repos.is_empty() { Ok(layout::welcome()) } else { draw(&visit) }
+            });
+        let (status, view) =
+            drawn.map_or_else(|error| (status_of(&error), layout::failure(&error)), |view| (StatusCode::OK, view));
+        respond(status, layout::page(&visit, tab, &pulse, view))
+    };
+    blocking(work).await.unwrap_or_else(|error| refusal(&error))
+}
+
+async fn pulse(State(dashboard): State<Arc<Dashboard>>) -> Response {
+    let pulse = blocking(move || dashboard.pulse()).await.and_then(|pulse| pulse);
+    pulse.map_or_else(|error| refusal(&error), |pulse| ([(header::CACHE_CONTROL, "no-store")], pulse).into_response())
+}
+
+fn respond(status: StatusCode, page: Markup) -> Response {
+    let headers = [
+        (header::CONTENT_TYPE, "text/html; charset=utf-8"),
+        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::CACHE_CONTROL, "no-store"),
+        (header::REFERRER_POLICY, "same-origin"),
+    ];
+    (status, headers, page.into_string()).into_response()
+}
+
+/// The name that a dispute or a confirmation from the dashboard goes by.
+fn person() -> String {
+    std::env::var("USER").ok().filter(|name| text::check_name("", name).is_ok()).unwrap_or_else(|| "person".to_owned())
+}
+
+impl Dashboard {
+    fn engine(&self, repo: Option<&str>, task: Option<&str>) -> Result<Engine> {
+        let (writer, repo, no_task) =
+            (Writer { agent: person(), ..Writer::default() }, repo.map(str::to_owned), task.is_none());
+        Engine::open(
+            self.settings.clone(),
+            Caller { writer, repo, task: task.map(str::to_owned), no_task, route: Route::Network, ..Caller::default() },
+        )
+    }
+
+    fn pulse(&self) -> Result<String> {
+        Ok(format!("{} {}", self.engine(None, None)?.pulse()?, self.censuses.taken()))
+    }
+}
+
+impl Visit {
+    /// For the chosen repo, or for all.
+    fn engine(&self) -> Result<Engine> {
+        self.dashboard.engine(self.url.get("repo"), None)
+    }
+
+    /// For a view of one repo: the chosen one, or else the first.
+    fn one_repo(&self) -> &str {
+        self.url.get("repo").or(self.repos.first().map(String::as_str)).unwrap_or("")
+    }
+}
