@@ -35,6 +35,8 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
     lab.av(workspace, &["handoff", "--remaining=More", "--questions=Why?"])?;
     copy_task(lab, repo, &material, args.tasks)?;
 
+    // Git reads again every file written in the same second as its index.
+    lab.git(repo, &["status"])?;
     let server = lab.av_json(repo, &["up", "--listen=127.0.0.1:0"])?;
     let report = measure(server["url"].as_str().unwrap_or("").trim_start_matches("http://"), &material);
     lab.av(repo, &["down"]).and(report)

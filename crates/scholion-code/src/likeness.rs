@@ -32,26 +32,38 @@ pub fn repeats(failed: &[FailedPart], held: &[FailedPart]) -> bool {
         // A change of nothing but local names can be known only by them.
         let hides_locals = !Edit::of([part], true).is_empty();
         let tried = Edit::of([part], hides_locals);
-        let again = Edit::of(held.iter().filter(|other| is_same_place(part, other)), hides_locals);
+        let there = || held.iter().filter(|other| is_same_place(part, other));
+        let again = Edit::of(there(), hides_locals);
         let share = |tried: &Runs, again: &Runs| {
             if tried.is_empty() { 1.0 } else { shared(tried, again) as f32 / tried.values().sum::<i32>() as f32 }
         };
         let size = tried.added.len() + tried.removed.len();
         whole += size;
-        if share(&tried.added, &again.added) >= SAME_SHARE && share(&tried.removed, &again.removed) >= 0.5 {
+        let is_alike = share(&tried.added, &again.added) >= SAME_SHARE && share(&tried.removed, &again.removed) >= 0.5;
+        // Most runs of a short change reach into the lines around it, which may have changed since.
+        if is_alike || has_lines([part], there()) {
             repeated += size;
         }
     }
     if whole == 0 {
         // A change to comments or to the spaces in a string has no tokens, and is known only by its very lines.
-        return !changed_lines(failed).is_empty() && changed_lines(failed).is_subset(&changed_lines(held));
+        return has_lines(failed, held);
     }
     repeated > 0 && (repeated * 2 > whole || (repeated >= TELLING_SIZE && repeated * 4 > whole))
 }
 
+/// Whether `held` adds and removes every line that `failed` does.
+fn has_lines<'a>(
+    failed: impl IntoIterator<Item = &'a FailedPart>,
+    held: impl IntoIterator<Item = &'a FailedPart>,
+) -> bool {
+    let lines = changed_lines(failed);
+    !lines.is_empty() && lines.is_subset(&changed_lines(held))
+}
+
 /// Each with its sign and without its indentation. A bare bracket is in any change.
-fn changed_lines(parts: &[FailedPart]) -> BTreeSet<(&str, &str)> {
-    let lines = parts.iter().flat_map(|part| part.diff.lines()).filter_map(|line| line.split_at_checked(1));
+fn changed_lines<'a>(parts: impl IntoIterator<Item = &'a FailedPart>) -> BTreeSet<(&'a str, &'a str)> {
+    let lines = parts.into_iter().flat_map(|part| part.diff.lines()).filter_map(|line| line.split_at_checked(1));
     lines
         .filter(|(sign, line)| matches!(*sign, "+" | "-") && line.contains(char::is_alphanumeric))
         .map(|(sign, line)| (sign, line.trim()))
@@ -185,6 +197,9 @@ mod tests {
             assert_eq!(repeats(&failed, &change(new)), same, "{new}");
         }
         assert!(!repeats(&change("    return 10"), &change("    return 30")));
+        let beside =
+            |line: &str| vec![FailedPart { diff: format!(" {line}\n+    flush()\n {line}\n"), ..failed[0].clone() }];
+        assert!(repeats(&beside("    a = Old.one"), &beside("    New[2] += 3")));
         let comment = change("    return FLAT  # noqa");
         assert!(repeats(&comment, &comment) && !repeats(&comment, &change("    return FLAT  # other")));
     }

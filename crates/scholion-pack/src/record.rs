@@ -79,7 +79,8 @@ impl ShownRecord {
         let freshness = match self.is_elsewhere() {
             true if self.only_on_trunk => Some("its code is on trunk, not on this branch"),
             true => Some("its code is only on another branch"),
-            false => self.freshness.label(),
+            // Repeating the change is what changed the code.
+            false => self.freshness.label().filter(|_| !self.repeated),
         };
         let dispute = self.disputes.last().map(|last| {
             let answer = last.answered_by.as_ref().map_or(String::new(), |name| format!("; confirmed since by {name}"));

@@ -1,4 +1,4 @@
-//! The engine over HTTP and MCP. The server keeps no state of its own: each request opens the engine afresh.
+//! The engine over HTTP and MCP, and the dashboard. Each request opens the engine afresh.
 
 mod api;
 mod client;

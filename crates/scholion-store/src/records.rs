@@ -114,13 +114,13 @@ impl Store {
         })
     }
 
-    /// Each unfinished task's id with its latest handoff.
-    pub fn open_handoffs(&self) -> Result<Vec<(String, Handoff)>> {
+    /// Each unfinished task's id, with the time and the parts of its latest handoff.
+    pub fn open_handoffs(&self) -> Result<Vec<(String, Time, Handoff)>> {
         let sql = format!(
-            "SELECT tasks.id, handoff FROM tasks CROSS JOIN records
+            "SELECT tasks.id, records.created_at, handoff FROM tasks CROSS JOIN records
              WHERE state IN ('open', 'handed_off', 'conflicted') AND task_id = tasks.id AND kind = 'handoff' AND handoff IS NOT NULL AND {CURRENT}"
         );
-        self.db.rows(&sql, args![], |row| Ok((row.take()?, row.take()?)))
+        self.db.rows(&sql, args![], |row| Ok((row.take()?, row.take()?, row.take()?)))
     }
 
     /// Where a repo's imported records came from.
@@ -195,6 +195,15 @@ impl Store {
         };
         let filter = format!("kind = ?1 AND {filter} AND {CURRENT} ORDER BY number DESC LIMIT ?2");
         self.records_where(&filter, args![kind, limit, first, second])
+    }
+
+    /// Those outside any task that nothing supersedes, among the repo's last 2,000 records. Newest first.
+    pub fn decisions_starting(&self, repo_id: &str, start: &str, since: Time) -> Result<Vec<Numbered>> {
+        let filter = format!(
+            "repo_id = ?1 AND number >= ?2 AND task_id IS NULL AND kind = 'decision' AND created_at >= ?3
+             AND SUBSTR(summary, 1, LENGTH(?4)) = ?4 AND {CURRENT} ORDER BY number DESC LIMIT 8"
+        );
+        self.records_where(&filter, args![repo_id, self.record_count(repo_id)?.saturating_sub(2000), since, start])
     }
 
     /// The newest records of one kind in the whole repo that nothing supersedes, among its last `window`.

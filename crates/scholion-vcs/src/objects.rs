@@ -143,25 +143,25 @@ impl Checkout {
 
     /// For each (commit, base), which of `paths` differ between them. Commits that this clone lacks change nothing.
     pub fn changed_among(&self, spans: &[(&str, &str)], paths: &[&str]) -> Result<Vec<Vec<String>>> {
-        let paths: BTreeSet<&str> = paths.iter().copied().filter(|path| !path.contains('\n')).take(100).collect();
-        let mut request = String::new();
-        for (commit, base) in spans {
-            request.extend(paths.iter().map(|path| format!("{commit}:{path}\n{base}:{path}\n")));
-        }
-        if request.is_empty() {
+        if spans.is_empty() || paths.is_empty() {
             return Ok(vec![Vec::new(); spans.len()]);
         }
-        request.extend(spans.iter().map(|(commit, _)| format!("{commit}\n")));
-        let listed = self.git("cat-file --batch-check=%(objectname) --buffer").input(request).line()?;
-        let ids: Vec<Option<&str>> =
-            listed.lines().map(|line| Some(line).filter(|line| !line.ends_with(" missing"))).collect();
-        let (pairs, commits) = ids.split_at(ids.len().saturating_sub(spans.len()));
-        let changed = |(ids, commit): (&[Option<&str>], &Option<&str>)| {
-            let differing =
-                paths.iter().zip(ids.chunks_exact(2)).filter(|(_, pair)| commit.is_some() && pair[0] != pair[1]);
-            differing.map(|(path, _)| (*path).to_owned()).collect()
+        let request: String = spans.iter().map(|(commit, base)| format!("{commit} {base}\n")).collect();
+        let git = self
+            .git("diff-tree --stdin --always -r -z --no-renames --name-only --format=%x00%x01%H --")
+            .args(paths.iter().take(100));
+        // Git passes over a commit that it lacks.
+        let listed = lossy(&git.env("GIT_LITERAL_PATHSPECS", "1").input(request).output()?.stdout);
+        let changed = |commit: &str| {
+            let entry = listed.split("\0\u{1}").find_map(|entry| entry.strip_prefix(commit)).unwrap_or("");
+            entry
+                .split('\0')
+                .map(|path| path.trim_start_matches('\n'))
+                .filter(|path| paths.contains(path))
+                .map(str::to_owned)
+                .collect()
         };
-        Ok(pairs.chunks(2 * paths.len()).zip(commits).map(changed).collect())
+        Ok(spans.iter().map(|(commit, _)| changed(commit)).collect())
     }
 
     /// A unified diff between two commits or trees, limited to `paths` if there are any.

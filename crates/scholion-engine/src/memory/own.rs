@@ -1,6 +1,6 @@
 //! The records of the work at hand: its task's, or else its branch's.
 
-use scholion_model::{Kind, Record, Repo, Result};
+use scholion_model::{Kind, Record, Repo, Result, Task};
 use scholion_store::{Numbered, Written};
 
 use crate::Engine;
@@ -33,6 +33,11 @@ impl Engine {
     pub(crate) fn lesson_at(&self, repo: &Repo, number: usize) -> Result<Option<Record>> {
         let Some(Numbered { record, .. }) = self.store.record_at(&repo.id, number as u32)? else { return Ok(None) };
         Ok((record.is_lesson() && self.store.superseded_by(&record.id)?.is_none()).then_some(record))
+    }
+
+    /// Only its owner may write to a task, so others address it with a decision of the repo that starts with its name.
+    pub(crate) fn addressed_to(&self, task: &Task) -> Result<Vec<Numbered>> {
+        self.store.decisions_starting(&task.repo_id, &format!("{}:", task.slug), task.created_at)
     }
 
     /// The newest that `handoff` wrote.

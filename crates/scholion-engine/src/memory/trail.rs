@@ -77,12 +77,14 @@ impl<'a> Trail<'a> {
         let same =
             |test: &dyn Fn(&Candidate) -> bool| only(candidates.iter().filter(|found| found.is_same && test(found)));
         let has_full_name = |found: &Candidate| found.spec.symbol.as_deref() == Some(name);
-        let lost_owner = name.rsplit_once('.').is_some_and(|(owner, _)| !self.has_members(&anchor.path, owner));
+        let lost_owner = owner_of(name).is_some_and(|owner| !self.has_members(&anchor.path, owner));
         let mut best = only(candidates.iter().filter(|found| found.is_near && has_full_name(found)))
             .or_else(|| same(&has_full_name))
             .or_else(|| same(&|found| found.is_namesake && lost_owner && found.is_near));
         if best.is_none() && is_telling {
-            best = same(&|found| found.is_namesake).or_else(|| same(&|_| true));
+            let is_sibling =
+                |found: &Candidate| found.is_near && found.spec.symbol.as_deref().and_then(owner_of) == owner_of(name);
+            best = same(&|found| found.is_namesake).or_else(|| same(&is_sibling)).or_else(|| same(&|_| true));
             if let Some(found) = best {
                 best = (!self.had_twin(anchor, &past, found)?).then_some(found);
             }
@@ -258,7 +260,10 @@ impl<'a> Trail<'a> {
             let is_twin = |symbol: &&Symbol| has_shape(anchor, symbol);
             for twin in symbols.iter().filter(is_twin) {
                 let spec = AnchorSpec { path: path.to_owned(), symbol: Some(twin.name.clone()), line: None };
-                if spec != anchor.spec() && excerpt(self.files, &spec)?.is_none() {
+                // Within a type that it has not left, a twin in another type is no rival.
+                let [old, new] = [&anchor.symbol, &found.spec.symbol].map(|name| name.as_deref().and_then(owner_of));
+                let is_rival = !found.is_near || old != new || owner_of(&twin.name) == old;
+                if is_rival && spec != anchor.spec() && excerpt(self.files, &spec)?.is_none() {
                     return Ok(true);
                 }
             }
@@ -315,6 +320,10 @@ impl<'a> Trail<'a> {
         }
         Ok(self.examined.get().unwrap_or(self.site))
     }
+}
+
+fn owner_of(name: &str) -> Option<&str> {
+    name.rsplit_once('.').map(|(owner, _)| owner)
 }
 
 fn has_shape(anchor: &Anchor, symbol: &Symbol) -> bool {

@@ -106,14 +106,21 @@ impl Engine {
 
     fn attention(&self, repos: &[Repo], page: usize) -> Result<Paged<Attention>> {
         let board = self.board(BTreeMap::new())?;
-        let questions: BTreeMap<String, String> =
-            self.store.open_handoffs()?.into_iter().map(|(task, handoff)| (task, handoff.questions)).collect();
+        let handoffs: BTreeMap<String, _> = self
+            .store
+            .open_handoffs()?
+            .into_iter()
+            .map(|(task, at, handoff)| (task, (at, handoff.questions)))
+            .collect();
         let mut found = Vec::new();
         for task in board.tasks.iter().filter(|task| repos.iter().any(|repo| repo.id == task.repo_id)) {
-            // A task that was submitted since has had its questions settled.
-            let asked = questions.get(&task.id).filter(|asked| !asked.is_empty() && !task.is_returned);
-            let answer = || "av record --no-task --kind decision --summary \"THE ANSWER\"".to_owned();
-            found.extend(asked.map(|asked| (Need::Question, task, asked.clone(), answer())));
+            if let Some((at, asked)) =
+                handoffs.get(&task.id).filter(|(_, asked)| !asked.is_empty() && !task.is_returned)
+                && self.addressed_to(task)?.iter().all(|answer| answer.record.created_at < *at)
+            {
+                let answer = format!("av record --no-task --kind decision --summary \"{}: ANSWER\"", task.slug);
+                found.push((Need::Question, task, asked.clone(), answer));
+            }
             found.extend(stuck(&board, task).map(|(need, detail, command)| (need, task, detail, command)));
         }
         found.sort_by_key(|(need, task, ..)| (*need, task.state_at));

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use scholion_model::{Freshness, Kind, Result};
 
-use crate::Engine;
 use crate::files::Files;
 use crate::memory::Reader;
 use crate::site::Site;
+use crate::{Engine, ShownRecord};
 
 /// It holds no record's text.
 #[derive(Default)]
@@ -70,11 +70,7 @@ impl Engine {
         })
     }
 
-    pub(super) fn census_entry(
-        &self,
-        reader: &Reader<'_>,
-        number: usize,
-    ) -> Result<Option<(Entry, crate::ShownRecord)>> {
+    pub(super) fn census_entry(&self, reader: &Reader<'_>, number: usize) -> Result<Option<(Entry, ShownRecord)>> {
         let Some(record) = self.lesson_at(&reader.site.repo, number)? else { return Ok(None) };
         let places = reader.locate(&record)?;
         let shown = reader.show_at(&record, &places)?;

@@ -1,17 +1,18 @@
 //! A file or its diff, cut into passages so that each record stands beside the code it is about.
 
-use scholion_code::{InkedLine, highlight};
+use std::collections::BTreeMap;
+
+use scholion_code::{InkedLine, TextView, highlight};
 use scholion_model::Result;
 use scholion_pack::ShownRecord;
 use similar::{ChangeTag, TextDiff};
 
-use crate::files::Files;
+use crate::files::{File, Files};
 use crate::memory::{Effort, Reader};
 
-const MOST_NOTES: usize = 40;
+const MOST_NOTES: usize = 30;
 const MOST_DIFF_ROWS: usize = 600;
-/// Parsing a longer file would hold up its page.
-const MOST_INKED_BYTES: usize = 200 << 10;
+const MOST_INKED_LINES: usize = 1000;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Sign {
@@ -70,11 +71,7 @@ impl Listing {
 }
 
 /// The newest records on a file, and how many more there are.
-pub(super) fn notes_on(
-    reader: &Reader<'_>,
-    view: &scholion_code::TextView<'_>,
-    path: &str,
-) -> Result<(Vec<Note>, usize)> {
+pub(super) fn notes_on(reader: &Reader<'_>, view: &TextView<'_>, path: &str) -> Result<(Vec<Note>, usize)> {
     let numbers = reader.records_on_file(view, path, Effort::Quick)?;
     let mut notes = Vec::new();
     for &number in numbers.iter().rev().take(MOST_NOTES) {
@@ -97,8 +94,38 @@ pub(super) fn notes_on(
     Ok((notes, numbers.len().saturating_sub(MOST_NOTES)))
 }
 
-pub(super) fn inked(path: &str, text: &str) -> Vec<InkedLine> {
-    highlight(if text.len() > MOST_INKED_BYTES { "" } else { path }, text)
+/// A file's lines. Parsing is what takes the time, so only the symbols that are shown are inked.
+pub(super) struct Inker<'a> {
+    path: &'a str,
+    /// Each with the position of the symbol that holds it.
+    lines: Vec<(Option<usize>, &'a str)>,
+    inked: BTreeMap<usize, InkedLine>,
+}
+
+impl<'a> Inker<'a> {
+    pub(super) fn new(files: &Files<'_>, path: &'a str, file: &'a File) -> Self {
+        let lines = files.parsed(path, file).map(|(text, outline)| outline.owned_lines(text)).unwrap_or_default();
+        Self { path, lines, inked: BTreeMap::new() }
+    }
+
+    /// Counts from 0.
+    pub(super) fn take(&mut self, at: usize) -> InkedLine {
+        if !self.inked.contains_key(&at)
+            && let Some((owner, _)) = self.lines.get(at)
+        {
+            // No comment or string crosses the edge of a symbol.
+            let is_same = |line: &&(Option<usize>, &str)| line.0 == *owner;
+            let first = at - self.lines[..at].iter().rev().take(MOST_INKED_LINES).take_while(is_same).count();
+            let run: String = self.lines[first..]
+                .iter()
+                .take(2 * MOST_INKED_LINES)
+                .take_while(is_same)
+                .flat_map(|(_, line)| [line, "\n"])
+                .collect();
+            self.inked.extend((first..).zip(highlight(self.path, &run)));
+        }
+        self.inked.remove(&at).unwrap_or_default()
+    }
 }
 
 /// The rows of a file's diff, and what there is to say if they are not all of it.
@@ -110,20 +137,17 @@ pub(super) fn diff_rows(old: (&Files<'_>, &str), new: (&Files<'_>, &str)) -> Res
     let [before, after] = [0, 1].map(|side| files[side].text().unwrap_or(""));
     let [old_lines, new_lines] = [before, after].map(|text| text.lines().collect::<Vec<_>>());
     let diff = TextDiff::configure().timeout(std::time::Duration::from_millis(50)).diff_slices(&old_lines, &new_lines);
-    let (mut old_ink, mut new_ink) = (None, inked(new.1, after));
+    let (mut old_ink, mut new_ink) = (Inker::new(old.0, old.1, &files[0]), Inker::new(new.0, new.1, &files[1]));
     let mut rows = Vec::new();
     for group in diff.grouped_ops(4) {
         let mut line = group.first().map_or(0, |op| op.new_range().start) + 1;
         rows.extend((line > 1).then(|| Row { sign: Sign::Gap, line, pieces: Vec::new() }));
         for change in group.iter().flat_map(|op| diff.iter_changes(op)) {
-            let (sign, ink) = match change.tag() {
-                ChangeTag::Delete => (
-                    Sign::Removed,
-                    old_ink.get_or_insert_with(|| inked(old.1, before)).get_mut(change.old_index().unwrap_or(0)),
-                ),
-                tag => (if tag == ChangeTag::Insert { Sign::Added } else { Sign::Same }, new_ink.get_mut(line - 1)),
+            let (sign, pieces) = match change.tag() {
+                ChangeTag::Delete => (Sign::Removed, old_ink.take(change.old_index().unwrap_or(0))),
+                tag => (if tag == ChangeTag::Insert { Sign::Added } else { Sign::Same }, new_ink.take(line - 1)),
             };
-            rows.push(Row { sign, line, pieces: ink.map(std::mem::take).unwrap_or_default() });
+            rows.push(Row { sign, line, pieces });
             line += usize::from(sign != Sign::Removed);
         }
     }

@@ -7,7 +7,7 @@ use scholion_pack::ShownRecord;
 
 use super::Paged;
 use super::census::{Census, Entry};
-use super::listing::{Listing, Row, Sign, inked, notes_on};
+use super::listing::{Inker, Listing, Row, Sign, notes_on};
 use crate::Engine;
 use crate::files::Files;
 use crate::memory::{Reader, normalised};
@@ -128,12 +128,10 @@ impl Engine {
                 (false, _) => Some("not in this checkout".to_owned()),
                 (true, text) => text.is_none().then(|| "binary or large".to_owned()),
             };
-            let rows = inked(path, file.text().unwrap_or("")).into_iter().zip(1..).map(|(pieces, line)| Row {
-                sign: Sign::Same,
-                line,
-                pieces,
-            });
-            let Paged { items, page, pages, total } = Paged::of(rows.collect(), page, LINES, Ok)?;
+            let (mut inker, count) =
+                (Inker::new(&disk, path, &file), file.text().map_or(0, |text| text.lines().count()));
+            let row = |at: usize| Ok(Row { sign: Sign::Same, line: at + 1, pieces: inker.take(at) });
+            let Paged { items, page, pages, total } = Paged::of((0..count).collect(), page, LINES, row)?;
             Ok(Paged {
                 items: vec![Listing { remark, more_notes, ..Listing::new(path, items, notes) }],
                 page,

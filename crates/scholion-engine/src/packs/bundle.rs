@@ -108,6 +108,7 @@ impl Engine {
     ) -> Result<BundleInput> {
         let reader = Reader::new(self, site, now);
         let mut own = self.own_records(site)?;
+        own.splice(0..0, site.task.as_ref().map(|task| self.addressed_to(task)).transpose()?.unwrap_or_default());
         own.retain(|own| own.record.handoff.is_none());
         own.sort_by_key(|own| own.record.verdict.is_none());
         let shown = |record| {

@@ -53,6 +53,7 @@ impl<'a> Lessons<'a> {
             written.retain(|new| own.iter().all(|old| old.number != new.number));
             own.extend(written);
         }
+        own.extend(site.task.as_ref().map(|task| engine.addressed_to(task)).transpose()?.unwrap_or_default());
         own.retain(|own| own.record.handoff.is_none() && own.record.verdict != Some(Verdict::Approved));
         let view = engine.record_view(indexes, &site.repo)?;
         Ok(Self { engine, site, scores: view.score(query)?, view, query_words: query.word_count(), own, is_aimed })

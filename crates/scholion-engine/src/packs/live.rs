@@ -10,6 +10,8 @@ use crate::site::Site;
 
 /// Naming the shared symbols takes a call to git for each task.
 const COMPARED_TASKS: usize = 3;
+/// Those that were active last. Older work is hardly live.
+const MOST_TASKS: usize = 100;
 
 impl Engine {
     /// Each task's slug and its line, going by its last checkpoint. `likely` are the files that this work may touch.
@@ -21,11 +23,15 @@ impl Engine {
         likely: &[&str],
     ) -> Result<Vec<(String, String)>> {
         let mut others = Vec::new();
-        for task in self.store.unfinished_tasks()? {
-            let is_other = task.repo_id == site.repo.id && site.task.as_ref().is_none_or(|own| own.id != task.id);
-            if let Some(last) = is_other.then(|| self.store.last_checkpoint(&task.id)).transpose()?.flatten() {
-                others.push((task, last));
-            }
+        let mut tasks = self.store.unfinished_tasks()?;
+        tasks.retain(|task| {
+            task.has_files() && task.repo_id == site.repo.id && site.task.as_ref().is_none_or(|own| own.id != task.id)
+        });
+        tasks.sort_by_key(|task| std::cmp::Reverse(task.active_at));
+        tasks.truncate(MOST_TASKS);
+        tasks.sort_by(|a, b| (a.created_at, &a.id).cmp(&(b.created_at, &b.id)));
+        for task in tasks {
+            others.extend(self.store.last_checkpoint(&task.id)?.map(|last| (task, last)));
         }
         let spans: Vec<(&str, &str)> =
             others.iter().map(|(_, last)| (last.commit.as_str(), last.base.as_str())).collect();

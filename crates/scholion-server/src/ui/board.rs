@@ -5,7 +5,7 @@ use scholion_engine::TaskView;
 use scholion_engine::overview::{Attention, Column, Need, RepoBoard};
 use scholion_model::{Result, TaskState, text};
 
-use super::parts::{badge, empty, pager, state, task_link, time, words};
+use super::parts::{badge, command, empty, pager, state, task_link, time, words};
 use super::url::Url;
 use super::{View, Visit};
 
@@ -49,7 +49,7 @@ pub(super) fn draw_list(visit: &Visit) -> Result<View> {
     Ok((title, main))
 }
 
-fn need(Attention { need, task, detail, command }: &Attention, names_repo: bool) -> Markup {
+fn need(Attention { need, task, detail, command: next }: &Attention, names_repo: bool) -> Markup {
     let tone = match need {
         Need::Conflict => "bad",
         Need::Question => "info",
@@ -59,7 +59,7 @@ fn need(Attention { need, task, detail, command }: &Attention, names_repo: bool)
         li class={ "card need " (tone) } {
             p.line { (badge(tone, need.as_str())) (task_link(task)) @if names_repo { span.quiet { (task.repo) } } }
             p { (text::cut_at_word(detail, 300)) }
-            code.command { (command) }
+            (command(next))
         }
     }
 }

@@ -106,7 +106,7 @@ fn tree(census: &Census, url: &Url, prefix: &str, chosen: &str) -> Markup {
         let Some(rest) = path.strip_prefix(prefix) else { continue };
         *entries.entry(rest.split_once('/').map_or((true, rest), |(name, _)| (false, name))).or_default() += *tally;
     }
-    let (count, most) = (entries.len(), entries.values().map(|tally| tally.records).max().unwrap_or(1));
+    let (count, most) = (entries.len(), census.all.records);
     let mut entries = Vec::from_iter(entries);
     if count > MOST_IN_FOLDER {
         entries.sort_by_key(|(_, tally)| std::cmp::Reverse(tally.records));

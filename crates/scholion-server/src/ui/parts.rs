@@ -21,8 +21,13 @@ pub(super) fn badge(tone: &str, label: &str) -> Markup {
     html! { span class={ "badge " (tone) } { (label) } }
 }
 
-pub(super) fn empty(message: &str, command: &str) -> Markup {
-    html! { div.empty { p { (message) } @if !command.is_empty() { code.command { (command) } } } }
+/// It wraps between words only, and never after a flag's dashes.
+pub(super) fn command(line: &str) -> Markup {
+    html! { code.command { @for word in line.split_inclusive(' ') { span { (word) } } } }
+}
+
+pub(super) fn empty(message: &str, next: &str) -> Markup {
+    html! { div.empty { p { (message) } @if !next.is_empty() { (command(next)) } } }
 }
 
 pub(super) fn refusal(error: &Error) -> Markup {

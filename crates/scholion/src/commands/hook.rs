@@ -17,10 +17,6 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
         let _ = av.engine().and_then(|engine| engine.save_in_background());
         return Ok(());
     }
-    let answer = crate::hook::answer(av, &args.client).unwrap_or_else(|error| {
-        av.output.remark(&format!("scholion: {error}"));
-        serde_json::json!({})
-    });
-    let _ = av.output.json_line(&answer);
+    crate::hook::run(av, &args.client);
     Ok(())
 }

@@ -2,18 +2,21 @@
 
 mod dialect;
 mod shell;
+mod watchdog;
 
 use std::io::{IsTerminal, Read};
 use std::os::unix::process::CommandExt;
+use std::panic::AssertUnwindSafe;
 use std::process::{Child, Command, Stdio};
-use std::sync::mpsc;
+
 use std::time::{Duration, Instant};
 
 use scholion_engine::{Advice, Caller, Engine, Route, SessionEvent};
-use scholion_model::{Code, Error, Result};
+use scholion_model::{Error, Result};
 use serde_json::{Value, json};
 
 use self::dialect::Payload;
+use self::watchdog::Watchdog;
 use crate::commands::Invocation;
 use crate::identity;
 
@@ -23,12 +26,20 @@ const MOST_INPUT_BYTES: u64 = 32 << 20;
 const MOST_CONTEXT_BYTES: usize = 9500;
 /// A busy store is given up on much sooner. This is for a first indexing, or a git that hangs.
 const PATIENCE: Duration = Duration::from_secs(7);
-const PATIENCE_FOR_INPUT: Duration = Duration::from_millis(800);
+
 /// Claude Code allows 1.5 seconds at the end of a session.
 const PATIENCE_FOR_CHECKPOINT: Duration = Duration::from_millis(600);
 
-pub(crate) fn answer(av: &Invocation, client: &str) -> Result<Value> {
-    let input = within(PATIENCE_FOR_INPUT, read_input)?;
+/// Prints one answer, whatever happens.
+pub(crate) fn run(av: &Invocation, client: &str) {
+    let watchdog = Watchdog::start(av.output);
+    let answer = std::panic::catch_unwind(AssertUnwindSafe(|| answer(av, client, &watchdog)));
+    watchdog.finish(answer.unwrap_or_else(|_| Err(Error::unexpected("the hook panicked"))));
+}
+
+fn answer(av: &Invocation, client: &str, watchdog: &Watchdog) -> Result<Value> {
+    let input = read_input()?;
+    watchdog.allow(PATIENCE, None);
     let payload = Payload::read(client, &input)?;
     let config = av.config()?;
     let mut events = payload.events();
@@ -46,22 +57,18 @@ pub(crate) fn answer(av: &Invocation, client: &str) -> Result<Value> {
     };
     let is_pausing = matches!(events[..], [SessionEvent::Pausing { .. }]);
     let is_starting = matches!(events[..], [SessionEvent::Started { .. }]);
-    let (settings, asking) = (config.engine.clone(), caller.clone());
-    let advise = move || {
-        let engine = Engine::open(settings, asking)?;
-        events.iter().try_fold(Advice::default(), |all, event| {
-            let Advice { context, objection, to_save } = engine.on_event(event)?;
-            Ok(Advice {
-                context: all.context + &context,
-                objection: all.objection.or(objection),
-                to_save: [all.to_save, to_save].concat(),
-            })
-        })
-    };
-    // Indexing that took too long goes on without the agent, so that its next session is served.
-    let mut advice = within(PATIENCE, advise)
-        .inspect_err(|error| _ = (is_starting && *error == too_slow()).then(|| in_background(&caller, None)))?;
-
+    // Indexing that takes too long goes on without the agent, so that its next session is served.
+    watchdog.allow(PATIENCE, is_starting.then(|| caller.clone()));
+    let (engine, mut advice) = (Engine::open(config.engine.clone(), caller.clone())?, Advice::default());
+    for event in &events {
+        let Advice { context, objection, to_save } = engine.on_event(event)?;
+        advice = Advice {
+            context: advice.context + &context,
+            objection: advice.objection.or(objection),
+            to_save: [advice.to_save, to_save].concat(),
+        };
+    }
+    drop(engine);
     advice.to_save.dedup();
     let mut saving: Vec<Child> = advice.to_save.iter().filter_map(|task| in_background(&caller, Some(task))).collect();
     let started = Instant::now();
@@ -87,17 +94,6 @@ fn read_input() -> Result<Vec<u8>> {
         std::io::stdin().take(MOST_INPUT_BYTES).read_to_end(&mut input).map_err(Error::unexpected)?;
     }
     Ok(input)
-}
-
-/// Work that takes too long, or panics, is left behind. Whatever it was doing is safe to cut short.
-fn within<T: Send + 'static>(patience: Duration, work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    let (sender, receiver) = mpsc::channel();
-    std::thread::Builder::new().stack_size(8 << 20).spawn(move || sender.send(work())).map_err(Error::unexpected)?;
-    receiver.recv_timeout(patience).map_err(|_| too_slow())?
-}
-
-fn too_slow() -> Error {
-    Error::new(Code::Failed, "the hook gave up waiting", "run `av doctor`")
 }
 
 /// In a group of its own and with no pipe of ours, so that the client neither waits for it nor kills it.

@@ -41,6 +41,9 @@ fn the_board_leads_with_each_kind_of_thing_that_needs_a_person() {
     ];
     assert!(needs.map(|need| board.find(need).unwrap_or_else(|| panic!("no `{need}` in {board}"))).is_sorted());
     assert_lacks(&board, "av review alone");
+    shop.av("record --no-task --kind decision --summary 'asks: The reduced rate'");
+    assert_lacks(&page(&server, ""), "Which rate?");
+    assert_has(&shop.agent("codex").av("claim asks"), "asks: The reduced rate");
 }
 
 #[test]
