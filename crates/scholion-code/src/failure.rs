@@ -82,9 +82,14 @@ fn telling_lines(error: &str) -> Vec<String> {
     let is_message = |&at: &usize| {
         let (line, follows_panic) = (&lines[at], at > 0 && lines[at - 1].ends_with("panicked at path"));
         let is_plain = BOILERPLATE.iter().all(|start| !line.starts_with(start)) && !line.ends_with("panicked at path");
-        is_plain && line.contains(' ') && (follows_panic || MARKS.iter().any(|mark| line.contains(mark)))
+        // A traceback quotes the source under each frame, and that differs by caller.
+        let is_source = at > 0 && at + 1 < lines.len() && lines[at - 1].starts_with("file path");
+        is_plain && !is_source && line.contains(' ') && (follows_panic || MARKS.iter().any(|mark| line.contains(mark)))
     };
-    let messages: BTreeSet<String> = (0..lines.len()).filter(is_message).map(|at| lines[at].clone()).collect();
+    let mut messages: BTreeSet<String> = (0..lines.len()).filter(is_message).map(|at| lines[at].clone()).collect();
+    if messages.iter().any(|line| line.starts_with("assertionerror ")) {
+        messages.retain(|line| !line.starts_with("assert "));
+    }
     if messages.is_empty() { lines } else { messages.into_iter().collect() }
 }
 
@@ -165,6 +170,11 @@ mod tests {
             "Error: connect ECONNREFUSED 10.0.0.7:6543\n    at TCP"
         ));
         assert!(!is_seen("request failed with status 404", "request failed with status 500"));
+        for source in
+            ["Traceback:\n  File \"t.py\", line 4, in f\n    fail_unless(fee(50) == 0)", ">  assert shipping(50) == 0"]
+        {
+            assert!(is_seen(&format!("{source}\nAssertionError: fee is 5"), "AssertionError: fee is 5"), "{source}");
+        }
         assert!(!is_seen("error", "error"));
     }
 }

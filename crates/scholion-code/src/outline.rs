@@ -9,7 +9,7 @@ use crate::words::Word;
 /// compared by their text, so the change flags nothing.
 pub const FINGERPRINT_VERSION: u32 = 1;
 /// A shorter file could be any file.
-const LEAST_FILE_BYTES: usize = 20;
+const LEAST_FILE_BYTES: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum SymbolKind {

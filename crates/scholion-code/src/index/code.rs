@@ -146,6 +146,17 @@ impl CodeIndex {
         known.unwrap_or_else(|| Outline::of(path, text))
     }
 
+    /// Keeps the outline of a text that will be read again and again, though no view holds it.
+    pub fn keep_outline(&self, path: &str, text: &str) -> Result<()> {
+        match outline_key(path, text).filter(|key| self.outline(*key).is_err()) {
+            Some(key) => self.db.execute(
+                "INSERT OR IGNORE INTO outlines VALUES (?1, ?2)",
+                params![key, encode(&Outline::of(path, text))?],
+            ),
+            None => Ok(()),
+        }
+    }
+
     pub(super) fn outline(&self, key: OutlineKey) -> Result<Outline> {
         self.db
             .value("SELECT data FROM outlines WHERE key = ?1", [key])?

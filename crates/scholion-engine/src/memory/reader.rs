@@ -98,9 +98,17 @@ impl<'a> Reader<'a> {
 
     /// One for each anchor.
     pub(crate) fn locate(&self, record: &Record) -> Result<Vec<Located>> {
-        let landed =
-            record.kind == Kind::Decision && self.task_of(record)?.is_some_and(|task| task.state == TaskState::Merged);
-        record.anchors.iter().map(|anchor| self.locate_anchor(anchor, landed)).collect()
+        let state = self.task_of(record)?.map(|task| task.state);
+        let landed = record.kind == Kind::Decision && state == Some(TaskState::Merged);
+        // Code that a dead end added is meant to be missing: the reader has the base.
+        let is_undone =
+            record.kind == Kind::Attempt && (!record.diff.is_empty() || state == Some(TaskState::Abandoned));
+        let locate = |anchor: &Anchor| {
+            let place = self.locate_anchor(anchor, landed)?;
+            let has_base = is_undone && anchor.base.is_none() && place.freshness == Freshness::Gone;
+            Ok(if has_base { Located { freshness: Freshness::Fresh, ..place } } else { place })
+        };
+        record.anchors.iter().map(locate).collect()
     }
 
     pub(super) fn locate_anchor(&self, anchor: &Anchor, landed: bool) -> Result<Located> {

@@ -138,7 +138,12 @@ impl Engine {
             }
             Some(diff) => record.diff = diff,
             None if changed.is_empty() => {
-                self.warn("no diff was kept, since the files are unchanged; record a dead end before undoing it")
+                let elsewhere =
+                    if site.task.is_some() { ", and pass --no-task for edits outside the task" } else { "" };
+                self.warn(format!(
+                    "no diff was kept, since nothing is changed in {}; record a dead end before undoing it{elsewhere}",
+                    site.checkout.root.display()
+                ));
             }
             None => self.warn(
                 "no diff was kept, since it is not text or is over 256 KiB; anchor the record on the part that failed",

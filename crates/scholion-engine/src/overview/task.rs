@@ -100,6 +100,8 @@ impl Engine {
         let reader = Reader::new(self, site, &after);
         let listing = |change: FileChange| {
             let (path, old_path) = (change.path(), change.old_path.as_deref().unwrap_or(change.path()));
+            // An open page is drawn again at every write.
+            after.get(path)?.text().map_or(Ok(()), |text| indexes.code.keep_outline(path, text))?;
             let ((rows, remark), (notes, more_notes)) =
                 (diff_rows((&before, old_path), (&after, path))?, notes_on(&reader, &view, path)?);
             let how = match (&change.old_path, &change.new_path) {

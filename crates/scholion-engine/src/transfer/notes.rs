@@ -70,7 +70,9 @@ pub(super) fn read(text: &str, listed_as: Option<&str>) -> Vec<Note> {
 
 fn note(block: &Block, intro: Option<String>) -> Option<Note> {
     let (mut lead, heading) = (plain(&block.lead), block.headings.last().cloned().unwrap_or_default());
-    let label = label_of(&lead);
+    let done = ["[x] ", "[X] "].iter().find_map(|tick| lead.strip_prefix(tick)).map(|rest| format!("Done: {rest}"));
+    let label = done.as_ref().map(|_| Kind::Note).or(label_of(&lead));
+    lead = done.unwrap_or(lead);
     let starts_so =
         ["tried ", "we tried "].iter().any(|start| lead.to_lowercase().starts_with(start)).then_some(Kind::Attempt);
     let above = intro.iter().chain(block.headings.iter().rev()).find_map(|text| kind_in(text));
@@ -86,17 +88,24 @@ fn note(block: &Block, intro: Option<String>) -> Option<Note> {
         lead = text::cut_at_word(&text::one_line(&format!("{lead} {}", code.collect::<Vec<_>>().join("\n"))), 150)
             .into_owned();
     }
-    // A word or two, a link alone or a badge is no note. Some scripts have no spaces.
-    if (lead.split(' ').count() < 3 && lead.len() < 12)
+    // One word, a link alone or a badge is no note, unless it has a kind. Some scripts have no spaces.
+    if lead.is_empty()
+        || (kind == Kind::Note && !lead.contains(' ') && lead.len() < 12)
         || lead.starts_with("![")
         || lead.starts_with("[![")
         || (lead.starts_with('[') && (lead.contains("]: ") || (lead.ends_with(')') && lead.matches("](").count() == 1)))
     {
         return None;
     }
-    let context = intro
-        .filter(|intro| kind_in(intro).is_none())
-        .or_else(|| block.lead.is_empty().then(|| format!("{heading}:")).filter(|_| !heading.is_empty()));
+    // Under such a heading an item says the opposite of its words.
+    let is_negated = ["avoid", "never", "don't", "don’t", "do not", "anti", "forbid", "not "]
+        .iter()
+        .any(|word| heading.to_lowercase().contains(word));
+    let context = intro.filter(|intro| kind_in(intro).is_none()).or_else(|| {
+        (block.lead.is_empty() || (is_negated && kind != Kind::Attempt))
+            .then(|| format!("{heading}:"))
+            .filter(|_| !heading.is_empty())
+    });
     let whole = context.map_or(lead.clone(), |context| format!("{context} {lead}"));
     let summary = summary_of(&whole);
     let body = format!("{}\n{}", if summary == whole { "" } else { &whole }, block.rest);
@@ -105,9 +114,13 @@ fn note(block: &Block, intro: Option<String>) -> Option<Note> {
 
 /// One note for the whole file; none if its status says that it no longer holds.
 fn decision_record(text: &str, blocks: &[Block]) -> Option<Note> {
-    let stated = text.lines().find_map(|line| {
-        Some(plain(line).to_lowercase().trim_start_matches(['-', '*', ' ']).strip_prefix("status:")?.to_owned())
-    });
+    let bare = |line: &str| plain(line).to_lowercase().trim_start_matches(['-', '*', '|', '>', ' ']).to_owned();
+    if text.lines().any(|line| bare(line).starts_with("superseded by")) {
+        return None;
+    }
+    let stated = text
+        .lines()
+        .find_map(|line| Some(bare(line).strip_prefix("status")?.trim_start().strip_prefix([':', '|'])?.to_owned()));
     let under = |word: &str| blocks.iter().find(|block| block.is_under(word)).map(|block| plain(&block.lead));
     let status = under("status").or(stated).unwrap_or_default().to_lowercase();
     let kind = match status.trim_matches(|c: char| !c.is_alphabetic()) {
@@ -226,7 +239,7 @@ fn item(line: &str) -> Option<&str> {
         line.strip_prefix(['-', '*', '+', '•', '|'])
     };
     let text = rest?.strip_prefix([' ', '\t'])?.trim_matches([' ', '\t', '|']);
-    Some(["[ ] ", "[x] ", "[X] "].iter().find_map(|mark| text.strip_prefix(mark)).unwrap_or(text))
+    Some(text.strip_prefix("[ ] ").unwrap_or(text))
 }
 
 fn label_of(line: &str) -> Option<Kind> {
@@ -275,7 +288,7 @@ mod tests {
     #[test]
     fn each_item_and_paragraph_is_a_note_of_the_kind_that_its_label_or_heading_says() {
         let text = "---\ntitle: x y z\n---\nShop\n====\n[![ci](a)](b)\n\n<!-- not\nthis one -->\nMoney is kept\nin cents.\n\n## Build\n```sh\n# no heading\nmake all\n```\n\
-            ## Dead ends\n1. Floats fail at 49.999\n   - see the test\n* **Decision:** Use `a**b` here\n- ok\n\n# Other\nNever edit:\n\n- the generated parser\n\n\
+            ## Dead ends\n1. Floats fail at 49.999\n   - see the test\n* **Decision:** Use `a**b` here\n\n# Other\nNever edit:\n\n- the generated parser\n\n\
             | Tool | Use |\n|---|---|\n| ruff | lints the code |\n";
         let expected = [
             "note: Money is kept in cents.",
@@ -290,6 +303,19 @@ mod tests {
     }
 
     #[test]
+    fn short_ticked_and_negated_items_keep_their_meaning() {
+        let text = "- Decision: pnpm\n- Never mock\n# TODO\n- [x] ship it\n- [ ] test it\n# Avoid\n- Using floats\n";
+        let expected = [
+            "decision: pnpm",
+            "note: Never mock",
+            "note: Done: ship it",
+            "intent: test it",
+            "note: Avoid: Using floats",
+        ];
+        assert_eq!(summaries(text, None), expected);
+    }
+
+    #[test]
     fn a_decision_record_is_one_note_by_its_status() {
         let record = |status: &str| {
             format!(
@@ -300,6 +326,11 @@ mod tests {
         assert_eq!(
             summaries(&record("Rejected"), Some("0007-decimal.md")),
             ["attempt: Rejected: Use Decimal: All money is Decimal."]
+        );
+        assert_eq!(summaries(&record("Accepted\n\nSuperseded by [9](9.md)"), None), [""; 0]);
+        assert_eq!(
+            summaries("# SOAP\n\n| Status | Rejected |\n|--|--|\n\n## Decision\n\nUse it.", Some("6.md")),
+            ["attempt: Rejected: SOAP: Use it."]
         );
         assert_eq!(summaries(&record("Superseded by 9"), None), [""; 0]);
         assert_eq!(summaries(&record("Accepted"), Some("0000-template.md")), [""; 0]);

@@ -219,12 +219,14 @@ impl Engine {
                     .unreachable
                     .extend((!files.is_empty()).then(|| format!("files in {root}: {}", text::listed(&files, 5))));
                 if [text.to_owned(), text::slug(text)].iter().any(|form| holds(&root, &form.to_ascii_lowercase())) {
-                    reply.unreachable.push(format!("the name of the folder {root}, until its task ends"));
+                    reply
+                        .unreachable
+                        .push(format!("the name of the folder {root} and the store's note of it, until its task ends"));
                 }
             }
         }
         reply.unreachable.push(
-            "git's history and checkpoints if a file held it, earlier exports, and agents' transcripts".to_owned(),
+            "git's history and checkpoints if a file held it, what `export` and `handoff --export` wrote, and agents' transcripts".to_owned(),
         );
         Ok(())
     }

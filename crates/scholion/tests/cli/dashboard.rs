@@ -8,7 +8,8 @@ fn page(server: &Server, path: &str) -> String {
     let (status, head, body) = server.fetch(&format!("GET /ui{path}"), &[], "");
     assert_eq!(status, 200, "{body}");
     assert_has(&head, "content-security-policy: default-src 'none'");
-    body
+    // A command is split into its words.
+    body.replace(" </span><span>", " ")
 }
 
 #[test]

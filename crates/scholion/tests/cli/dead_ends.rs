@@ -45,6 +45,15 @@ fn a_failed_change_is_known_in_any_workspace_whatever_its_layout_and_local_names
 }
 
 #[test]
+fn a_dead_end_that_added_code_is_fresh_once_it_is_undone() {
+    let shop = shop();
+    shop.write("shop/fees.py", format!("{FEES}\n\ndef cached(x):\n    return CACHE.setdefault(x, tax(x))\n"));
+    let id = text(&shop.json("record --kind attempt --keep-diff --summary 'It goes stale'")["records"][0]["id"]);
+    shop.git("checkout .");
+    assert_eq!((shop.freshness(&id), shop.run("audit --check").code), ("fresh".to_owned(), Some(0)));
+}
+
+#[test]
 fn a_dead_end_with_no_change_to_keep_is_still_recorded() {
     let reply = shop().json("record --kind attempt --keep-diff --summary 'Too late'");
     assert_has(&reply["warnings"].to_string(), "no diff was kept");
