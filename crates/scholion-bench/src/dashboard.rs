@@ -97,6 +97,7 @@ fn measure(address: &str, material: &Material) -> Result<String> {
         "/memory?q=fix+the+panic+in+a+test",
         "/memory?freshness=gone",
         &file,
+        "/packs",
         "/packs?task=real",
         "/activity",
     ];

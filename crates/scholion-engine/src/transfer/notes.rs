@@ -38,7 +38,7 @@ struct Block {
 
 /// `listed_as` is the file's name if it is one of a folder of decision records.
 pub(super) fn read(text: &str, listed_as: Option<&str>) -> Vec<Note> {
-    let text = text::printable(&text.replace("\r\n", "\n").replace('\r', "\n"));
+    let text = text::printable(&text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " "));
     let name = listed_as.unwrap_or("").to_lowercase();
     if ["readme.", "index."].iter().any(|start| name.starts_with(start)) || name.contains("template") {
         return Vec::new();

@@ -14,16 +14,15 @@ pub(super) fn draw(visit: &Visit) -> Result<View> {
     let (url, repo) = (&visit.url, visit.one_repo());
     let (task, goal, budget) = (url.get("task"), url.get("goal"), url.number("budget").unwrap_or(limits::PACK_BUDGET));
     let engine = visit.dashboard.engine(Some(repo), task)?;
-    let receipt = match url.get("receipt") {
-        Some(id) => engine
-            .call(&ExpandRequest { id: format!("rcp:{}", id.trim_start_matches("rcp:")) })
-            .and_then(|reply| reply.receipt.ok_or_else(|| Error::unexpected("no receipt"))),
-        None => engine.preview_pack(&ContextRequest {
-            budget: Some(budget),
-            goal: goal.map(str::to_owned),
-            ..ContextRequest::default()
-        }),
+    let sent = |id: &str| {
+        let reply = engine.call(&ExpandRequest { id: format!("rcp:{}", id.trim_start_matches("rcp:")) })?;
+        reply.receipt.ok_or_else(|| Error::unexpected("no receipt"))
     };
+    let request = ContextRequest { budget: Some(budget), goal: goal.map(str::to_owned), ..ContextRequest::default() };
+    let receipt = url
+        .get("receipt")
+        .map(sent)
+        .or_else(|| task.or(goal).or(url.get("budget")).map(|_| engine.preview_pack(&request)));
     let (tasks, page) = (engine.tasks_to_preview()?, url.page("page"));
     let past = engine.past_packs((page - 1).saturating_mul(RECEIPTS), RECEIPTS + 1)?;
     let main = html! {
@@ -44,8 +43,9 @@ pub(super) fn draw(visit: &Visit) -> Result<View> {
         }
         div #live {
             @match &receipt {
-                Ok(receipt) => (inspection(receipt, url.get("receipt").is_some())),
-                Err(error) => (refusal(error)),
+                Some(Ok(receipt)) => (inspection(receipt, url.get("receipt").is_some())),
+                Some(Err(error)) => (refusal(error)),
+                None => (empty("Choose a task or type a goal, to see what an agent would get from:", "av context")),
             }
             section {
                 h2 { "Past receipts" }

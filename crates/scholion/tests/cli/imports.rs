@@ -51,6 +51,7 @@ fn notes_are_anchored_on_what_they_mention_however_the_file_was_saved() {
         format!("\u{feff}{NOTES}"),
         NOTES.replace('\n', "\r\n"),
         NOTES.replace('\n', "\r"),
+        NOTES.replace(' ', "\u{a0}"),
         NOTES.replace('\n', "  \n\n"),
     ];
     for saved in texts.map(String::into_bytes).into_iter().chain([utf16, latin1]) {
