@@ -304,7 +304,7 @@ mod tests {
 
     #[test]
     fn short_ticked_and_negated_items_keep_their_meaning() {
-        let text = "- Decision: pnpm\n- Never mock\n# TODO\n- [x] ship it\n- [ ] test it\n# Avoid\n- Using floats\n";
+        let text = "- Decision: pnpm\n- Never mock\n# To do\n- [x] ship it\n- [ ] test it\n# Avoid\n- Using floats\n";
         let expected = [
             "decision: pnpm",
             "note: Never mock",
