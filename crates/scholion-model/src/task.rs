@@ -235,6 +235,14 @@ named_enum! {
     }
 }
 
+impl Event {
+    /// Whether a task's last finished turn ended in a submit. What remained at an earlier handoff was done by then.
+    pub fn ends_in_submit(history: &[Self]) -> bool {
+        let last = history.iter().rfind(|event| event.kind.changes_hands() && !event.kind.makes_owner());
+        last.is_some_and(|event| event.kind == EventKind::Submitted)
+    }
+}
+
 impl EventKind {
     /// Whether it starts or ends a turn of one owner.
     pub fn changes_hands(self) -> bool {

@@ -1,6 +1,6 @@
 //! Where a task or a branch stands.
 
-use scholion_model::{Event, EventKind, Record, Result, Task, TaskState};
+use scholion_model::{Event, Record, Result, Task, TaskState};
 use scholion_pack::{HandoffNote, State};
 
 use crate::Engine;
@@ -27,10 +27,7 @@ impl Engine {
         let task = &self.reload(task)?;
         let events = self.store.events_of(&task.id)?;
         let turns: Vec<&Event> = events.iter().filter(|event| event.kind.changes_hands()).collect();
-        // What remained at a handoff was done by the time the work was submitted.
-        handoff.take_if(|_| {
-            turns.iter().rfind(|turn| !turn.kind.makes_owner()).is_some_and(|turn| turn.kind == EventKind::Submitted)
-        });
+        handoff.take_if(|_| Event::ends_in_submit(&events));
         let conflicts = self.open_conflicts(task, files)?;
         let other_side =
             task.conflicts.as_ref().filter(|_| !conflicts.is_empty()).map(|all| self.other_side(site, task, all));

@@ -5,7 +5,7 @@ mod drift;
 mod relay_record;
 
 use schemars::JsonSchema;
-use scholion_model::{Code, Error, EventKind, Result, Task, TaskState, short};
+use scholion_model::{Code, Error, Event, Result, Task, TaskState, short};
 use scholion_relay::{DEFAULT_MAX_AGE, Envelope, Integrity, MAX_AGES, Match, Pickup, Reason, Status};
 use serde::{Deserialize, Serialize};
 
@@ -123,11 +123,7 @@ impl Engine {
         let standing = self
             .standing(task, checkpoint.as_ref().filter(|_| drift.as_ref().is_none_or(|drift| !drift.unsaved_edits)))?;
 
-        let events = self.store.events_of(&task.id)?;
-        let is_submitted = events
-            .iter()
-            .rfind(|event| event.kind.changes_hands() && !event.kind.makes_owner())
-            .is_some_and(|turn| turn.kind == EventKind::Submitted);
+        let is_submitted = Event::ends_in_submit(&self.store.events_of(&task.id)?);
         let record = handoff.as_ref().map(|handoff| self.relay_record(&site, handoff, &standing)).transpose()?;
         let status = if task.state.is_finished() {
             Status::Done

@@ -87,7 +87,7 @@ impl Engine {
             Ok(reply)
         })?;
         if !request.dry_run && reply.added.contains_key("tombstone") {
-            self.scrub()?.iter().for_each(|copy| self.warn(format!("purged text may remain in {copy}")));
+            self.scrub_or_warn()?;
         }
         Ok(reply)
     }

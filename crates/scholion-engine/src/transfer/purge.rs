@@ -118,7 +118,7 @@ impl Engine {
         self.store.repos()?.iter().try_for_each(|repo| self.store.close_gaps(&repo.id))
     }
 
-    /// For a tombstone from elsewhere. Returns whether it was new. Call [`Self::scrub`] after the transaction.
+    /// For a tombstone from elsewhere. Returns whether it was new. Call [`Self::scrub_or_warn`] afterwards.
     pub(super) fn erase(&self, id: &str) -> Result<bool> {
         let record = self.store.record(id)?;
         self.erase_traces(id)?;
@@ -164,8 +164,14 @@ impl Engine {
         Ok(tasks)
     }
 
+    /// For an import or a pull, whose reply has no list of copies. Call it outside any transaction.
+    pub(super) fn scrub_or_warn(&self) -> Result<()> {
+        self.scrub()?.iter().for_each(|copy| self.warn(format!("purged text may remain in {copy}")));
+        Ok(())
+    }
+
     /// Clears deleted text from the store's free pages and log, the indexes and the backups. Returns what it could not.
-    pub(super) fn scrub(&self) -> Result<Vec<String>> {
+    fn scrub(&self) -> Result<Vec<String>> {
         self.store.repos()?.iter().try_for_each(|repo| reset_index(&self.index_folder(repo)))?;
         let backups = backups_of(&self.settings.store_path());
         if backups.exists() {
