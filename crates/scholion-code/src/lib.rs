@@ -15,8 +15,8 @@ mod words;
 pub use bm25::{Query, Scores};
 pub use failure::{Printed, failure_key};
 pub use index::{
-    CodeIndex, Doc, Edit, Field, PastCommit, Progress, Source, Text, TextIndex, TextScores, TextView, View, file_name,
-    reset_index,
+    CodeIndex, Doc, Edit, Field, PastCommit, Progress, Source, Text, TextIndex, TextScores, TextView, Vector,
+    VectorIndex, View, file_name, reset_index,
 };
 pub use likeness::{repeats, similarity};
 pub use outline::{Excerpt, FINGERPRINT_VERSION, Lookup, Outline, Symbol, SymbolKind, fingerprint_bytes};

@@ -24,6 +24,8 @@ pub(crate) struct Config {
     /// Must pass on the merged tree before trunk moves.
     pub(crate) check: Option<String>,
     pub(crate) merge: MergeOn,
+    /// Globs of the files that may be pushed although they seem to hold a secret.
+    pub(crate) allow_secrets: Vec<String>,
     #[serde(flatten)]
     unknown: BTreeMap<String, IgnoredAny>,
 }
@@ -87,7 +89,9 @@ impl Engine {
                 .map_err(|error| (error.span().map(|span| span.start), error.message().to_owned()))
         })?;
         for key in config.unknown.keys() {
-            self.warn(format!("{FILE}: `{key}` is ignored; the keys are trunk, copy, setup, check and merge"));
+            self.warn(format!(
+                "{FILE}: `{key}` is ignored; the keys are trunk, copy, setup, check, merge and allow_secrets"
+            ));
         }
         for command in [&mut config.setup, &mut config.check] {
             command.take_if(|command| command.trim().is_empty());

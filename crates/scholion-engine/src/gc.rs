@@ -98,10 +98,12 @@ impl Engine {
         if !task.state.is_finished() || (workspace.is_none() && !lock.has_ref(&local.home)?) {
             return Ok(());
         }
-        let last = self.store.last_checkpoint(&task.id)?;
+        let (last, has_copy) = (self.store.last_checkpoint(&task.id)?, self.has_copy(&task)?);
         let mut unsaved =
             workspace.as_ref().map(|workspace| self.unsaved_in(workspace, &task)).transpose()?.unwrap_or_default();
-        if last.as_ref().map(|last| has_unlanded_work(local, &task, last)).transpose()? == Some(true) {
+        if last.as_ref().filter(|_| !has_copy).map(|last| has_unlanded_work(local, &task, last)).transpose()?
+            == Some(true)
+        {
             unsaved.push("work that is not on trunk".to_owned());
         }
         if !unsaved.is_empty() && !request.force {
@@ -115,6 +117,10 @@ impl Engine {
             return Ok(());
         }
         self.remove_workspace(&lock, &local.home, &task)?;
+        // Only the machine with the task's files can tell that all of them have landed.
+        if !has_copy {
+            self.delete_pushed(local, &task)?;
+        }
         lock.delete_ref(&local.home)
     }
 

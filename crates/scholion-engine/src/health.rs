@@ -4,6 +4,7 @@ use scholion_model::{Code, Error, Result, text};
 use serde::Serialize;
 
 use crate::Engine;
+use crate::machines::upstream;
 
 const OLDEST_GIT: [u32; 2] = [2, 38];
 
@@ -38,8 +39,15 @@ impl Engine {
     /// The store, and the caller's repo and its index if it is in one.
     pub fn examine(&self) -> Vec<Finding> {
         let store = self.store.check_integrity().and_then(|()| self.require_writable(""));
-        let mut findings =
-            vec![Finding::new("store", store.map(|()| self.settings.store_path().display().to_string()))];
+        let mut findings = vec![Finding::new("store", store.map(|()| self.store.location()))];
+        let status = |_| {
+            self.semantic_status().map(|status| {
+                format!("{} of {} have a vector", status.embedded, text::counted(status.records, "record"))
+            })
+        };
+        findings.extend(
+            self.vector_of("a trial").transpose().map(|tried| Finding::new("semantic", tried.and_then(status))),
+        );
         if self.folder_checkout().is_none() && self.caller.repo.is_none() {
             return findings;
         }
@@ -52,6 +60,15 @@ impl Engine {
             Ok(format!("{}, trunk {}", local.repo.name, local.trunk()?.0))
         });
         findings.push(Finding::new("repo", repo));
+        if let Ok((local, _)) = &local
+            && let Some(name) = &local.repo.upstream
+        {
+            let reached = upstream(&local.home, &local.repo).and_then(|remote| match remote {
+                Some(remote) => remote.tip("HEAD").map(|_| format!("code travels through {name}")),
+                None => Ok(format!("there is none named {name}, so code stays on this machine")),
+            });
+            findings.push(Finding::new("remote", reached));
+        }
         if let Ok((_, place)) = &local {
             let index = self.site(place, None).and_then(|site| self.build_index(&site));
             let counts = index.map(|index| {

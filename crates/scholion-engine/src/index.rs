@@ -30,8 +30,12 @@ impl Engine {
     /// Deletes the repo's index and builds it again.
     pub fn reindex(&self) -> Result<IndexReply> {
         let site = self.site(&self.place()?, None)?;
-        reset_index(&self.index_folder(&site.repo))?;
-        self.build_index(&site)
+        self.reset_indexes(&site.repo)?;
+        self.build_index(&site).inspect(|_| self.embed_ahead(&site.repo))
+    }
+
+    pub(crate) fn reset_indexes(&self, repo: &Repo) -> Result<()> {
+        reset_index(&self.index_folder(repo)).and_then(|()| self.reset_vectors(repo))
     }
 
     pub(crate) fn build_index(&self, site: &Site) -> Result<IndexReply> {

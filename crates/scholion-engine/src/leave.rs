@@ -6,11 +6,11 @@ use scholion_model::{Checkpoint, Repo, Result, Task, TaskState, text};
 use scholion_vcs::{Advance, Checkout};
 use serde::Serialize;
 
-use crate::Engine;
 use crate::config::Local;
 use crate::gc::has_unlanded_work;
 use crate::landing::message;
 use crate::place::Place;
+use crate::{Engine, path_text};
 
 #[derive(Debug, Default, Serialize)]
 pub struct LeaveReply {
@@ -31,6 +31,7 @@ impl Engine {
         let repos =
             self.caller.repo.as_ref().map_or_else(|| self.store.repos(), |name| Ok(vec![self.repo_named(name)?]))?;
         for repo in repos {
+            let repo = self.with_upstream(repo);
             if let Err(error) = self.leave_repo(&repo, dry_run, &mut reply) {
                 reply.kept.push(format!("{}: {error}", repo.name));
             }
@@ -70,8 +71,14 @@ impl Engine {
         for checkout in &checkouts {
             checkout.remove_traces()?;
         }
-        self.store.write(|| self.store.save_repo(&Repo { removed_at: Some(self.store.now()), ..repo.clone() }))?;
-        scholion_code::reset_index(&self.index_folder(repo))
+        // Other machines go on with a shared repo.
+        self.store.write(|| match self.is_shared() {
+            true => checkouts
+                .iter()
+                .try_for_each(|checkout| self.store.remove_checkout(&self.machine, path_text(&checkout.root)?)),
+            false => self.store.save_repo(&Repo { removed_at: Some(self.store.now()), ..repo.clone() }),
+        })?;
+        self.reset_indexes(repo)
     }
 
     fn leave_task(
@@ -88,7 +95,10 @@ impl Engine {
             return Ok(());
         }
         let name = format!("{}/{}", local.repo.name, task.slug);
-        let (_, last) = self.saved_site_locked(&lock, place, task)?;
+        let last = match self.has_copy(task)?.then(|| self.checkpoint_here(task)).transpose()?.flatten() {
+            Some(here) => here,
+            None => self.saved_site_locked(&lock, place, task)?.1,
+        };
         let has_work = match task.state {
             // Its files are in the user's own checkout.
             _ if task.here => false,

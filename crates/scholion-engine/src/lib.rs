@@ -13,6 +13,8 @@ mod history;
 mod index;
 mod landing;
 mod leave;
+mod machines;
+mod meaning;
 mod memory;
 mod operations;
 pub mod overview;
@@ -27,6 +29,7 @@ mod site;
 mod spool;
 mod tasks;
 mod teams;
+mod tokens;
 mod transfer;
 
 use std::cell::RefCell;
@@ -35,7 +38,7 @@ use std::io::ErrorKind;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use scholion_model::{IoContext, Result, Writer, text};
+use scholion_model::{Error, IoContext, Result, Role, Writer, text};
 use scholion_store::{Access, Store};
 
 pub use config::TrustReply;
@@ -46,6 +49,8 @@ pub use history::*;
 pub use index::IndexReply;
 pub use landing::*;
 pub use leave::LeaveReply;
+pub use machines::spool_if_down;
+pub use meaning::{EmbedSettings, SemanticReply};
 pub use memory::*;
 pub use operations::*;
 pub use packs::*;
@@ -57,15 +62,21 @@ pub use scholion_vcs::FileLock;
 pub use sessions::{Advice, SessionEvent};
 pub use tasks::*;
 pub use teams::*;
+pub use tokens::*;
 pub use transfer::*;
 
-#[derive(Debug, Clone)]
+#[derive(Clone, Default)]
 pub struct Settings {
     pub home: PathBuf,
     pub workspace_root: PathBuf,
     /// When set, it overrides the lease that each task was last written with.
     pub lease_secs: Option<i64>,
     pub reserve_secs: Option<i64>,
+    /// Of the PostgreSQL database that machines share. Without one, the store is a file in the home.
+    pub database_url: Option<String>,
+    /// The git remote through which code then travels.
+    pub remote: Option<String>,
+    pub embed: Option<EmbedSettings>,
 }
 
 /// Who is asking, from where, and about what.
@@ -80,6 +91,8 @@ pub struct Caller {
     /// A subagent shares its parent's session, and has a ledger of its own.
     pub subagent: Option<String>,
     pub route: Route,
+    /// What a caller over the network showed. If the store has tokens, this alone says who is asking.
+    pub token: Option<String>,
 }
 
 /// How a call came in.
@@ -104,7 +117,12 @@ impl Caller {
 }
 
 impl Settings {
-    pub fn store_path(&self) -> PathBuf {
+    /// Whether anything may have been stored yet.
+    pub fn has_store(&self) -> bool {
+        self.store_path().exists() || (self.database_url.is_some() && self.home.exists())
+    }
+
+    fn store_path(&self) -> PathBuf {
         self.home.join("scholion.db")
     }
 }
@@ -116,8 +134,12 @@ pub struct Engine {
     store: Store,
     /// Local paths are stored under this id, since a store may be shared by several machines.
     machine: String,
-    /// A sandbox keeps us from writing to the home.
+    /// A sandbox keeps us from writing to the home, or there is an outage.
     is_read_only: bool,
+    /// Why `store` is only this machine's keepsake of the real one.
+    outage: Option<Error>,
+    /// Set if the caller's name came from a token.
+    role: Option<Role>,
     warnings: RefCell<Vec<String>>,
     progress: Box<dyn Fn(usize, usize)>,
 }
@@ -133,11 +155,10 @@ impl Engine {
     }
 
     fn open_as_is(settings: Settings, caller: Caller) -> Result<Self> {
-        text::check_name("an agent's name", &caller.writer.agent)?;
         let home = &settings.home;
         create_home(home)?;
         // Only trying tells: a sandbox leaves the permissions as they are.
-        let is_read_only = settings.store_path().exists()
+        let is_read_only = home.join("machine").exists()
             && tempfile::tempfile_in(home).is_err_and(|error| {
                 matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem)
             });
@@ -146,21 +167,24 @@ impl Engine {
             Route::Hook { .. } => Access::Hurried,
             _ => Access::Patient,
         };
-        let (store, machine) = (Store::open(&settings.store_path(), access)?, machine_id(home)?);
-        Ok(Self {
-            settings,
-            caller,
-            store,
-            machine,
-            is_read_only,
-            warnings: RefCell::default(),
-            progress: Box::new(|_, _| {}),
-        })
+        let store = match &settings.database_url {
+            Some(url) => Store::connect(url, access)?,
+            None => Store::open(&settings.store_path(), access)?,
+        };
+        let mut engine = Self::over(store, settings, caller, is_read_only)?;
+        engine.authenticate()?;
+        text::check_name("an agent's name", engine.agent()).map(|()| engine)
+    }
+
+    fn over(store: Store, settings: Settings, caller: Caller, is_read_only: bool) -> Result<Self> {
+        let (machine, warnings, progress) = (machine_id(&settings.home)?, RefCell::default(), Box::new(|_, _| {}));
+        Ok(Self { settings, caller, store, machine, is_read_only, outage: None, role: None, warnings, progress })
     }
 
     /// `progress` is told how many files are indexed, and of how many.
-    pub fn with_progress(self, progress: impl Fn(usize, usize) + 'static) -> Self {
-        Self { progress: Box::new(progress), ..self }
+    pub fn with_progress(mut self, progress: impl Fn(usize, usize) + 'static) -> Self {
+        self.progress = Box::new(progress);
+        self
     }
 
     /// What the caller should know of the operations since this was last called.
@@ -197,6 +221,13 @@ impl Engine {
     }
 }
 
+impl Drop for Engine {
+    fn drop(&mut self) {
+        // At worst, a record in an outage goes by an older state.
+        let _ = self.save_keepsake();
+    }
+}
+
 /// Only its owner may look inside.
 pub fn create_home(home: &Path) -> Result<()> {
     fs::DirBuilder::new().recursive(true).mode(0o700).create(home).doing("create", home)
@@ -211,6 +242,12 @@ fn path_text(path: &Path) -> Result<&str> {
     path.to_str().ok_or_else(|| {
         scholion_model::Error::bad_input(format!("{} is not a UTF-8 path", path.display()), "rename the folder")
     })
+}
+
+/// A reader sees the old content or the new, and never a part.
+fn replace_file(path: &Path, content: &[u8]) -> Result<()> {
+    let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path)).doing("write", path)?;
+    fs::write(&draft, content).and_then(|()| Ok(draft.persist(path).map(drop)?)).doing("write", path)
 }
 
 fn machine_id(home: &Path) -> Result<String> {

@@ -3,7 +3,7 @@
 //! What takes a local path, runs a command or administers the store is not here, so no server can offer it.
 
 use schemars::JsonSchema;
-use scholion_model::{Code, Error, Result};
+use scholion_model::{Code, Error, Result, Role};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +29,8 @@ pub enum Effect {
     Spools,
     /// It is refused, naming the MCP tool that does the same, if there is one.
     Writes(&'static str),
+    /// It is refused, and so it is for any token but an admin's.
+    Maintains,
 }
 
 pub trait OperationVisitor {
@@ -37,8 +39,11 @@ pub trait OperationVisitor {
 
 impl Engine {
     pub fn call<O: Operation>(&self, request: &O) -> Result<O::Reply> {
-        if let Effect::Writes(tool) = O::EFFECT {
-            self.require_writable(tool)?;
+        match O::EFFECT {
+            Effect::Reads => {}
+            Effect::Spools => self.require_role(Role::Agent)?,
+            Effect::Writes(tool) => self.require_role(Role::Agent).and(self.require_writable(tool))?,
+            Effect::Maintains => self.require_role(Role::Admin).and(self.require_writable(""))?,
         }
         request.run(self)
     }
@@ -47,6 +52,7 @@ impl Engine {
         if !self.is_read_only {
             return Ok(());
         }
+        self.outage.clone().map_or(Ok(()), Err)?;
         let hint = match tool {
             "" => "run this command outside the sandbox".to_owned(),
             tool => format!("use the MCP tool `{tool}` instead, which runs outside the sandbox"),
@@ -142,6 +148,6 @@ operations! {
     "events", "What has happened to tasks", Reads, EventsRequest -> EventsReply = Engine::events;
 
     "repo/list", "List the registered repos", Reads, RepoListRequest {} -> RepoListReply = |engine, _| engine.list_repos();
-    "reindex", "Build the search index again", Writes(""), ReindexRequest {} -> IndexReply = |engine, _| engine.reindex();
-    "gc", "Clear what finished work has left", Writes(""), GcRequest -> GcReply = Engine::gc;
+    "reindex", "Build the search index again", Maintains, ReindexRequest {} -> IndexReply = |engine, _| engine.reindex();
+    "gc", "Clear what finished work has left", Maintains, GcRequest -> GcReply = Engine::gc;
 }

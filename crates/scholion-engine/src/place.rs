@@ -63,7 +63,7 @@ impl Engine {
 
     pub(crate) fn place_at(&self, checkout: Option<Checkout>) -> Result<Place> {
         for checkout in std::iter::successors(checkout, Checkout::superproject) {
-            let repo = checkout.repo_id()?.map(|id| self.store.repo(&id)).transpose()?.flatten();
+            let repo = checkout.repo_id()?.map(|id| self.repo_with_id(&id)).transpose()?.flatten();
             if let Some(repo) = repo.filter(|repo| repo.removed_at.is_none()) {
                 self.note_checkout(&repo, &checkout)?;
                 return Ok(Place { repo: Some(repo), checkout: Some(checkout) });
@@ -100,7 +100,8 @@ impl Engine {
     }
 
     pub(crate) fn registered_repos(&self) -> Result<Vec<Repo>> {
-        Ok(self.store.repos()?.into_iter().filter(|repo| repo.removed_at.is_none()).collect())
+        let repos = self.store.repos()?.into_iter().filter(|repo| repo.removed_at.is_none());
+        Ok(repos.map(|repo| self.with_upstream(repo)).collect())
     }
 
     pub(crate) fn repo_named(&self, name: &str) -> Result<Repo> {
@@ -119,7 +120,7 @@ impl Engine {
     pub(crate) fn repo_of(&self, task: &Task) -> Result<Repo> {
         let missing =
             || Error::new(Code::StoreFailed, format!("task {} has no repo", task.slug), "the store may be damaged");
-        self.store.repo(&task.repo_id)?.ok_or_else(missing)
+        self.repo_with_id(&task.repo_id)?.ok_or_else(missing)
     }
 
     /// The place's repo, or the reason why there is none.

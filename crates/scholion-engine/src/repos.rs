@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use scholion_model::{Error, Repo, Result, is_id, text};
-use scholion_vcs::{Checkout, FileLock};
+use scholion_vcs::Checkout;
 use serde::{Deserialize, Serialize};
 
 use crate::place::Place;
@@ -73,7 +73,9 @@ impl Engine {
         })?;
         request.name.iter().try_for_each(|name| text::check_name("a repo's name", name))?;
         let status = checkout.status()?;
-        let repo = self.register(&checkout, request)?;
+        // One transaction, so that two clones which register at once become one repo.
+        let repo = self.with_upstream(self.store.write(|| self.register(&checkout, request))?);
+        self.note_checkout(&repo, &checkout)?;
         let place = Place { repo: Some(repo.clone()), checkout: Some(checkout.clone()) };
         let repo = self
             .local(&place, repo.clone())
@@ -88,7 +90,6 @@ impl Engine {
     }
 
     fn register(&self, checkout: &Checkout, request: &InitRequest) -> Result<Repo> {
-        let _lock = FileLock::acquire(&self.settings.home.join("locks/repos"))?;
         let (repos, remote) = (self.store.repos()?, checkout.remote()?);
         let own_id = checkout.repo_id()?.filter(|id| is_id(id));
         let known = match (&request.join, &own_id) {
@@ -119,6 +120,7 @@ impl Engine {
                 remote: None,
                 created_at: self.store.now(),
                 removed_at: None,
+                upstream: None,
             },
         };
         repo.trunk = match &request.trunk {
@@ -140,8 +142,14 @@ impl Engine {
         if own_id.as_ref() != Some(&repo.id) {
             checkout.set_repo_id(&repo.id)?;
         }
-        self.store.write(|| self.store.save_repo(&repo))?;
-        self.note_checkout(&repo, checkout)?;
+        if let Some(twin) = repos
+            .iter()
+            .find(|twin| twin.id != repo.id && twin.remote.is_some() && twin.remote == repo.remote)
+            .filter(|_| self.is_shared())
+        {
+            self.warn(format!("repo {0} has the same remote; to share its memory: av init --join {0}", twin.name));
+        }
+        self.store.save_repo(&repo)?;
         Ok(repo)
     }
 
@@ -187,7 +195,7 @@ impl Engine {
             }
             self.store.save_repo(&repo)
         })?;
-        scholion_code::reset_index(&self.index_folder(&repo))?;
+        self.reset_indexes(&repo)?;
         Ok(RepoReply { repo: self.repo_view(repo)? })
     }
 

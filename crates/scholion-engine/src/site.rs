@@ -86,7 +86,12 @@ impl Site {
 
 /// Trunk's name as it is now: the branch may have been renamed since the repo was registered.
 pub(crate) fn trunk(checkout: &Checkout, repo: &Repo) -> Result<(String, Option<String>)> {
-    if let Some(tip) = checkout.tip_of(&repo.trunk)? {
+    // Machines that share a store must agree on trunk, so for them it is the remote's.
+    let shared =
+        repo.upstream_trunk().map(|(remote, branch)| checkout.commit_of(&format!("refs/remotes/{remote}/{branch}")));
+    if let Some(tip) =
+        shared.transpose()?.flatten().map_or_else(|| checkout.tip_of(&repo.trunk), |tip| Ok(Some(tip)))?
+    {
         return Ok((repo.trunk.clone(), Some(tip)));
     }
     let name = checkout.guess_trunk()?;
@@ -122,7 +127,13 @@ impl Engine {
         let mut was_remade = false;
         let checkout = match (&task, &place.checkout) {
             (Some(task), _) if task.has_files() => match self.find_workspace(place, &repo, task)? {
-                Some(workspace) => workspace,
+                Some(workspace) => match self.catch_up(&repo, task, &workspace) {
+                    Err(error) if self.is_seated_elsewhere(task)? => {
+                        self.warn(format!("the files of {} are out of date here: {error}", task.slug));
+                        workspace
+                    }
+                    caught_up => caught_up.map(|()| workspace)?,
+                },
                 None => {
                     was_remade = !task.here && self.store.workspace(&self.machine, &task.id)?.is_some();
                     self.ensure_workspace(place, &repo, task)?

@@ -1,4 +1,4 @@
-//! Records and handoffs that wait in the workspace, because a sandbox keeps the store from being written.
+//! Records and handoffs that wait in the workspace, because of a sandbox or an outage.
 
 use std::fs;
 use std::io::Write;
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::memory::Snippets;
 use crate::site::Site;
-use crate::{Caller, Engine};
+use crate::{Caller, Engine, Route};
 
 /// One `record` or `handoff`.
 #[derive(Serialize, Deserialize)]
@@ -42,10 +42,11 @@ impl Engine {
         let Some(folder) = folders.find(|folder| write_entry(folder, &name, &bytes).is_ok()) else {
             return self.require_writable(if first.handoff.is_some() { "handoff" } else { "record" });
         };
-        self.warn(format!(
-            "the store cannot be written from this sandbox, so this is spooled in {}; the next hook or command outside it stores it",
-            folder.display()
-        ));
+        let folder = folder.display();
+        self.warn(match &self.outage {
+            Some(outage) => format!("{outage}. This is spooled in {folder}; the next hook or command that reaches the database stores it"),
+            None => format!("the store cannot be written from this sandbox, so this is spooled in {folder}; the next hook or command outside it stores it"),
+        });
         Ok(())
     }
 
@@ -90,8 +91,19 @@ impl Engine {
         if path.metadata().doing("read", path)?.len() > limits::INPUT_BYTES as u64 {
             return Err(bad("it is over the limit of 256 MiB"));
         }
-        let entry: Entry =
+        let mut entry: Entry =
             serde_json::from_slice(&fs::read(path).doing("read", path)?).map_err(|error| bad(&error.to_string()))?;
+        for record in &mut entry.records {
+            // Whoever can write in the workspace could have made the file.
+            record.authenticated = false;
+            record.supersedes = match record.supersedes.as_deref().map(|name| self.record_named(name)).transpose() {
+                Err(error) if error.code.exit_code() != Code::Failed.exit_code() => {
+                    self.warn(format!("a spooled record supersedes nothing: {error}"));
+                    None
+                }
+                found => found?.map(|old| old.record).filter(|old| old.repo_id == repo_id).map(|old| old.id),
+            };
+        }
         for record in &entry.records {
             self.check_foreign(record).and(text::check_name("an agent's name", &record.author))?;
             let task = record.task_id.as_ref().map(|id| self.store.task(id)).transpose()?.flatten();
@@ -110,7 +122,8 @@ impl Engine {
             return Ok(());
         }
         let writer = Writer { agent: first.author.clone(), session: first.session.clone(), generation };
-        let caller = Caller { writer, folder: Some(root.to_owned()), route: self.caller.route, ..Caller::default() };
+        let route = Some(self.caller.route).filter(|route| *route != Route::Network).unwrap_or_default();
+        let caller = Caller { writer, folder: Some(root.to_owned()), route, ..Caller::default() };
         let author = Self::open_as_is(self.settings.clone(), caller)?;
         let task = first.task_id.as_ref().map(|id| self.store.task(id)).transpose()?.flatten();
         let stored = match &task {
@@ -119,7 +132,9 @@ impl Engine {
                 .and_then(|mut site| author.write_handoff(&mut site, first, needs)),
             _ => author.write_records(task.as_ref(), &records, &snippets).map(drop),
         };
-        let Err(refusal @ Error { code: Code::ClaimLost | Code::WrongState, .. }) = stored else { return stored };
+        let Err(refusal @ Error { code: Code::ClaimLost | Code::WrongState | Code::SecretFound, .. }) = stored else {
+            return stored;
+        };
         // Nobody is left to try again, so the text is kept as `--no-task` would keep it.
         for record in &mut records {
             record.task_id = None;

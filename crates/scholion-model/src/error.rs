@@ -15,9 +15,12 @@ named_enum! {
         GitFailed = "git_failed",
         StoreFailed = "store_failed",
         StoreTooNew = "store_too_new",
+        StoreUnreachable = "store_unreachable",
+        RemoteFailed = "remote_failed",
+        EmbedFailed = "embed_failed",
         IndexDamaged = "index_damaged",
         ServerFailed = "server_failed",
-BadInput = "bad_input",
+        BadInput = "bad_input",
         LimitExceeded = "limit_exceeded",
         BudgetTooSmall = "budget_too_small",
         NotARepo = "not_a_repo",
@@ -33,9 +36,10 @@ BadInput = "bad_input",
         Untrusted = "untrusted",
         CheckFailed = "check_failed",
         ReadOnly = "read_only",
-Unauthorized = "unauthorized",
-Forbidden = "forbidden",
-NotFound = "not_found",
+        SecretFound = "secret_found",
+        Unauthorized = "unauthorized",
+        Forbidden = "forbidden",
+        NotFound = "not_found",
         NotRegistered = "not_registered",
         NoTask = "no_task",
         Ambiguous = "ambiguous",
@@ -47,10 +51,11 @@ impl Code {
     pub fn exit_code(self) -> u8 {
         use Code::*;
         match self {
-            Failed | GitFailed | StoreFailed | StoreTooNew | IndexDamaged | ServerFailed => 1,
+            Failed | GitFailed | StoreFailed | StoreTooNew | StoreUnreachable | RemoteFailed | EmbedFailed
+            | IndexDamaged | ServerFailed => 1,
             BadInput | LimitExceeded | BudgetTooSmall | NotARepo | NoCommit => 2,
             ClaimLost | WrongState | Conflict | CheckoutBusy | NoChanges | NoRecords | OwnWork | NotApproved
-            | Untrusted | CheckFailed | ReadOnly | Unauthorized | Forbidden => 3,
+            | Untrusted | CheckFailed | ReadOnly | SecretFound | Unauthorized | Forbidden => 3,
             NotFound | NotRegistered | NoTask | Ambiguous => 4,
         }
     }

@@ -14,6 +14,7 @@ pub mod task;
 pub mod team;
 pub mod text;
 mod time;
+mod token;
 
 pub use anchor::{Anchor, AnchorSpec, Form, Freshness};
 pub use claim::{Binding, Writer};
@@ -25,6 +26,7 @@ pub use session::Session;
 pub use task::{Checkpoint, Conflicts, Event, EventKind, Exported, HandedOut, Step, Task, TaskState};
 pub use team::Profile;
 pub use time::Time;
+pub use token::{Role, TOKEN_PREFIX, Token};
 
 /// Declares an enum with one spelling per variant, shared by JSON, SQL and messages.
 #[macro_export]

@@ -15,6 +15,18 @@ pub struct Repo {
     pub created_at: Time,
     /// A removed repo keeps its memory, and `init` brings it back.
     pub removed_at: Option<Time>,
+    /// The git remote through which its code travels, when machines share the store. Each has its own setting.
+    #[serde(skip)]
+    pub upstream: Option<String>,
+}
+
+impl Repo {
+    /// The remote, and trunk's name there.
+    pub fn upstream_trunk(&self) -> Option<(&str, &str)> {
+        let remote = self.upstream.as_deref().filter(|_| self.trunk != "HEAD")?;
+        let own = self.trunk.split_once('/').filter(|(first, _)| [remote, "origin"].contains(first));
+        Some((remote, own.map_or(&self.trunk, |(_, branch)| branch)))
+    }
 }
 
 /// One spelling for the SSH and HTTPS addresses of a repo, without credentials.

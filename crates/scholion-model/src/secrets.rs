@@ -53,16 +53,29 @@ const PREFIXES: &[&str] = &[
     "AIza",
     "lin_api_",
     "AGE-SECRET-KEY-",
+    crate::TOKEN_PREFIX,
 ];
 const PASSWORD_NAMES: &[&str] = &["password", "passwd", "passphrase", "_pass", "_pwd"];
 const KEY_NAMES: &[&str] =
     &["secret", "token", "apikey", "api_key", "access_key", "secret_key", "private_key", "account_key"];
 
-/// Borrowed if there was nothing to take out.
-pub fn redact(text: &str) -> Cow<'_, str> {
+/// Whether `text` holds a key in a format that some provider is known to use.
+pub fn has_known_key(text: &str) -> bool {
+    let mut words = text.split(|c| !is_word(c));
+    FORMATS.find(text).iter().any(|found| found.kind != Kind::UrlCredentials) || words.any(has_key_prefix)
+}
+
+/// Where the secrets in `text` are, in no order.
+pub fn find(text: &str) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = FORMATS.find(text).iter().map(|found| found.start..found.end).collect();
     found.extend(by_context(text));
     found.retain(|range| !text[range.clone()].contains(MASK.trim_matches(['[', ']'])) || range.len() > 40);
+    found
+}
+
+/// Borrowed if there was nothing to take out.
+pub fn redact(text: &str) -> Cow<'_, str> {
+    let mut found = find(text);
     if found.is_empty() {
         return Cow::Borrowed(text);
     }
@@ -77,15 +90,21 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     Cow::Owned(clean + &text[read..])
 }
 
+fn is_word(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "_-.".contains(c)
+}
+
+fn has_key_prefix(word: &str) -> bool {
+    PREFIXES.iter().filter_map(|prefix| word.strip_prefix(prefix)).any(|rest| rest.len() >= 16 && is_mixed(rest))
+}
+
 fn by_context(text: &str) -> Vec<Range<usize>> {
-    let is_word = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
     let (mut found, mut at) = (Vec::new(), 0);
     while let Some(skipped) = text[at..].find(is_word) {
         let start = at + skipped;
         at = text[start..].find(|c| !is_word(c)).map_or(text.len(), |length| start + length);
         let word = text[start..at].trim_end_matches('.');
-        if PREFIXES.iter().filter_map(|prefix| word.strip_prefix(prefix)).any(|rest| rest.len() >= 16 && is_mixed(rest))
-        {
+        if has_key_prefix(word) {
             found.push(start..start + word.len());
         } else if word == "PRIVATE"
             && text[at..].starts_with(" KEY")

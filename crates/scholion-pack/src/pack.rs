@@ -42,6 +42,8 @@ pub struct PackInput<'a> {
     pub live_work: Vec<(String, String)>,
     pub ledger: BTreeMap<String, String>,
     pub briefing: Option<Briefing>,
+    /// Search by meaning is on, and has failed.
+    pub is_degraded: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -53,7 +55,7 @@ pub struct ConventionItem {
 }
 
 pub fn pack(input: &PackInput<'_>) -> Result<Receipt> {
-    let mut page = with_required(input.budget, &input.conventions)?;
+    let mut page = with_required(input)?;
     let share = |percent: usize| input.budget * percent / 100;
     if let Some(state) = &input.state {
         add_state(&mut page, state);
@@ -105,9 +107,12 @@ pub fn pack(input: &PackInput<'_>) -> Result<Receipt> {
     Ok(page.finish())
 }
 
-fn with_required(budget: usize, conventions: &[ConventionItem]) -> Result<Page> {
+fn with_required(&PackInput { budget, ref conventions, is_degraded, .. }: &PackInput<'_>) -> Result<Page> {
     let page = |budget| {
         let mut page = Page::new(budget, HEADING);
+        if is_degraded {
+            page.mark_degraded();
+        }
         for (convention, order) in conventions.iter().zip(0..).filter(|(convention, _)| convention.required) {
             page.insert(convention.block(order, &BTreeMap::new()));
         }

@@ -73,21 +73,22 @@ pub(crate) struct Page {
     /// The headings, paths and owners that are paid for.
     opened: BTreeSet<(Section, Option<String>, Option<String>)>,
     has_notice: bool,
+    is_degraded: bool,
     cut: Vec<Choice>,
 }
 
 impl Page {
     pub(crate) fn new(budget: usize, records_heading: &'static str) -> Self {
-        let used = count_tokens(&footer(budget, budget, COSTLIEST_ID, 99_999));
-        Self {
-            budget,
-            used,
-            records_heading,
-            blocks: Vec::new(),
-            opened: BTreeSet::new(),
-            has_notice: false,
-            cut: Vec::new(),
-        }
+        let (blocks, opened, cut) = Default::default();
+        let page =
+            Self { budget, used: 0, records_heading, blocks, opened, has_notice: false, is_degraded: false, cut };
+        Self { used: page.longest_footer(), ..page }
+    }
+
+    /// Call it before anything is added.
+    pub(crate) fn mark_degraded(&mut self) {
+        self.is_degraded = true;
+        self.used = self.longest_footer();
     }
 
     pub(crate) fn budget(&self) -> usize {
@@ -192,15 +193,26 @@ impl Page {
         for cut in &self.cut {
             hasher.update(format!("\0{} {}", cut.item.name(), cut.why).as_bytes());
         }
+        let degraded = Vec::from_iter(self.is_degraded.then(|| "semantic".to_owned()));
+        hasher.update(degraded.concat().as_bytes());
         let id = hasher.finalize().to_hex()[..32].to_owned();
 
         // The footer counts itself. Its number has one token up to 999 and two from there, so this settles at once.
-        let with_footer =
-            |tokens| count_tokens(&body) + count_tokens(&footer(tokens, self.budget, short(&id), self.cut.len()));
+        let with_footer = |tokens| count_tokens(&body) + count_tokens(&self.footer(tokens, short(&id), self.cut.len()));
         let tokens = with_footer(with_footer(0));
-        let text = body.clone() + &footer(tokens, self.budget, short(&id), self.cut.len());
-        let pack = Pack { text, tokens, budget: self.budget, receipt: format!("rcp:{}", short(&id)), items };
+        let text = body.clone() + &self.footer(tokens, short(&id), self.cut.len());
+        let pack = Pack { text, tokens, budget: self.budget, receipt: format!("rcp:{}", short(&id)), items, degraded };
         Receipt { id, pack, why, cut: self.cut, sent: self.blocks.into_iter().filter_map(|block| block.sent).collect() }
+    }
+
+    fn footer(&self, tokens: usize, id: &str, cut: usize) -> String {
+        let more = if cut == 0 { String::new() } else { format!(" · {cut} more: av expand rcp:{id}") };
+        let degraded = if self.is_degraded { " · degraded: semantic" } else { "" };
+        format!("---\ntokens: {tokens}/{} · rcp:{id}{degraded}{more}\n", self.budget)
+    }
+
+    fn longest_footer(&self) -> usize {
+        count_tokens(&self.footer(self.budget, COSTLIEST_ID, 99_999))
     }
 
     fn body(&self) -> String {
@@ -257,11 +269,6 @@ fn grouped<'a>(
         }
     }
     groups
-}
-
-fn footer(tokens: usize, budget: usize, id: &str, cut: usize) -> String {
-    let more = if cut == 0 { String::new() } else { format!(" · {cut} more: av expand rcp:{id}") };
-    format!("---\ntokens: {tokens}/{budget} · rcp:{id}{more}\n")
 }
 
 /// Code in a fence that nothing inside it can close.

@@ -13,7 +13,7 @@ named_enum! {
         State = "state",
         Conflicts = "conflicts",
         LastSession = "last_session",
-Map = "map",
+        Map = "map",
         Records = "records",
         Changes = "changes",
         Stale = "stale",
@@ -21,9 +21,9 @@ Map = "map",
         Conventions = "conventions",
         LiveWork = "live_work",
         Tasks = "tasks",
-Checks = "checks",
+        Checks = "checks",
         Questions = "questions",
-Guide = "guide",
+        Guide = "guide",
     }
 }
 
@@ -35,6 +35,9 @@ pub struct Pack {
     pub receipt: String,
     /// By section, best first.
     pub items: Vec<Item>,
+    /// The aids that it had to do without: `semantic`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub degraded: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

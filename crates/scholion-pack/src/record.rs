@@ -20,6 +20,9 @@ pub struct ShownRecord {
     pub main_anchor: usize,
     pub freshness: Freshness,
     pub author: String,
+    /// The author's name came from a token, and not from its own word.
+    #[serde(default)]
+    pub authenticated: bool,
     /// The slug of its task.
     pub task: Option<String>,
     pub branch: Option<String>,

@@ -18,6 +18,7 @@ fn record(number: usize, summary: String, body: String) -> ShownRecord {
         main_anchor: 0,
         freshness: Freshness::Changed,
         author: "claude".into(),
+        authenticated: false,
         task: None,
         branch: None,
         not_on_trunk: None,

@@ -35,7 +35,7 @@ type Shared = State<Arc<Settings>>;
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct Scope {
-    /// Who is asking. The `X-Av-Agent` header says the same.
+    /// Who is asking. The `X-Av-Agent` header says the same. A token from `av token create` overrides both.
     pub(crate) agent: Option<String>,
     /// Its session, which the ledger goes by. The `X-Av-Session` header says the same.
     pub(crate) session: Option<String>,
@@ -65,12 +65,19 @@ impl Scope {
             no_task: self.no_task,
             subagent: None,
             route: Route::Network,
+            token: bearer(headers),
         }
     }
 }
 
 pub(crate) fn header_text(headers: &HeaderMap, name: &str) -> Option<String> {
     Some(String::from_utf8_lossy(headers.get(name)?.as_bytes()).trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+pub(crate) fn bearer(headers: &HeaderMap) -> Option<String> {
+    let value = header_text(headers, "authorization")?;
+    let (scheme, token) = value.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim().to_owned())
 }
 
 pub(crate) fn routes(settings: Settings) -> Router {
@@ -146,8 +153,11 @@ async fn events(State(settings): Shared, headers: HeaderMap, query: Result<Query
     let batches = stream::unfold(since, move |since| {
         let read = read.clone();
         async move {
-            // An error ends the stream, and the client comes back with the last id it saw.
-            let events = read(EventsRequest { since, before: None, limit: usize::MAX }).await.ok()?;
+            // An outage is waited out. Any other error ends the stream, and the client comes back with its last id.
+            let events = match read(EventsRequest { since, before: None, limit: usize::MAX }).await {
+                Err(error) if error.code == Code::StoreUnreachable => Vec::new(),
+                events => events.ok()?,
+            };
             if events.is_empty() {
                 tokio::time::sleep(POLL).await;
             }
@@ -217,6 +227,7 @@ pub(crate) fn status_of(error: &Error) -> StatusCode {
         _ if *error == too_large() => StatusCode::PAYLOAD_TOO_LARGE,
         (Code::Unauthorized, _) => StatusCode::UNAUTHORIZED,
         (Code::Forbidden, _) => StatusCode::FORBIDDEN,
+        (Code::StoreUnreachable | Code::RemoteFailed, _) => StatusCode::SERVICE_UNAVAILABLE,
         (_, 2) => StatusCode::BAD_REQUEST,
         (_, 3) => StatusCode::CONFLICT,
         (_, 4) => StatusCode::NOT_FOUND,

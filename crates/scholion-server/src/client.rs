@@ -8,6 +8,7 @@ use scholion_model::{Code, Error, IoContext, Result, limits, text};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use ureq::http::Response;
+use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 
 use crate::api::{Scope, too_large};
@@ -23,12 +24,16 @@ impl Client {
     pub fn new(url: &str, token: Option<String>) -> Result<Self> {
         let url = url.trim().trim_end_matches('/');
         let url = if url.contains("://") { url.to_owned() } else { format!("http://{url}") };
-        if !url.starts_with("http://") {
-            let hint = "give an http:// address; reach a server on another machine through a tunnel";
+        if !url.starts_with("http://") && !url.starts_with("https://") {
+            let hint = "give an http:// or https:// address";
             return Err(Error::bad_input(format!("AV_URL is `{}`", text::one_line(&url)), hint));
         }
+
+        let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
+        #[expect(deprecated, reason = "aws-lc adds minutes to a build, for key exchanges that few servers offer yet")]
+        let tls = tls.unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into()).build();
         // Neither a proxy from the environment nor a redirect gets to see the token.
-        let config = Agent::config_builder().http_status_as_error(false).proxy(None).max_redirects(0);
+        let config = Agent::config_builder().tls_config(tls).http_status_as_error(false).proxy(None).max_redirects(0);
         Ok(Self { url, token, agent: config.timeout_connect(Some(Duration::from_secs(3))).build().into() })
     }
 
@@ -39,7 +44,8 @@ impl Client {
     }
 
     pub fn export(&self, caller: &Caller, out: &mut dyn Write) -> Result<()> {
-        let mut response = self.post("export", caller, json!({}))?;
+        // Only `--repo` narrows an export, and not the folder.
+        let mut response = self.post("export", &Caller { folder: None, ..caller.clone() }, json!({}))?;
         if !response.status().is_success() {
             return self.read(&mut response, &mut Vec::new()).map(drop);
         }

@@ -19,7 +19,7 @@ const POLL: Duration = Duration::from_millis(10);
 const PATIENCE: Duration = Duration::from_secs(20);
 
 pub struct Daemon {
-    home: PathBuf,
+    settings: Settings,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -33,9 +33,19 @@ pub struct Running {
     listen: String,
     /// Tells whether the token has changed, and is too short to recover it from.
     token_mark: Option<String>,
+    /// Likewise for the database's URL.
+    #[serde(default)]
+    store_mark: Option<String>,
+    /// A container may share the home, and its process ids mean nothing outside it.
+    #[serde(default)]
+    pid_space: Option<PathBuf>,
 }
 
 impl Running {
+    fn is_in_container(&self) -> bool {
+        self.pid_space.is_some() && self.pid_space != pid_space()
+    }
+
     pub fn is_outdated(&self) -> bool {
         let numbers =
             |version: &str| version.split('.').map(|number| number.parse().unwrap_or(0)).collect::<Vec<u32>>();
@@ -62,7 +72,7 @@ impl Drop for Registration {
 
 impl Daemon {
     pub fn of(settings: &Settings) -> Self {
-        Self { home: settings.home.clone() }
+        Self { settings: settings.clone() }
     }
 
     pub fn running(&self) -> Result<Option<Running>> {
@@ -72,12 +82,13 @@ impl Daemon {
 
     /// Starts `serve` unless a current server runs with these options. Returns whether it did.
     pub fn up(&self, options: &ServeOptions, serve: &mut Command) -> Result<(Running, bool)> {
-        options.address()?;
+        options.address(&self.settings)?;
         let _turn = self.take_turn()?;
         if let Some(running) = self.running()? {
             let is_as_asked = running.listen == options.listen
-                && (options.token.is_none() || running.token_mark == token_mark(options));
-            if is_as_asked && !running.is_outdated() {
+                && running.store_mark == mark(&self.settings.database_url)
+                && (options.token.is_none() || running.token_mark == mark(&options.token));
+            if (is_as_asked && !running.is_outdated()) || running.is_in_container() {
                 return Ok((running, false));
             }
             if running.token_mark.is_some() && options.token.is_none() {
@@ -89,7 +100,7 @@ impl Daemon {
             self.stop(&running)?;
         }
         let _ = fs::remove_file(self.state());
-        let path = self.home.join("server.log");
+        let path = self.settings.home.join("server.log");
         let log = File::create(&path).doing("write", &path)?;
         // Its folder must not keep a workspace or a disk in use.
         serve.current_dir("/").stdin(Stdio::null()).stdout(log.try_clone().doing("write", &path)?).stderr(log);
@@ -115,7 +126,7 @@ impl Daemon {
 
     /// Returns the server that it stopped, if one ran.
     pub fn down(&self) -> Result<Option<Running>> {
-        if !self.home.exists() {
+        if !self.settings.home.exists() {
             return Ok(None);
         }
         let _turn = self.take_turn()?;
@@ -125,6 +136,9 @@ impl Daemon {
     }
 
     fn stop(&self, running: &Running) -> Result<()> {
+        if running.is_in_container() {
+            return Err(Error::wrong_state("the server runs in another container than this command", "stop it there"));
+        }
         for signal in [Signal::SIGTERM, Signal::SIGKILL] {
             let (started, _) = (Instant::now(), (running.pid > 1).then(|| kill(Pid::from_raw(running.pid), signal)));
             while started.elapsed() < PATIENCE / 2 {
@@ -155,9 +169,11 @@ impl Daemon {
             version: VERSION.to_owned(),
             built_at: built_at(),
             listen: options.listen.clone(),
-            token_mark: token_mark(options),
+            token_mark: mark(&options.token),
+            store_mark: mark(&self.settings.database_url),
+            pid_space: pid_space(),
         };
-        let (state, draft) = (self.state(), self.home.join("server.draft"));
+        let (state, draft) = (self.state(), self.settings.home.join("server.draft"));
         fs::write(&draft, serde_json::to_vec(&running).map_err(Error::unexpected)?)
             .and_then(|()| fs::rename(&draft, &state))
             .doing("write", &state)?;
@@ -165,16 +181,16 @@ impl Daemon {
     }
 
     fn take_turn(&self) -> Result<FileLock> {
-        scholion_engine::create_home(&self.home)?;
-        FileLock::acquire(&self.home.join("locks/up"))
+        scholion_engine::create_home(&self.settings.home)?;
+        FileLock::acquire(&self.settings.home.join("locks/up"))
     }
 
     fn try_lock(&self) -> Result<Option<FileLock>> {
-        FileLock::try_acquire(&self.home.join("locks/server"))
+        FileLock::try_acquire(&self.settings.home.join("locks/server"))
     }
 
     fn state(&self) -> PathBuf {
-        self.home.join("server.json")
+        self.settings.home.join("server.json")
     }
 }
 
@@ -192,6 +208,10 @@ fn built_at() -> i64 {
     binaries.iter().filter_map(|path| Some(path.metadata().ok()?.mtime())).max().unwrap_or(0)
 }
 
-fn token_mark(options: &ServeOptions) -> Option<String> {
-    options.token.as_ref().map(|token| blake3::hash(token.as_bytes()).to_hex()[..6].to_owned())
+fn pid_space() -> Option<PathBuf> {
+    fs::read_link("/proc/self/ns/pid").ok()
+}
+
+fn mark(secret: &Option<String>) -> Option<String> {
+    secret.as_ref().map(|secret| blake3::hash(secret.as_bytes()).to_hex()[..6].to_owned())
 }

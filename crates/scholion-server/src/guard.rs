@@ -7,11 +7,12 @@ use axum::extract::{ConnectInfo, Request, State};
 use axum::http::{HeaderMap, HeaderValue, header, uri::Authority};
 use axum::middleware::Next;
 use axum::response::Response;
+use scholion_engine::{Settings, is_named_by};
 use scholion_model::{Code, Error, Result, limits};
 
-use crate::api::{header_text, refusal, too_large};
+use crate::api::{bearer, header_text, refusal, too_large};
 use crate::peer::Peer;
-use crate::ui;
+use crate::{blocking, ui};
 
 pub(crate) struct Guard {
     /// Hashes compare in constant time.
@@ -23,7 +24,7 @@ pub(crate) struct Guard {
 }
 
 pub(crate) async fn check(
-    State(guard): State<Arc<Guard>>,
+    State((guard, settings)): State<(Arc<Guard>, Arc<Settings>)>,
     ConnectInfo(peer): ConnectInfo<Peer>,
     request: Request,
     next: Next,
@@ -31,12 +32,22 @@ pub(crate) async fn check(
     let path = request.uri().path();
     let (is_open, is_page) =
         (path == "/healthz" || path.starts_with(ui::ASSETS), path == "/" || path.split('/').nth(1) == Some("ui"));
+    let (headers, token) = (request.headers(), bearer(request.headers()));
+    let named = match is_open {
+        true => Ok(true),
+        false => {
+            let settings = settings.clone();
+            blocking(move || is_named_by(&settings, token)).await.and_then(|named| named)
+        }
+    };
     let checked = guard
-        .check_site(request.headers())
-        .and_then(|()| if is_open { Ok(()) } else { guard.check_caller(request.headers(), peer) });
+        .check_site(headers, named != Ok(false))
+        .and(named)
+        .and_then(|is_named| if is_named { Ok(()) } else { guard.check_caller(headers, peer) });
     let mut response = match checked.and_then(|()| check_size(request.headers())) {
         Ok(()) => next.run(request).await,
         Err(error) if is_page && error.code == Code::Unauthorized => ui::token_prompt(),
+        Err(error) if is_page && error.code == Code::StoreUnreachable => ui::outage(&settings, &error),
         Err(error) => refusal(&error),
     };
     if response.status() == axum::http::StatusCode::UNAUTHORIZED {
@@ -48,7 +59,7 @@ pub(crate) async fn check(
 
 impl Guard {
     /// Keeps web pages out: `Host` gives away a rebound name, and `Origin` a request from another site.
-    fn check_site(&self, headers: &HeaderMap) -> Result<()> {
+    fn check_site(&self, headers: &HeaderMap, has_own_tokens: bool) -> Result<()> {
         let forbidden =
             |message: &str| Err(Error::new(Code::Forbidden, message, "reach the server as http://localhost:PORT"));
         let host = header_text(headers, "host").unwrap_or_default();
@@ -57,7 +68,7 @@ impl Guard {
             !host.contains('@')
                 && (name.eq_ignore_ascii_case("localhost") || name.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()))
         });
-        let takes_any_host = self.is_public && self.token.is_some();
+        let takes_any_host = self.is_public && (self.token.is_some() || has_own_tokens);
         if !is_local && !takes_any_host {
             return forbidden("the Host header does not name this machine");
         }
@@ -72,20 +83,16 @@ impl Guard {
         Ok(())
     }
 
+    /// For a store that has no tokens of its own.
     fn check_caller(&self, headers: &HeaderMap, peer: Peer) -> Result<()> {
-        let given = header_text(headers, "authorization");
-        let given = given
-            .as_deref()
-            .and_then(|value| value.split_once(' '))
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
         match self.token {
-            Some(token) if given.is_some_and(|(_, given)| blake3::hash(given.trim().as_bytes()) == token) => Ok(()),
+            Some(token) if bearer(headers).is_some_and(|given| blake3::hash(given.as_bytes()) == token) => Ok(()),
             Some(_) => Err(Error::new(
                 Code::Unauthorized,
                 "the token is missing or wrong",
                 "set AV_TOKEN, or send `Authorization: Bearer TOKEN`",
             )),
-            None if peer.is_same_user || self.in_container => Ok(()),
+            None if (peer.is_same_user && !self.is_public) || self.in_container => Ok(()),
             None => Err(Error::new(
                 Code::Forbidden,
                 "this server belongs to another user",

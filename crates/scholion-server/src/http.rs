@@ -7,8 +7,8 @@ use std::time::Duration;
 use axum::http::StatusCode;
 use axum::routing::get;
 use axum::{Router, middleware};
-use scholion_engine::{Caller, Engine, Settings};
-use scholion_model::{Code, Error, Result, Writer, text};
+use scholion_engine::{Settings, is_named_by};
+use scholion_model::{Code, Error, Result, text};
 use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
@@ -32,7 +32,7 @@ pub struct ServeOptions {
 
 impl ServeOptions {
     /// Refuses to let other machines in with no authentication.
-    pub(crate) fn address(&self) -> Result<SocketAddr> {
+    pub(crate) fn address(&self, settings: &Settings) -> Result<SocketAddr> {
         let listen = self.listen.trim();
         let typed = if listen.parse::<u16>().is_ok() {
             format!("127.0.0.1:{listen}")
@@ -45,22 +45,23 @@ impl ServeOptions {
                 "write it as 127.0.0.1:7420",
             )
         })?;
-        if !address.ip().is_loopback() && self.token.is_none() && !self.in_container {
-            let hint = "set AV_TOKEN; in a container whose port is published on 127.0.0.1 only, pass --container";
+        if !address.ip().is_loopback() && self.token.is_none() && !self.in_container && !has_tokens(settings)? {
+            let hint = "make one with `av token create`, or set AV_TOKEN; in a container whose port is published on 127.0.0.1 only, pass --container";
             return Err(Error::bad_input(format!("{address} is open to other machines, and there is no token"), hint));
         }
         Ok(address)
     }
 }
 
+fn has_tokens(settings: &Settings) -> Result<bool> {
+    is_named_by(settings, None).or_else(|error| if error.code == Code::Unauthorized { Ok(true) } else { Err(error) })
+}
+
 /// Runs until it is told to stop. `on_ready` gets the URL once requests are taken.
 pub fn serve(settings: Settings, options: &ServeOptions, on_ready: impl FnOnce(&str)) -> Result<()> {
-    let address = options.address()?;
+    let address = options.address(&settings)?;
     // A store that cannot be used is better known now than at the first request.
-    Engine::open(
-        settings.clone(),
-        Caller { writer: Writer { agent: "server".to_owned(), ..Writer::default() }, ..Caller::default() },
-    )?;
+    has_tokens(&settings)?;
     let runtime = crate::runtime()?;
     let result = runtime.block_on(async {
         let listener = TcpListener::bind(address).await.map_err(|error| {
@@ -112,7 +113,7 @@ fn routes(settings: Settings, guard: Guard) -> Router {
     api::routes(settings.clone())
         .merge(ui::routes(settings.clone()))
         .route("/healthz", get(health))
-        .route_service("/mcp", mcp::over_http(settings))
+        .route_service("/mcp", mcp::over_http(settings.clone()))
         .fallback(unknown)
-        .layer(middleware::from_fn_with_state(Arc::new(guard), guard::check))
+        .layer(middleware::from_fn_with_state((Arc::new(guard), Arc::new(settings)), guard::check))
 }

@@ -10,7 +10,7 @@ mod openapi;
 mod peer;
 mod ui;
 
-use scholion_engine::{Caller, Engine, Operation, Settings};
+use scholion_engine::{Caller, Engine, Operation, Settings, spool_if_down};
 use scholion_model::{Error, Result};
 
 pub use client::Client;
@@ -32,10 +32,12 @@ impl Backend {
     fn call<O: Operation>(&self, caller: &Caller, request: &O, warnings: &mut Vec<String>) -> Result<O::Reply> {
         match self {
             Self::Local(settings) => {
-                let engine = Engine::open(settings.clone(), caller.clone())?;
-                let reply = engine.call(request);
-                warnings.extend(engine.take_warnings());
-                reply
+                let reply = Engine::open(settings.clone(), caller.clone()).and_then(|engine| {
+                    let reply = engine.call(request);
+                    warnings.extend(engine.take_warnings());
+                    reply
+                });
+                spool_if_down(settings, caller, request, reply, warnings)
             }
             Self::Remote(client) => client.call(caller, request, warnings),
         }

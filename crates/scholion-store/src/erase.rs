@@ -103,8 +103,8 @@ impl Store {
         Ok(self.db.rows(sql, args![text.to_ascii_lowercase()], Row::take::<String>)?.len())
     }
 
-    /// Writes the file anew and empties its log, so that deleted text is in neither. False if a reader kept the log.
-    pub fn scrub(&self) -> Result<bool> {
-        self.db.scrub()
+    /// Clears deleted text from the disk. Returns where some may remain.
+    pub fn scrub(&self) -> Result<Option<&'static str>> {
+        self.db.driver.scrub()
     }
 }

@@ -1,15 +1,18 @@
 //! The database of what people wrote: tables, queries and migrations.
 //!
-//! Queries are portable SQL over [`sql::Value`]; only [`sqlite`] names a driver. Results that reach output are
-//! ordered by numbers or sorted in Rust, never by a text column, so no collation can change them.
+//! Queries are portable SQL over [`sql::Value`]; only [`sqlite`] and [`postgres`] name a driver. Text compares by its
+//! bytes in both, and a query whose order reaches output leaves no tie open.
 
 mod conventions;
 mod corrections;
 mod cues;
+mod database;
 mod erase;
 mod history;
+mod keepsake;
 mod migrate;
 mod packs;
+mod postgres;
 mod records;
 mod repos;
 mod sessions;
@@ -17,19 +20,23 @@ mod sql;
 mod sqlite;
 mod tasks;
 mod teams;
+mod tokens;
 
 use std::path::Path;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use scholion_model::{Result, Time};
 
+use crate::database::{Database, Mode};
+use crate::postgres::Postgres;
+use crate::sqlite::Sqlite;
+
 pub use cues::Cue;
+pub use database::Access;
 pub use records::{Numbered, RecordText, Written};
-pub use sqlite::Access;
-pub use tasks::WorkspaceRow;
+pub use tasks::{Seat, WorkspaceRow};
 
 pub struct Store {
-    db: sqlite::Database,
+    db: Database,
 }
 
 /// Where a store is copied to before it is migrated.
@@ -40,38 +47,50 @@ pub fn backups_of(store: &Path) -> std::path::PathBuf {
 impl Store {
     /// Opens the store at `path`, creating or migrating it as needed.
     pub fn open(path: &Path, access: Access) -> Result<Self> {
-        let store = Self { db: sqlite::Database::open(path, access)? };
-        store.migrate()?;
-        Ok(store)
+        let mut store = Self { db: Sqlite::open(path, access)?.into() };
+        if access == Access::ReadOnly && !store.is_current()? {
+            store.db = Sqlite::in_memory(Some(path))?.into();
+        }
+        store.migrated()
+    }
+
+    /// Likewise for the PostgreSQL database at `url`.
+    pub fn connect(url: &str, access: Access) -> Result<Self> {
+        Self { db: Postgres::connect(url, access)?.into() }.migrated()
+    }
+
+    /// Its path or its address, without any password.
+    pub fn location(&self) -> String {
+        self.db.driver.location()
     }
 
     /// Runs `work` as the only writer. It is on disk when this returns, or not stored at all.
     pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.db.transaction(sqlite::Mode::Durable, work)
+        self.db.transaction(Mode::Durable, work)
     }
 
     /// Like [`Self::write`], but a dry run takes everything back.
     pub fn write_unless<T>(&self, dry_run: bool, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.db.transaction(if dry_run { sqlite::Mode::Trial } else { sqlite::Mode::Durable }, work)
+        self.db.transaction(if dry_run { Mode::Trial } else { Mode::Durable }, work)
     }
 
     /// Like [`Self::write`], for bookkeeping that a power cut may lose: it does not wait for the disk.
     pub fn write_lightly<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.db.transaction(sqlite::Mode::Light, work)
+        self.db.transaction(Mode::Light, work)
     }
 
     /// Runs `work` on one consistent state of the store.
     pub fn read<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.db.transaction(sqlite::Mode::Read, work)
+        self.db.transaction(Mode::Read, work)
     }
 
     /// Reads all of the store, and fails if any of it is damaged.
     pub fn check_integrity(&self) -> Result<()> {
-        self.db.check_integrity()
+        self.db.driver.check_integrity()
     }
 
-    /// The clock that leases go by.
+    /// The clock that leases go by: the database's, where machines share one.
     pub fn now(&self) -> Time {
-        Time(SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64))
+        self.db.driver.now()
     }
 }

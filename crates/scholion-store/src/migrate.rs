@@ -5,25 +5,31 @@ use scholion_model::{Code, Error, Result};
 use crate::Store;
 use crate::sql::args;
 
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001_initial.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("../migrations/0001_initial.sql"), include_str!("../migrations/0002_teams.sql")];
 
 impl Store {
-    pub(crate) fn migrate(&self) -> Result<()> {
-        self.apply(MIGRATIONS)
+    pub(crate) fn migrated(self) -> Result<Self> {
+        self.apply(MIGRATIONS).map(|()| self)
+    }
+
+    pub(crate) fn is_current(&self) -> Result<bool> {
+        Ok(self.version()? == MIGRATIONS.len())
     }
 
     fn apply(&self, migrations: &[&str]) -> Result<()> {
-        match self.version()? {
-            0 => {}
-            version if version == migrations.len() => return Ok(()),
-            version => self.db.back_up(&format!("format-{version}.db"))?,
+        let version = self.version()?;
+        if version == migrations.len() {
+            return Ok(());
         }
-        self.db.use_wal()?;
+        self.db.driver.prepare_to_migrate(version)?;
         self.write(|| {
-            self.db.script("CREATE TABLE IF NOT EXISTS migrations (version BIGINT PRIMARY KEY, at BIGINT NOT NULL)")?;
+            self.db
+                .driver
+                .define("CREATE TABLE IF NOT EXISTS migrations (version BIGINT PRIMARY KEY, at BIGINT NOT NULL)")?;
             // Read again: another process may have migrated while this one waited for the lock.
             for (done, sql) in migrations.iter().enumerate().skip(self.version()?) {
-                self.db.script(sql)?;
+                self.db.driver.define(sql)?;
                 self.db.execute("INSERT INTO migrations (version, at) VALUES (?1, ?2)", args![done + 1, self.now()])?;
             }
             Ok(())
@@ -31,7 +37,7 @@ impl Store {
     }
 
     fn version(&self) -> Result<usize> {
-        if !self.db.has_table("migrations")? {
+        if !self.db.driver.has_table("migrations")? {
             return Ok(0);
         }
         let version = self.db.value("SELECT MAX(version) FROM migrations", args![])?.unwrap_or(0);

@@ -19,13 +19,13 @@ impl Store {
 
     /// The content of the newest receipt whose id starts with `prefix`.
     pub fn receipt(&self, prefix: &str) -> Result<Option<String>> {
-        let sql = "SELECT content FROM receipts WHERE id >= ?1 AND id < ?2 ORDER BY created_at DESC LIMIT 1";
+        let sql = "SELECT content FROM receipts WHERE id >= ?1 AND id < ?2 ORDER BY created_at DESC, id LIMIT 1";
         self.db.value(sql, args![prefix, after_prefix(prefix)])
     }
 
     /// The time and the content of each, the newest first.
     pub fn recent_receipts(&self, skip: usize, limit: usize) -> Result<Vec<(Time, String)>> {
-        let sql = "SELECT created_at, content FROM receipts ORDER BY created_at DESC LIMIT ?1 OFFSET ?2";
+        let sql = "SELECT created_at, content FROM receipts ORDER BY created_at DESC, id LIMIT ?1 OFFSET ?2";
         self.db.rows(sql, args![limit, skip], |row| Ok((row.take()?, row.take()?)))
     }
 

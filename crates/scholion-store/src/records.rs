@@ -6,7 +6,7 @@ use crate::Store;
 use crate::sql::{Row, Value, after_prefix, args};
 
 const COLUMNS: &str = "number, id, repo_id, task_id, branch, base, head, kind, summary, body, author, session,
-                       created_at, observed_at, supersedes, handoff, verdict, error, diff, source";
+                       created_at, observed_at, supersedes, handoff, verdict, error, diff, source, authenticated";
 const CURRENT: &str = "NOT EXISTS (SELECT 1 FROM records AS newer WHERE newer.supersedes = records.id)";
 
 /// A record and its place in its repo's order of writing.
@@ -47,7 +47,7 @@ impl Store {
     pub fn add_record(&self, record: &Record) -> Result<bool> {
         let sql = format!(
             "INSERT INTO records ({COLUMNS}, identity)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22)
              ON CONFLICT (id) DO NOTHING"
         );
         let Record { id, repo_id, task_id, branch, base, head, kind, summary, body, author, session, .. } = record;
@@ -72,6 +72,7 @@ impl Store {
             record.error,
             Some(&record.diff).filter(|diff| !diff.is_empty()),
             record.source,
+            record.authenticated,
             record.identity(),
         ];
         if !self.db.execute(&sql, values)? {
@@ -118,7 +119,8 @@ impl Store {
     pub fn open_handoffs(&self) -> Result<Vec<(String, Time, Handoff)>> {
         let sql = format!(
             "SELECT tasks.id, records.created_at, handoff FROM tasks CROSS JOIN records
-             WHERE state IN ('open', 'handed_off', 'conflicted') AND task_id = tasks.id AND kind = 'handoff' AND handoff IS NOT NULL AND {CURRENT}"
+             WHERE state IN ('open', 'handed_off', 'conflicted') AND task_id = tasks.id AND kind = 'handoff' AND handoff IS NOT NULL AND {CURRENT}
+             ORDER BY records.created_at, records.id"
         );
         self.db.rows(&sql, args![], |row| Ok((row.take()?, row.take()?, row.take()?)))
     }
@@ -126,7 +128,7 @@ impl Store {
     /// Where a repo's imported records came from.
     pub fn sources(&self, repo_id: &str) -> Result<Vec<String>> {
         self.db.rows(
-            "SELECT DISTINCT source FROM records WHERE repo_id = ?1 AND source IS NOT NULL",
+            "SELECT DISTINCT source FROM records WHERE repo_id = ?1 AND source IS NOT NULL ORDER BY source",
             args![repo_id],
             Row::take,
         )
@@ -135,7 +137,7 @@ impl Store {
     /// The paths that records are anchored on as a whole, the most recently used first.
     pub fn anchored_files(&self, repo_id: &str) -> Result<Vec<String>> {
         let sql = "SELECT path FROM anchors JOIN records ON id = record_id WHERE repo_id = ?1 AND symbol IS NULL
-                   GROUP BY path ORDER BY MAX(number) DESC, MIN(position)";
+                   GROUP BY path ORDER BY MAX(number) DESC, MIN(position), path";
         self.db.rows(sql, args![repo_id], Row::take)
     }
 
@@ -154,6 +156,11 @@ impl Store {
         self.db.value("SELECT text FROM snippets WHERE hash = ?1", args![hash])
     }
 
+    /// In the order of their numbers.
+    pub fn record_ids(&self, repo_id: &str) -> Result<Vec<String>> {
+        self.db.rows("SELECT id FROM records WHERE repo_id = ?1 ORDER BY number", args![repo_id], Row::take)
+    }
+
     /// Also the number that the next record gets.
     pub fn record_count(&self, repo_id: &str) -> Result<u32> {
         Ok(self.db.value("SELECT MAX(number) + 1 FROM records WHERE repo_id = ?1", args![repo_id])?.unwrap_or(0))
@@ -165,7 +172,7 @@ impl Store {
 
     /// Enough of the records whose id starts with `prefix` to tell one from several.
     pub fn records_with_prefix(&self, prefix: &str) -> Result<Vec<Numbered>> {
-        self.records_where("id >= ?1 AND id < ?2 LIMIT 8", args![prefix, after_prefix(prefix)])
+        self.records_where("id >= ?1 AND id < ?2 ORDER BY id LIMIT 8", args![prefix, after_prefix(prefix)])
     }
 
     /// Up to `limit` of a repo's records from number `from` on, in order and as they were written.
@@ -332,6 +339,7 @@ fn numbered(row: &mut Row) -> Result<Numbered> {
             error: row.take()?,
             diff: row.take::<Option<_>>()?.unwrap_or_default(),
             source: row.take()?,
+            authenticated: row.take()?,
             anchors: Vec::new(),
         },
     })

@@ -5,7 +5,7 @@ use scholion_model::{Repo, Result};
 use crate::Store;
 use crate::sql::{Row, args, table};
 
-table!(repos, "repos", Repo { id, name, trunk, remote, created_at, removed_at });
+table!(repos, "repos", Repo { id, name, trunk, remote, created_at, removed_at } without upstream);
 
 impl Store {
     pub fn save_repo(&self, repo: &Repo) -> Result<()> {
@@ -25,20 +25,20 @@ impl Store {
 
     /// The paths of a repo's checkouts on one machine, oldest first.
     pub fn checkouts(&self, machine: &str, repo_id: &str) -> Result<Vec<String>> {
-        let sql = "SELECT path FROM checkouts WHERE machine = ?1 AND repo_id = ?2 ORDER BY added_at";
+        let sql = "SELECT path FROM checkouts WHERE machine = ?1 AND repo_id = ?2 ORDER BY added_at, path";
         self.db.rows(sql, args![machine, repo_id], Row::take)
     }
 
     /// Every checkout and workspace on one machine, each with its repo's id.
     pub fn folders(&self, machine: &str) -> Result<Vec<(String, String)>> {
         let sql = "SELECT path, repo_id FROM checkouts WHERE machine = ?1
-                   UNION SELECT path, repo_id FROM workspaces JOIN tasks ON id = task_id WHERE machine = ?1";
+                   UNION SELECT path, repo_id FROM workspaces JOIN tasks ON id = task_id WHERE machine = ?1 ORDER BY 1";
         self.db.rows(sql, args![machine], |row| Ok((row.take()?, row.take()?)))
     }
 
     pub fn memory_remotes(&self, machine: &str, repo_id: &str) -> Result<Vec<String>> {
         self.db.rows(
-            "SELECT remote FROM memory_remotes WHERE machine = ?1 AND repo_id = ?2",
+            "SELECT remote FROM memory_remotes WHERE machine = ?1 AND repo_id = ?2 ORDER BY remote",
             args![machine, repo_id],
             Row::take,
         )

@@ -39,7 +39,7 @@ impl Store {
     /// The latest first.
     pub fn recent_sessions(&self, machine: &str, repo_id: &str) -> Result<Vec<Session>> {
         let sql = sessions::select(
-            "WHERE machine = ?1 AND repo_id = ?2 AND active_at >= ?3 ORDER BY active_at DESC LIMIT 32",
+            "WHERE machine = ?1 AND repo_id = ?2 AND active_at >= ?3 ORDER BY active_at DESC, id LIMIT 32",
         );
         self.db.rows(&sql, args![machine, repo_id, self.now().plus_secs(-Session::KEPT_SECS)], sessions::read)
     }

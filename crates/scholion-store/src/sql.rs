@@ -1,11 +1,12 @@
 //! Values and rows as the queries see them, whichever database is behind.
 
 use scholion_model::{
-    Anchor, Approval, Code, Conflicts, Error, EventKind, Exported, FailedPart, HandedOut, Handoff, Kind, Result,
+    Anchor, Approval, Code, Conflicts, Error, EventKind, Exported, FailedPart, HandedOut, Handoff, Kind, Result, Role,
     TaskState, Time, Verdict,
 };
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
+#[serde(untagged)]
 pub(crate) enum Value {
     Null,
     Int(i64),
@@ -40,7 +41,7 @@ impl Row {
 
 /// Declares a struct's table once: its column list, how to read a row, and how to write one.
 macro_rules! table {
-    ($module:ident, $name:literal, $type:ident { $first:ident $(, $field:ident $(as $column:ident)?)* $(,)? }) => {
+    ($module:ident, $name:literal, $type:ident { $first:ident $(, $field:ident $(as $column:ident)?)* $(,)? } $(without $($unstored:ident),*)?) => {
         mod $module {
             use super::$type;
             use $crate::sql::{Row, ToValue, Value};
@@ -52,7 +53,7 @@ macro_rules! table {
             }
 
             pub(super) fn read(row: &mut Row) -> scholion_model::Result<$type> {
-                Ok($type { $first: row.take()? $(, $field: row.take()?)* })
+                Ok($type { $first: row.take()? $(, $field: row.take()?)* $($(, $unstored: Default::default())*)? })
             }
 
             /// For `insert`: overwrite the row with the same first column.
@@ -86,7 +87,7 @@ pub(crate) use column_name as column;
 /// Makes an insert a no-op when the row is already there, so that importing twice adds nothing.
 pub(crate) const KEEP_EXISTING: &str = "ON CONFLICT DO NOTHING";
 
-/// The end of the range of hex ids that start with `prefix`. Every collation puts `g` after the hex digits.
+/// The end of the range of hex ids that start with `prefix`.
 pub(crate) fn after_prefix(prefix: &str) -> String {
     format!("{prefix}g")
 }
@@ -145,6 +146,7 @@ stored_as!(Time, Int, |time| time.0, |n| Some(Time(n)));
 stored_as!(Kind, Text, Kind::to_string, |text| Kind::from_name(&text));
 stored_as!(TaskState, Text, TaskState::to_string, |text| TaskState::from_name(&text));
 stored_as!(EventKind, Text, EventKind::to_string, |text| EventKind::from_name(&text));
+stored_as!(Role, Text, Role::to_string, |text| Role::from_name(&text));
 stored_as!(Verdict, Text, Verdict::to_string, |text| Verdict::from_name(&text));
 
 macro_rules! stored_as_json {

@@ -1,15 +1,17 @@
 //! The SQLite driver.
 
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rusqlite::config::DbConfig;
 use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, params_from_iter};
 use scholion_model::text::sqlite_read_only_uri;
-use scholion_model::{Code, Error, IoContext, Result};
+use scholion_model::{Code, Error, IoContext, Result, Time};
 
-use crate::sql::{FromValue, Row, Value};
+use crate::database::{Access, Driver, Mode};
+use crate::sql::{Row, Value};
 
 const DAMAGED: &str = "it is damaged and was left as it is; move it aside, then `av import` your last export";
 const BUSY_PAUSE: Duration = Duration::from_millis(2);
@@ -17,32 +19,15 @@ const BUSY_PAUSE: Duration = Duration::from_millis(2);
 const BUSY_TRIES: i32 = 30_000;
 const HURRIED_WAIT: Duration = Duration::from_millis(300);
 const SHORT_LOG_BYTES: u64 = 400 << 10;
+const SETTINGS: &str = "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL";
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Mode {
-    Read,
-    Light,
-    Durable,
-    Trial,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Access {
-    /// Waits for other writers.
-    Patient,
-    /// Waits for them only a moment, and not at all once that has failed.
-    Hurried,
-    /// For a folder that cannot be written.
-    ReadOnly,
-}
-
-pub(crate) struct Database {
+pub(crate) struct Sqlite {
     access: Access,
     connection: Connection,
     path: PathBuf,
 }
 
-impl Database {
+impl Sqlite {
     pub(crate) fn open(path: &Path, access: Access) -> Result<Self> {
         let open = || -> rusqlite::Result<Connection> {
             let mut connection =
@@ -56,16 +41,28 @@ impl Database {
                 // SQLite's own back-off sleeps longer and longer, which starves the writer that has waited most.
                 connection.busy_handler(Some(pause))?;
             }
-            Ok(connection)
+            connection.set_prepared_statement_cache_capacity(64);
+            connection.execute_batch(SETTINGS).map(|()| connection)
         };
-        let db = Self { access, connection: open().map_err(|error| explain(path, &error))?, path: path.to_owned() };
-        db.connection.set_prepared_statement_cache_capacity(64);
-        db.script("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL")?;
-        Ok(db)
+        Ok(Self { access, connection: open().map_err(|error| explain(path, &error))?, path: path.to_owned() })
+    }
+
+    /// A database that is gone with this process: a copy of the one at `path`, or else an empty one.
+    pub(crate) fn in_memory(path: Option<&Path>) -> Result<Self> {
+        let open = || -> rusqlite::Result<Connection> {
+            let mut copy = Connection::open_in_memory()?;
+            if let Some(path) = path {
+                rusqlite::backup::Backup::new(&open_read_only(path)?, &mut copy)?.step(-1)?;
+            }
+            Ok(copy)
+        };
+        let path = path.unwrap_or(Path::new("memory"));
+        let connection = open().map_err(|error| explain(path, &error))?;
+        Ok(Self { access: Access::ReadOnly, connection, path: path.to_owned() })
     }
 
     /// Switching needs an exclusive lock, for which SQLite does not always wait by itself.
-    pub(crate) fn use_wal(&self) -> Result<()> {
+    fn use_wal(&self) -> Result<()> {
         let mut tries = 0;
         loop {
             match self.connection.execute_batch("PRAGMA journal_mode = WAL") {
@@ -81,101 +78,117 @@ impl Database {
         }
     }
 
-    pub(crate) fn check_integrity(&self) -> Result<()> {
-        match self.value::<String>("PRAGMA integrity_check(1)", &[])?.filter(|verdict| verdict != "ok") {
-            Some(fault) => Err(Error::new(Code::StoreFailed, format!("{}: {fault}", self.path.display()), DAMAGED)),
-            None => Ok(()),
-        }
-    }
-
     /// Writes a consistent copy into the folder of backups, unless one of that name is there.
-    pub(crate) fn back_up(&self, name: &str) -> Result<()> {
+    fn back_up(&self, name: &str) -> Result<()> {
         let folder = crate::backups_of(&self.path);
-        let (draft, copy) = (folder.join(format!("{name}.{}", std::process::id())), folder.join(name));
-        if !copy.exists() {
-            std::fs::create_dir_all(&folder).doing("create", &folder)?;
-            self.execute("VACUUM INTO ?1", &[Value::Text(draft.display().to_string())])?;
-            std::fs::File::open(&draft)
-                .and_then(|file| file.sync_all())
-                .and_then(|()| std::fs::rename(&draft, &copy))
-                .doing("write", &copy)?;
+        let (draft, copy) = (folder.join("draft"), folder.join(name));
+        let turn = fs::create_dir_all(&folder).and_then(|()| File::open(&folder)).doing("create", &folder)?;
+        turn.lock().doing("lock", &folder)?;
+        if copy.exists() {
+            return Ok(());
         }
-        Ok(())
+        // A killed process may have left these.
+        let _ = [&draft, &folder.join("draft-journal")].map(fs::remove_file);
+        self.execute("VACUUM INTO ?1", &[Value::Text(draft.display().to_string())])?;
+        File::open(&draft)
+            .and_then(|file| file.sync_all())
+            .and_then(|()| fs::rename(&draft, &copy))
+            .and_then(|()| turn.sync_all())
+            .doing("write", &copy)
     }
 
-    pub(crate) fn scrub(&self) -> Result<bool> {
-        self.script("PRAGMA secure_delete = ON; VACUUM")?;
-        Ok(self.value::<i64>("PRAGMA wal_checkpoint(TRUNCATE)", &[])? == Some(0))
-    }
-
-    pub(crate) fn has_table(&self, name: &str) -> Result<bool> {
-        let sql = "SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?1";
-        Ok(self.value::<i64>(sql, &[Value::Text(name.to_owned())])?.is_some())
-    }
-
-    /// A transaction inside another one is part of it.
-    pub(crate) fn transaction<T>(&self, mode: Mode, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        if !self.connection.is_autocommit() {
-            return work();
-        }
-        let begin = match mode {
-            Mode::Read => "BEGIN",
-            Mode::Light => "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
-            Mode::Durable | Mode::Trial => "BEGIN IMMEDIATE",
-        };
-        let end = if mode == Mode::Trial { "ROLLBACK" } else { "COMMIT" };
-        let result = self.script(begin).and_then(|()| work()).and_then(|value| self.script(end).map(|()| value));
-        if !self.connection.is_autocommit() {
-            self.script("ROLLBACK")?;
-        }
-        if mode == Mode::Light {
-            self.script("PRAGMA synchronous = FULL")?;
-        }
-        result
-    }
-
-    pub(crate) fn script(&self, sql: &str) -> Result<()> {
+    fn script(&self, sql: &str) -> Result<()> {
         self.check(self.connection.execute_batch(sql))
     }
 
-    /// Returns whether any row changed.
-    pub(crate) fn execute(&self, sql: &str, args: &[Value]) -> Result<bool> {
-        let mut statement = self.check(self.connection.prepare_cached(sql))?;
-        Ok(self.check(statement.execute(params_from_iter(args)))? > 0)
-    }
-
-    pub(crate) fn insert(&self, (sql, args): (String, Vec<Value>)) -> Result<bool> {
-        self.execute(&sql, &args)
-    }
-
-    pub(crate) fn rows<T>(&self, sql: &str, args: &[Value], read: impl Fn(&mut Row) -> Result<T>) -> Result<Vec<T>> {
-        let mut statement = self.check(self.connection.prepare_cached(sql))?;
-        let width = statement.column_count();
-        let mut rows = self.check(statement.query(params_from_iter(args)))?;
-        let mut found = Vec::new();
-        while let Some(row) = self.check(rows.next())? {
-            let values: rusqlite::Result<Vec<Value>> = (0..width).map(|at| row.get_ref(at).map(owned)).collect();
-            found.push(read(&mut Row(self.check(values)?.into_iter()))?);
-        }
-        Ok(found)
-    }
-
-    pub(crate) fn row<T>(&self, sql: &str, args: &[Value], read: impl Fn(&mut Row) -> Result<T>) -> Result<Option<T>> {
-        Ok(self.rows(sql, args, read)?.into_iter().next())
-    }
-
-    /// The first column of the first row; `None` for no row or for NULL.
-    pub(crate) fn value<T: FromValue>(&self, sql: &str, args: &[Value]) -> Result<Option<T>> {
-        Ok(self.row(sql, args, Row::take::<Option<T>>)?.flatten())
+    fn first<T: rusqlite::types::FromSql>(&self, sql: &str) -> Result<T> {
+        self.check(self.connection.query_row(sql, [], |row| row.get(0)))
     }
 
     fn check<T>(&self, result: rusqlite::Result<T>) -> Result<T> {
         result.map_err(|error| {
+            // A hook that has waited once does not wait again.
             if self.access == Access::Hurried && error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) {
                 let _ = self.connection.busy_timeout(Duration::ZERO);
             }
             explain(&self.path, &error)
         })
+    }
+}
+
+impl Driver for Sqlite {
+    fn begin(&self, mode: Mode) -> Result<()> {
+        self.script(match mode {
+            Mode::Read => "BEGIN",
+            Mode::Light => "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
+            Mode::Durable | Mode::Trial => "BEGIN IMMEDIATE",
+        })
+    }
+
+    fn end(&self, mode: Mode, commit: bool) -> Result<()> {
+        let ended = if commit { self.script("COMMIT") } else { Ok(()) };
+        if !self.connection.is_autocommit() {
+            self.script("ROLLBACK")?;
+        }
+        if mode == Mode::Light {
+            self.script(SETTINGS)?;
+        }
+        ended
+    }
+
+    fn define(&self, sql: &str) -> Result<()> {
+        self.script(sql)
+    }
+
+    fn execute(&self, sql: &str, args: &[Value]) -> Result<bool> {
+        let mut statement = self.check(self.connection.prepare_cached(sql))?;
+        Ok(self.check(statement.execute(params_from_iter(args)))? > 0)
+    }
+
+    fn query(&self, sql: &str, args: &[Value], visit: &mut dyn FnMut(Row) -> Result<()>) -> Result<()> {
+        let mut statement = self.check(self.connection.prepare_cached(sql))?;
+        let width = statement.column_count();
+        let mut rows = self.check(statement.query(params_from_iter(args)))?;
+        while let Some(row) = self.check(rows.next())? {
+            let values: rusqlite::Result<Vec<Value>> = (0..width).map(|at| row.get_ref(at).map(owned)).collect();
+            visit(Row(self.check(values)?.into_iter()))?;
+        }
+        Ok(())
+    }
+
+    fn has_table(&self, name: &str) -> Result<bool> {
+        self.first(&format!("SELECT COUNT(*) > 0 FROM sqlite_master WHERE type = 'table' AND name = '{name}'"))
+    }
+
+    fn prepare_to_migrate(&self, version: usize) -> Result<()> {
+        if self.access == Access::ReadOnly {
+            return Ok(());
+        }
+        if version > 0 {
+            self.back_up(&format!("format-{version}.db"))?;
+        }
+        self.use_wal()
+    }
+
+    fn check_integrity(&self) -> Result<()> {
+        match self.first::<String>("PRAGMA integrity_check(1)")? {
+            verdict if verdict == "ok" => Ok(()),
+            fault => Err(Error::new(Code::StoreFailed, format!("{}: {fault}", self.path.display()), DAMAGED)),
+        }
+    }
+
+    fn scrub(&self) -> Result<Option<&'static str>> {
+        self.script("PRAGMA secure_delete = ON; VACUUM")?;
+        let is_busy: bool = self.first("PRAGMA wal_checkpoint(TRUNCATE)")?;
+        Ok(is_busy.then_some("the store's write-ahead log, which another process is reading; purge again later"))
+    }
+
+    fn now(&self) -> Time {
+        Time(SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64))
+    }
+
+    fn location(&self) -> String {
+        self.path.display().to_string()
     }
 }
 
@@ -212,7 +225,7 @@ impl ToSql for Value {
 fn explain(path: &Path, error: &rusqlite::Error) -> Error {
     let hint = match error.sqlite_error_code() {
         Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => "another process is holding it; try again",
-        Some(ErrorCode::DiskFull) => "free some disk space and try again",
+        Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => "check that its disk has room, then try again",
         Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => DAMAGED,
         _ => "check that AV_HOME is a folder you can write to",
     };

@@ -31,6 +31,17 @@ const UNFINISHED: &str = "state IN ('queued', 'open', 'handed_off', 'in_review',
 pub struct WorkspaceRow {
     pub path: String,
     pub stamp: Option<String>,
+    /// The number of the checkpoint that it was last made from or saved as, where that is known.
+    pub checkpoint: Option<i64>,
+}
+
+/// Where a task's code is, when several machines share the store.
+#[derive(Debug, Clone, Default)]
+pub struct Seat {
+    /// The one machine whose workspace is the task's, and may be checkpointed. The others have copies.
+    pub machine: Option<String>,
+    /// The commit of the last checkpoint that reached the git remote.
+    pub pushed: Option<String>,
 }
 
 impl Store {
@@ -40,7 +51,7 @@ impl Store {
 
     /// Takes back a task whose start failed before anyone was told of it.
     pub fn discard_task(&self, id: &str) -> Result<()> {
-        for table in ["workspaces", "bindings", "checkpoints", "events"] {
+        for table in ["workspaces", "seats", "bindings", "checkpoints", "events"] {
             self.db.execute(&format!("DELETE FROM {table} WHERE task_id = ?1"), args![id])?;
         }
         self.db.execute("DELETE FROM tasks WHERE id = ?1", args![id]).map(drop)
@@ -78,7 +89,7 @@ impl Store {
         let filter = format!(
             "JOIN (SELECT task_id, working_since FROM bindings
                    WHERE agent = ?1 AND session = ?2 AND working_since IS NOT NULL) AS mine ON task_id = id
-             WHERE {UNFINISHED} ORDER BY working_since DESC"
+             WHERE {UNFINISHED} ORDER BY working_since DESC, id"
         );
         self.db.rows(&tasks::select(&filter), args![agent, session], tasks::read)
     }
@@ -91,14 +102,36 @@ impl Store {
     }
 
     pub fn workspace(&self, machine: &str, task_id: &str) -> Result<Option<WorkspaceRow>> {
-        let sql = "SELECT path, stamp FROM workspaces WHERE machine = ?1 AND task_id = ?2";
-        self.db.row(sql, args![machine, task_id], |row| Ok(WorkspaceRow { path: row.take()?, stamp: row.take()? }))
+        let sql = "SELECT path, stamp, checkpoint FROM workspaces WHERE machine = ?1 AND task_id = ?2";
+        self.db.row(sql, args![machine, task_id], |row| {
+            Ok(WorkspaceRow { path: row.take()?, stamp: row.take()?, checkpoint: row.take()? })
+        })
     }
 
+    /// A row with no checkpoint keeps the one that was known.
     pub fn save_workspace(&self, machine: &str, task_id: &str, row: &WorkspaceRow) -> Result<()> {
-        let sql = "INSERT INTO workspaces (machine, task_id, path, stamp) VALUES (?1, ?2, ?3, ?4)
-                   ON CONFLICT (machine, task_id) DO UPDATE SET path = ?3, stamp = ?4";
-        self.db.execute(sql, args![machine, task_id, row.path, row.stamp]).map(drop)
+        let sql = "INSERT INTO workspaces (machine, task_id, path, stamp, checkpoint) VALUES (?1, ?2, ?3, ?4, ?5)
+                   ON CONFLICT (machine, task_id) DO UPDATE SET path = ?3, stamp = ?4, checkpoint = COALESCE(?5, workspaces.checkpoint)";
+        self.db.execute(sql, args![machine, task_id, row.path, row.stamp, row.checkpoint]).map(drop)
+    }
+
+    /// On every machine.
+    pub fn forget_workspaces(&self, task_id: &str) -> Result<()> {
+        self.db.execute("DELETE FROM workspaces WHERE task_id = ?1", args![task_id]).map(drop)
+    }
+
+    pub fn seat(&self, task_id: &str) -> Result<Seat> {
+        let sql = "SELECT machine, pushed FROM seats WHERE task_id = ?1";
+        Ok(self
+            .db
+            .row(sql, args![task_id], |row| Ok(Seat { machine: row.take()?, pushed: row.take()? }))?
+            .unwrap_or_default())
+    }
+
+    pub fn save_seat(&self, task_id: &str, seat: &Seat) -> Result<()> {
+        let sql = "INSERT INTO seats (task_id, machine, pushed) VALUES (?1, ?2, ?3)
+                   ON CONFLICT (task_id) DO UPDATE SET machine = ?2, pushed = ?3";
+        self.db.execute(sql, args![task_id, seat.machine, seat.pushed]).map(drop)
     }
 
     pub fn remove_workspace(&self, machine: &str, task_id: &str) -> Result<()> {
@@ -108,7 +141,7 @@ impl Store {
 
     pub fn bindings(&self, task_id: &str) -> Result<Vec<Binding>> {
         let sql = "SELECT agent, NULLIF(session, ''), generation, wrote_at FROM bindings
-                   WHERE task_id = ?1 ORDER BY wrote_at DESC";
+                   WHERE task_id = ?1 ORDER BY wrote_at DESC, agent, bindings.session";
         self.db.rows(sql, args![task_id], |row| {
             Ok(Binding { agent: row.take()?, session: row.take()?, generation: row.take()?, wrote_at: row.take()? })
         })

@@ -74,9 +74,12 @@ impl Checkout {
         self.git("config --local").args([ID_KEY, id]).run()
     }
 
-    /// Removes our refs, an empty spool and the repo's id.
+    /// Removes our tasks' refs, an empty spool and the repo's id. Work that was set aside stays.
     pub fn remove_traces(&self) -> Result<()> {
-        let deletions = self.git("for-each-ref").args(["--format=delete %(refname)", "refs/scholion/"]).bytes()?;
+        let deletions = self
+            .git("for-each-ref")
+            .args(["--format=delete %(refname)", "refs/scholion/tasks/", crate::MEMORY_REF])
+            .bytes()?;
         self.git("update-ref --stdin").input(deletions).run()?;
         let spool = self.root.join(crate::SPOOL);
         if !spool.is_symlink()

@@ -6,7 +6,11 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
 use scholion_model::{Code, Error, Result, text};
 
 use crate::FileLock;
@@ -29,6 +33,7 @@ pub(crate) struct Git {
     input: Option<Vec<u8>>,
     /// Stands in for standard input when there is none.
     inherited: Option<File>,
+    patience: Option<Duration>,
 }
 
 pub(crate) struct Output {
@@ -48,7 +53,7 @@ impl Git {
         }
         command.env("LC_ALL", "C").env("GIT_TERMINAL_PROMPT", "0");
         let name = words.split(' ').find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or(words);
-        Self { command, name, input: None, inherited: None }
+        Self { command, name, input: None, inherited: None, patience: None }
     }
 
     pub(crate) fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
@@ -87,6 +92,12 @@ impl Git {
         Self { inherited: lock.file.try_clone().ok(), ..self }
     }
 
+    /// Kills it, and the ssh or helper that it started, if it is not done in time. It then has no exit code.
+    pub(crate) fn within(mut self, patience: Duration) -> Self {
+        self.command.process_group(0);
+        Self { patience: Some(patience), ..self }
+    }
+
     /// Runs it, handing its output to `read` as it comes.
     pub(crate) fn stream<T>(
         mut self,
@@ -104,10 +115,18 @@ impl Git {
             self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(cannot_run)?;
         let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let mut errors = Vec::new();
+        let group = Pid::from_raw(child.id() as i32);
         let value = std::thread::scope(|scope| {
             if let (Some(mut stdin), Some(input)) = (stdin, &self.input) {
                 // If git stops reading, its exit status says why.
                 scope.spawn(move || stdin.write_all(input));
+            }
+            let (_running, ended) = mpsc::channel::<()>();
+            if let Some(patience) = self.patience {
+                scope.spawn(move || {
+                    (ended.recv_timeout(patience) == Err(RecvTimeoutError::Timeout))
+                        .then(|| killpg(group, Signal::SIGKILL))
+                });
             }
             scope.spawn(|| stderr.map(|mut stderr| stderr.read_to_end(&mut errors)));
             read(&mut BufReader::with_capacity(1 << 16, stdout.ok_or(std::io::ErrorKind::BrokenPipe)?))

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use scholion_model::Result;
+use scholion_model::{Result, short};
 
 use crate::{Checkout, FileLock, jj};
 
@@ -67,7 +67,19 @@ impl TaskStore {
         let _ = fs::remove_dir_all(&self.folder);
     }
 
-    fn ref_name(&self) -> String {
-        format!("refs/scholion/tasks/{}", self.task_id)
+    /// Keeps files that the task has moved on from, under a ref of their own. Returns its name.
+    pub fn set_aside(&self, checkout: &Checkout, change: &Change<'_>) -> Result<String> {
+        let commit = checkout.commit_as(change.tree, &[change.parent], change.description, change.agent)?;
+        let name = format!("refs/scholion/kept/{}", short(&commit));
+        checkout.git("update-ref").args([&name, &commit]).acting_as(change.agent).run().map(|()| name)
     }
+
+    fn ref_name(&self) -> String {
+        task_ref(&self.task_id)
+    }
+}
+
+/// The same in the user's repo and on its remote.
+pub fn task_ref(task_id: &str) -> String {
+    format!("refs/scholion/tasks/{task_id}")
 }

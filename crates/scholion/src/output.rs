@@ -1,5 +1,6 @@
 //! The only place that prints. Data goes to stdout and all else to stderr.
 
+use std::cell::{Cell, RefCell};
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -96,18 +97,26 @@ impl Output {
         self.error(&Error::bad_input(text::cut_at_word(&message, 300), hint))
     }
 
-    /// A bar on a terminal. Elsewhere the reader may be a model, so a long first run gets one line and no more.
-    pub(crate) fn indexing_progress(self) -> impl Fn(usize, usize) {
-        let bar = std::cell::OnceCell::new();
+    /// A bar on a terminal. Elsewhere the reader may be a model, so a long run gets one line and no more.
+    /// A run of fewer units than `for_bar` or `for_line` is not worth either.
+    pub(crate) fn progress(
+        self,
+        doing: &'static str,
+        units: &'static str,
+        [for_bar, for_line]: [usize; 2],
+    ) -> impl Fn(usize, usize) {
+        let (bar, was_told) = (RefCell::new(None), Cell::new(false));
         move |done, total| {
-            if total >= 200 && io::stderr().is_terminal() {
-                let bar = bar.get_or_init(|| {
-                    let style = ProgressStyle::with_template("Indexing {wide_bar} {pos}/{len} files");
+            if total >= for_bar && io::stderr().is_terminal() {
+                let mut bar = bar.borrow_mut();
+                let shown = bar.get_or_insert_with(|| {
+                    let style = ProgressStyle::with_template(&format!("{doing} {{wide_bar}} {{pos}}/{{len}} {units}"));
                     ProgressBar::new(total as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
                 });
-                if done < total { bar.set_position(done as u64) } else { bar.finish_and_clear() }
-            } else if total >= 2000 && done == 0 {
-                self.remark(&format!("Indexing {total} files, once"));
+                shown.set_position(done as u64);
+                bar.take_if(|_| done >= total).inspect(|bar| bar.finish_and_clear());
+            } else if total >= for_line && !was_told.replace(true) {
+                self.remark(&format!("{doing} {total} {units}, once"));
             }
         }
     }

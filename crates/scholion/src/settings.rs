@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use scholion_engine::Settings;
+use scholion_engine::{EmbedSettings, Settings};
 use scholion_model::{Error, IoContext, Result, text};
 use scholion_server::ServeOptions;
 use serde::Deserialize;
@@ -19,6 +19,11 @@ struct File {
     token: Option<String>,
     url: Option<String>,
     stop_reminder: Option<bool>,
+    database_url: Option<String>,
+    remote: Option<String>,
+    embed_url: Option<String>,
+    embed_api_key: Option<String>,
+    embed_model: Option<String>,
 }
 
 #[derive(Clone)]
@@ -28,6 +33,8 @@ pub(crate) struct Config {
     /// The server that commands call instead of their own engine.
     pub(crate) url: Option<String>,
     pub(crate) stop_reminder: bool,
+    /// Only a variable names the database, and no wiring passes that on, since it may hold a password.
+    pub(crate) is_database_unsaved: bool,
 }
 
 /// An empty variable counts as unset.
@@ -35,17 +42,28 @@ pub(crate) fn variable(name: &str) -> Option<String> {
     std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()).filter(|value| !value.trim().is_empty())
 }
 
+pub(crate) fn path() -> Option<PathBuf> {
+    dirs::config_dir().map(|folder| folder.join("scholion/config.toml"))
+}
+
 pub(crate) fn load() -> Result<Config> {
-    let file =
-        dirs::config_dir().map(|folder| read(&folder.join("scholion/config.toml"))).transpose()?.unwrap_or_default();
+    let file = path().map(|path| read(&path)).transpose()?.unwrap_or_default();
+    let is_database_unsaved = variable("AV_DATABASE_URL").is_some_and(|url| file.database_url.as_ref() != Some(&url));
+    let text = |name, configured: Option<String>| {
+        variable(name).or(configured).map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
+    };
     let engine = Settings {
         home: folder("AV_HOME", file.home, dirs::data_dir().map(|data| data.join("scholion")))?,
         workspace_root: folder("AV_WS_ROOT", file.ws_root, dirs::home_dir().map(|home| home.join("ws")))?,
         lease_secs: seconds("AV_LEASE_SECS", file.lease_secs)?,
         reserve_secs: seconds("AV_RESERVE_SECS", file.reserve_secs)?,
-    };
-    let text = |name, configured: Option<String>| {
-        variable(name).or(configured).map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
+        database_url: text("AV_DATABASE_URL", file.database_url),
+        remote: text("AV_REMOTE", file.remote).or(Some("origin".to_owned())).filter(|name| name != "none"),
+        embed: text("AV_EMBED_URL", file.embed_url).map(|url| EmbedSettings {
+            url,
+            api_key: text("AV_EMBED_API_KEY", file.embed_api_key),
+            model: text("AV_EMBED_MODEL", file.embed_model),
+        }),
     };
     let listen = text("AV_LISTEN", file.listen).unwrap_or_else(|| "127.0.0.1:7420".to_owned());
     let is_on = |typed: String| !["0", "false", "no", "off"].contains(&typed.trim().to_lowercase().as_str());
@@ -53,6 +71,7 @@ pub(crate) fn load() -> Result<Config> {
         engine,
         serve: ServeOptions { listen, token: text("AV_TOKEN", file.token), in_container: false },
         url: text("AV_URL", file.url),
+        is_database_unsaved,
         stop_reminder: variable("AV_STOP_REMINDER").map(is_on).or(file.stop_reminder).unwrap_or(true),
     })
 }

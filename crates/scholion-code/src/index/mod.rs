@@ -10,6 +10,7 @@ mod documents;
 mod history;
 mod postings;
 mod records;
+mod vectors;
 mod view;
 
 pub use code::{CodeIndex, Edit, Progress, Source};
@@ -18,4 +19,5 @@ pub use documents::Doc;
 pub use history::PastCommit;
 pub use postings::Field;
 pub use records::{Text, TextIndex, TextScores, TextView, file_name};
+pub use vectors::{Vector, VectorIndex};
 pub use view::View;

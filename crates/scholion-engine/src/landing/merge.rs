@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use scholion_model::{Checkpoint, Code, Conflicts, Error, EventKind, Result, Step, Task, TaskState, short, text};
-use scholion_vcs::{Advance, FileLock};
+use scholion_vcs::FileLock;
 use serde::{Deserialize, Serialize};
 
 use super::{TRIES, kept_moving, message};
@@ -61,7 +61,7 @@ impl Engine {
                 hint,
             ));
         }
-        local.require_local_trunk()?;
+        local.require_movable_trunk()?;
         local.config.check.iter().try_for_each(|check| self.require_trust(&local.repo, "check", check))
     }
 
@@ -69,7 +69,7 @@ impl Engine {
     fn land(&self, place: &Place, local: &Local, task: &Task, branches: &FileLock) -> Result<()> {
         let mut checked_tree = None;
         for _ in 0..TRIES {
-            let (trunk, tip) = local.trunk()?;
+            let (trunk, tip) = self.fetch_trunk(local)?;
             if self.notice_landings_at(place, local, &tip)?.contains(&task.id) {
                 return Ok(());
             }
@@ -77,7 +77,7 @@ impl Engine {
             self.reload(task)?.state_after(Step::Merge)?;
             let (_, checkpoint) = self.saved_site_locked(&lock, place, task)?;
             let task = self.reload(task)?;
-            self.require_approval(&task, &checkpoint)?;
+            self.require_approval(&task, &checkpoint).and_then(|()| self.require_last(&task, &checkpoint))?;
             let merged = local.home.merge(&checkpoint.base, &checkpoint.commit, &tip)?;
             if !merged.conflicts.is_empty() {
                 return Err(self.send_back_conflicted(&task, Conflicts::new(merged.conflicts, &checkpoint.base, &tip))?);
@@ -90,10 +90,10 @@ impl Engine {
                 drop(lock);
                 self.run_merge_check(local, &task, &checkpoint, &commit, command)?;
                 checked_tree = Some(merged.tree);
-            } else if local.home.advance_branch(
-                &Advance { branch: &trunk, old: Some(&tip), new: &commit, agent: self.agent() },
-                branches,
-            )? {
+            } else if local
+                .check_for_secrets(&commit)
+                .and_then(|()| self.move_trunk(local, &trunk, [&tip, &commit], branches))?
+            {
                 return self.store.write(|| {
                     self.store.set_trunk_seen(&self.machine, &local.repo.id, &commit)?;
                     self.mark_merged(&task, Some(&commit), &format!("{} on {trunk}", short(&commit)))
@@ -173,10 +173,11 @@ impl Engine {
         ))
     }
 
-    /// Does nothing to a task that has ended meanwhile.
+    /// Does nothing to a task that has ended meanwhile, unless another machine gave it up just as `commit` landed.
     pub(super) fn mark_merged(&self, task: &Task, commit: Option<&str>, detail: &str) -> Result<()> {
         let mark = |task: &mut Task| {
-            if task.state.is_finished() {
+            if task.state == TaskState::Merged || (task.state.is_finished() && !(self.is_shared() && commit.is_some()))
+            {
                 return Ok(());
             }
             task.enter(TaskState::Merged, self.store.now());

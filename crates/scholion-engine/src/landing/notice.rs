@@ -28,7 +28,7 @@ impl Engine {
         repo_ids.dedup();
         for id in repo_ids {
             let is_here = |repo: &Repo| self.home_checkout(place, repo).is_ok();
-            let Some(repo) = self.store.repo(&id)?.filter(is_here) else { continue };
+            let Some(repo) = self.repo_with_id(&id)?.filter(is_here) else { continue };
             let noticed =
                 self.local(place, repo).and_then(|local| self.notice_landings_at(place, &local, &local.trunk()?.1));
             if let Err(error) = noticed {
@@ -53,13 +53,20 @@ impl Engine {
         let mut landed = Vec::new();
         for task in &tasks {
             let named = named_since_base(&local.home, task, &commits)?;
-            if named.is_empty() && !has_other_work {
+            // Where its files are, its patch is known. A base that this clone lacks is newer than any trailer here.
+            let is_far = self.is_seated_elsewhere(task)?;
+            let lacks_base =
+                || task.base.as_ref().is_some_and(|base| local.home.commit_of(base).is_ok_and(|found| found.is_none()));
+            let is_unknown =
+                if named.is_empty() { is_far || !has_other_work } else { self.is_shared() && lacks_base() };
+            if is_unknown {
                 continue;
             }
             let lock = self.lock_task(task)?;
             let task = self.reload(task)?;
             // One task whose files cannot be read must not hide the others, nor its own trailer.
-            let saved = task.has_files().then(|| self.saved_site_locked(&lock, place, &task).ok()).flatten();
+            let saved =
+                (task.has_files() && !is_far).then(|| self.saved_site_locked(&lock, place, &task).ok()).flatten();
             let found = match (named.as_slice(), saved) {
                 ([], Some((site, checkpoint))) => with_patch(&site.checkout, &task, &checkpoint, tip)
                     .unwrap_or(None)

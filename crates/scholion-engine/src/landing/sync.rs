@@ -29,7 +29,7 @@ impl Engine {
         self.notice_landings(&place)?;
         let (task, mut site) = self.owned_site(Step::Sync)?;
         let local = self.local(&place, site.repo.clone())?;
-        let (trunk, tip) = local.trunk()?;
+        let (trunk, tip) = self.fetch_trunk(&local)?;
         let lock = self.lock_task(&task)?;
         let task = self.reload(&task)?;
         self.check_owner(&task, Step::Sync)?;
@@ -70,8 +70,11 @@ impl Engine {
                 (true, false) => self.log_event(task, EventKind::Conflicted, &text::listed(&paths, 20)),
             }
         })?);
-        self.save_now(&lock, &mut site, "sync")?;
+        let (after, _) = self.save_now(&lock, &mut site, "sync")?;
         let (task, ()) = self.write_as_owner(&task, Step::Write, |_| Ok(()))?;
+        if task.state == TaskState::InReview {
+            self.push_or_warn(&site.repo, &task, &after);
+        }
         drop(lock);
         site.task = Some(task.clone());
         let pack = (!paths.is_empty()).then(|| self.pack_or_warning(&site, &ContextRequest::default())).flatten();

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use scholion_model::{Checkpoint, Code, Error, EventKind, Result, Step, Task, short, text};
-use scholion_vcs::{Advance, Change, FileLock, TaskStore};
+use scholion_vcs::{Change, FileLock, TaskStore};
 use serde::{Deserialize, Serialize};
 
 use super::{TRIES, kept_moving, message};
@@ -25,7 +25,7 @@ impl Engine {
         self.notice_landings(&place)?;
         let task = self.require_task(&place, name)?;
         let local = self.local(&place, self.repo_of(&task)?)?;
-        local.require_local_trunk()?;
+        local.require_movable_trunk()?;
         let branches = self.lock_branches(&local.repo)?;
         let lock = self.lock_task(&task)?;
         let task = self.reload(&task)?;
@@ -38,11 +38,16 @@ impl Engine {
             )
         };
         let last = last.ok_or_else(by_hand)?;
+        // It may have landed from another machine.
+        self.fetch_trunk(&local)?;
+        if task.landed.is_none() {
+            self.newest_at_hand(&local.home, &local.repo, &task)?;
+        }
         let commit = self.revert(&local, &task, &last, &branches)?;
         drop(branches);
         let task = self.reopen(&lock, &place, &local, &task, &last, &commit)?;
         drop(lock);
-        if let Err(error) = self.ensure_workspace(&place, &local.repo, &task) {
+        if let Err(error) = self.site(&place, Some(task.clone())) {
             self.warn(format!("its workspace is not back yet: {error}"));
         }
         Ok(UndoReply { task: self.task_view(&task)?, trunk: local.repo.trunk, commit })
@@ -65,7 +70,7 @@ impl Engine {
         };
         let (before, after) = (home.commit_of(&before)?.ok_or_else(gone)?, home.commit_of(&after)?.ok_or_else(gone)?);
         for _ in 0..TRIES {
-            let (trunk, tip) = local.trunk()?;
+            let (trunk, tip) = self.fetch_trunk(local)?;
             // An undo that was killed may have moved trunk already.
             let since_start = home.log(&tip, task.base.as_deref(), 2000, &[])?;
             if let Some(done) =
@@ -93,10 +98,7 @@ impl Engine {
                 ));
             }
             let commit = home.commit(&merged.tree, &[&tip], &message::of_undo(task), self.agent())?;
-            if home.advance_branch(
-                &Advance { branch: &trunk, old: Some(&tip), new: &commit, agent: self.agent() },
-                branches,
-            )? {
+            if self.move_trunk(local, &trunk, [&tip, &commit], branches)? {
                 return Ok(commit);
             }
         }
@@ -115,7 +117,8 @@ impl Engine {
     ) -> Result<Task> {
         let (home, before) = (&local.home, format!("{commit}^"));
         let mut tree = home.tree_of(&before)?;
-        if let Some(workspace) = self.find_workspace(place, &local.repo, task)? {
+        let has_copy = self.has_copy(task)?;
+        if let Some(workspace) = self.find_workspace(place, &local.repo, task)?.filter(|_| !has_copy) {
             // It was kept, and may hold edits that never landed.
             let status = workspace.status()?;
             let mut site = Site::new(local.repo.clone(), Some(task.clone()), workspace, status);
@@ -137,11 +140,13 @@ impl Engine {
             task_id: task.id.clone(),
             tree,
         };
-        self.update_task(task, |task| {
+        let task = self.update_task(task, |task| {
             task.enter(task.state_after(Step::Undo)?, self.store.now());
             (task.base, task.approval, task.landed, task.exported) = (Some(commit.to_owned()), None, None, None);
             self.store.add_checkpoint(&checkpoint)?;
             self.log_event(task, EventKind::Undone, &format!("{} on {}", short(commit), local.repo.trunk))
-        })
+        })?;
+        self.push_or_warn(&local.repo, &task, &checkpoint);
+        Ok(task)
     }
 }

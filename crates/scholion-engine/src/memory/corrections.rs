@@ -183,7 +183,7 @@ impl Engine {
     pub(crate) fn site_in_repo(&self, repo_id: &str) -> Result<Site> {
         let mut place = self.place()?;
         if place.repo.as_ref().is_none_or(|repo| repo.id != repo_id) {
-            (place.repo, place.checkout) = (self.store.repo(repo_id)?, None);
+            (place.repo, place.checkout) = (self.repo_with_id(repo_id)?, None);
         }
         self.site(&place, self.current_task(&place)?.filter(|task| task.repo_id == repo_id))
     }

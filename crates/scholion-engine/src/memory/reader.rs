@@ -61,6 +61,7 @@ impl<'a> Reader<'a> {
             main_anchor: 0,
             freshness: Freshness::Fresh,
             author: record.author.clone(),
+            authenticated: record.authenticated,
             task: task.map(|task| task.slug.clone()),
             branch: record.branch.clone(),
             not_on_trunk: None,

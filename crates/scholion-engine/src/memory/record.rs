@@ -48,7 +48,7 @@ pub struct RecordReply {
     pub task: Option<TaskView>,
     pub repo: String,
     pub branch: Option<String>,
-    /// They wait in the workspace, since a sandbox keeps the store from being written.
+    /// They wait in the workspace, because of a sandbox or an outage.
     pub spooled: bool,
 }
 
@@ -72,6 +72,7 @@ impl Engine {
             drop(disk);
             drop(index);
             let _ = self.with_indexes(&site.repo, |indexes| self.record_view(indexes, &site.repo).map(drop));
+            self.embed_ahead(&site.repo);
         }
         Ok(RecordReply {
             records: self
@@ -181,7 +182,10 @@ impl Engine {
             }
             record.error = Some(kept.to_owned());
         }
-        if let Some(name) = &new.supersedes {
+        if self.outage.is_some() {
+            // It is looked up when the record is stored.
+            record.supersedes.clone_from(&new.supersedes);
+        } else if let Some(name) = &new.supersedes {
             let old = self.record_named(name)?.record;
             if old.repo_id != site.repo.id {
                 return Err(Error::not_found(
@@ -252,6 +256,7 @@ impl Engine {
             error: None,
             diff: Vec::new(),
             source: None,
+            authenticated: self.role.is_some(),
         }
     }
 

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use scholion_code::Query;
 use scholion_model::{Error, Kind, Repo, Result, limits};
-use scholion_pack::ShownRecord;
+use scholion_pack::{ShownRecord, cutoffs};
 
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +11,7 @@ use super::Reader;
 use crate::Engine;
 use crate::files::Files;
 use crate::index::Indexes;
+use crate::meaning::Likeness;
 
 const DEFAULT_LIMIT: usize = 10;
 const MOST_SCANNED: usize = 500;
@@ -31,7 +32,7 @@ pub struct RecordsReply {
 }
 
 impl Engine {
-    /// Records whose error the text shows come first, then those that hold the most of its words.
+    /// Records whose error the text shows come first, then those that hold the most of its words or mean the same.
     /// Superseded ones are history, and come last.
     pub fn search(&self, request: &SearchRequest) -> Result<RecordsReply> {
         limits::check_text("the search text", &request.text)?;
@@ -42,10 +43,14 @@ impl Engine {
             ));
         }
         let site = self.current_site()?;
-        let limit = request.limit.unwrap_or(DEFAULT_LIMIT);
+        let (limit, likeness) = (request.limit.unwrap_or(DEFAULT_LIMIT), self.likeness(&site.repo, &request.text));
         self.with_indexes(&site.repo, |indexes| {
             let mut found = Vec::new();
-            for number in self.rank_records(indexes, &site.repo, &request.text)? {
+            for number in blend(
+                self.rank_records(indexes, &site.repo, &request.text)?,
+                &likeness,
+                self.store.record_count(&site.repo.id)?,
+            ) {
                 let record = self.store.record_at(&site.repo.id, number as u32)?.map(|found| found.record);
                 found.extend(record.filter(|record| request.kind.is_none_or(|kind| kind == record.kind)));
                 if found.len() > limit {
@@ -84,4 +89,24 @@ impl Engine {
         ranked.retain(|number| !by_error.contains(number));
         Ok([by_error, ranked].concat())
     }
+}
+
+/// Joins those found by their words with those that are near in meaning, each counting by its place in either list.
+fn blend(by_words: Vec<usize>, likeness: &Likeness, count: u32) -> Vec<usize> {
+    if !likeness.is_known() {
+        return by_words;
+    }
+    let best = (0..count as usize).map(|at| likeness.of(at)).fold(0.0, f32::max);
+    let least = cutoffs::NEAR_IN_MEANING.max(best / 2.0);
+    let mut by_meaning: Vec<usize> = (0..count as usize).rev().filter(|&at| likeness.of(at) >= least).collect();
+    by_meaning.sort_by(|&a, &b| likeness.of(b).total_cmp(&likeness.of(a)));
+    let (mut scores, mut all) = (vec![0.0_f32; count as usize], Vec::new());
+    for (place, &at) in
+        by_words.iter().enumerate().chain(by_meaning.iter().enumerate()).filter(|(_, at)| **at < count as usize)
+    {
+        all.extend((scores[at] == 0.0).then_some(at));
+        scores[at] += 1.0 / (place as f32 + 4.0);
+    }
+    all.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+    all
 }

@@ -37,7 +37,7 @@ pub struct BundleReply {
 }
 
 impl Engine {
-    /// What a reviewer needs. It reads the task's checkpoint, so it works with no workspace.
+    /// What a reviewer needs. It reads the task's checkpoint, so it needs no workspace.
     pub fn bundle(&self, request: &BundleRequest) -> Result<BundleReply> {
         let budget = limits::check_budget(request.budget.unwrap_or(limits::BUNDLE_BUDGET))?;
         let place = self.place()?;
@@ -49,6 +49,10 @@ impl Engine {
     }
 
     pub(crate) fn review_bundle(&self, place: &Place, task: &Task, budget: usize) -> Result<Pack> {
+        if task.state == TaskState::InReview && !task.here && !self.is_read_only && self.is_seated_elsewhere(task)? {
+            // The reviewer gets a copy in which to read and run it.
+            self.site(place, Some(task.clone()))?;
+        }
         let (site, checkpoint) = self.saved_site(place, task)?;
         let changes = site.checkout.changes(&checkpoint.base, &checkpoint.tree)?;
         let input = self.with_indexes(&site.repo, |indexes| {

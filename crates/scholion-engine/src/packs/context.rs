@@ -116,13 +116,13 @@ impl Engine {
             (None, Some(task)) => format!("{}\n{}\n{remaining}", task.title, task.goal),
             (None, None) => remaining.to_owned(),
         };
-        let has_goal = !stated.is_empty();
+        let (has_goal, likeness) = (!stated.is_empty(), self.likeness(&site.repo, &stated));
         let goal = Goal::parse(&if has_goal { stated } else { goal_from(&focus, &changed) });
         let query = Query::new(&goal.title, &goal.rest);
 
         // A branch's handoff says what was being done there, and a new session may have come for something else.
         let is_aimed = (has_goal && (briefing.is_none() || site.task.is_some())) || !focus.is_empty();
-        let lessons = Lessons::gather(self, indexes, site, &query, is_aimed)?;
+        let lessons = Lessons::gather(self, indexes, site, &query, likeness, is_aimed)?;
         let work = Work {
             focus: &focus,
             changed: &changed,
@@ -151,6 +151,7 @@ impl Engine {
             live_work: self.live_work(site, &disk, &changed, &likely)?,
             ledger: ledger.clone(),
             briefing: briefing.cloned(),
+            is_degraded: lessons.likeness.is_degraded,
         };
         match scholion_pack::pack(&input) {
             // A hook has nobody to refuse, so it sends as many of the required conventions as a client takes.

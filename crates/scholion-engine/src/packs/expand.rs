@@ -72,8 +72,9 @@ impl Engine {
         let mut lines = vec![
             format!("{} {}: {}", shown.id, shown.kind, shown.summary),
             format!(
-                "Unverified claim, authority: none. By {}{}, observed {}",
+                "Unverified claim, authority: none. By {}{}{}, observed {}",
                 shown.author,
+                if shown.authenticated { " (authenticated)" } else { "" },
                 place.unwrap_or_default(),
                 shown.observed_at.minute()
             ),

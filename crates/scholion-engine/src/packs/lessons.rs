@@ -10,6 +10,7 @@ use scholion_store::{Numbered, Written};
 use super::code_evidence::{CodeRanking, Work};
 use crate::Engine;
 use crate::index::Indexes;
+use crate::meaning::Likeness;
 use crate::memory::{Effort, Reader};
 use crate::site::Site;
 
@@ -27,6 +28,7 @@ pub(super) struct Lessons<'a> {
     site: &'a Site,
     view: TextView<'a>,
     scores: TextScores,
+    pub(super) likeness: Likeness,
     query_words: usize,
     /// They lead the pack whatever their words.
     own: Vec<Numbered>,
@@ -40,6 +42,7 @@ impl<'a> Lessons<'a> {
         indexes: &'a Indexes,
         site: &'a Site,
         query: &Query,
+        likeness: Likeness,
         is_aimed: bool,
     ) -> Result<Self> {
         // Trunk is every topic's branch, so there only the latest records lead, and only for want of a goal.
@@ -56,7 +59,16 @@ impl<'a> Lessons<'a> {
         own.extend(site.task.as_ref().map(|task| engine.addressed_to(task)).transpose()?.unwrap_or_default());
         own.retain(|own| own.record.handoff.is_none() && own.record.verdict != Some(Verdict::Approved));
         let view = engine.record_view(indexes, &site.repo)?;
-        Ok(Self { engine, site, scores: view.score(query)?, view, query_words: query.word_count(), own, is_aimed })
+        Ok(Self {
+            engine,
+            site,
+            scores: view.score(query)?,
+            likeness,
+            view,
+            query_words: query.word_count(),
+            own,
+            is_aimed,
+        })
     }
 
     pub(super) fn own_anchors(&self) -> Vec<AnchorSpec> {
@@ -121,7 +133,8 @@ impl<'a> Lessons<'a> {
                 evidence.get(Signal::NearSymbol, at) >= 1.0 || evidence.get(Signal::OnTouchedCode, at) > 0.0;
             let is_near = evidence.get(Signal::NearSymbol, at).max(evidence.get(Signal::NearFile, at)) >= 0.5;
             let has_words = self.shares_enough_words(at) || (is_near && self.scores.all.matched[at] > 0);
-            (has_words || is_on_likely_code) && self.own.iter().all(|own| own.number as usize != at)
+            (has_words || is_on_likely_code || self.likeness.of(at) >= cutoffs::NEAR_IN_MEANING)
+                && self.own.iter().all(|own| own.number as usize != at)
         };
         let mut others = Vec::new();
         for ranked in evidence.rank(limit * 2, is_relevant) {
@@ -173,6 +186,9 @@ impl<'a> Lessons<'a> {
         ] {
             let best = scores.iter().copied().fold(f32::EPSILON, f32::max);
             evidence.set(signal, |at| scores[at] / best);
+        }
+        if self.likeness.is_known() {
+            evidence.set(Signal::RecordMeaning, |at| self.likeness.of(at));
         }
         // Each halving of the distance from the newest record counts the same.
         evidence.set(Signal::Recent, |at| 1.0 - ((count - at) as f32).ln() / (count.max(1000) as f32).ln());

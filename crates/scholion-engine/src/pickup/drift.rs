@@ -95,9 +95,8 @@ impl Engine {
             Recency::Future => Some(format!("The handoff claims a time in the future, {observed}.")),
             Recency::WithinWindow | Recency::Unknown => None,
         });
-        let Some((task, last)) = site
-            .live_task()
-            .zip(site.task.as_ref().map(|task| self.store.last_checkpoint(&task.id)).transpose()?.flatten())
+        let Some((task, last)) =
+            site.live_task().zip(site.task.as_ref().map(|task| self.checkpoint_here(task)).transpose()?.flatten())
         else {
             return Ok(doubts);
         };

@@ -105,12 +105,13 @@ impl Engine {
 
     fn judge(&self, place: &Place, task: &Task, data: &mut TaskPickup) -> Result<()> {
         let repo = self.repo_of(task)?;
-        let workspace = self.find_workspace(place, &repo, task)?.filter(|_| task.has_files());
-        let lacks_workspace = workspace.is_none() && task.has_files();
+        let is_here = task.has_files() && !self.has_copy(task)?;
+        let workspace = self.find_workspace(place, &repo, task)?.filter(|_| is_here);
+        let lacks_workspace = workspace.is_none() && is_here;
         let status = workspace.as_ref().map(|workspace| workspace.status()).transpose()?.unwrap_or_default();
         let checkout = workspace.map_or_else(|| self.home_checkout(place, &repo), Ok)?;
         let site = Site::new(repo, Some(task.clone()), checkout, status);
-        let mut checkpoint = self.store.last_checkpoint(&task.id)?;
+        let mut checkpoint = self.newest_at_hand(&site.checkout, &site.repo, task)?;
         if checkpoint.as_ref().map(|last| site.checkout.commit_of(&last.commit)).transpose()?.flatten().is_none() {
             checkpoint = None;
         }

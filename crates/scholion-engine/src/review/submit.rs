@@ -78,6 +78,8 @@ impl Engine {
         }
         self.warn_of_conflicts(&site, &task);
         let renewals = self.renewals(&site)?;
+        let may_push = || self.check_owner(&self.reload(&task)?, Step::Submit);
+        self.push_checkpoint(&site.repo, &checkpoint, may_push).map_err(keep_records)?;
         let write = |task: &mut Task| {
             task.is_returned = false;
             self.store_renewals(&renewals)?;

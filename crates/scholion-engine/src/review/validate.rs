@@ -79,7 +79,12 @@ impl Engine {
         let task = self.require_task(&place, None)?;
         task.state_after(Step::Write)?;
         let mut site = self.site(&place, Some(task.clone()))?;
-        let (checkpoint, _) = self.save_now(&self.lock_task(&task)?, &mut site, "validate")?;
+        let (checkpoint, snapshot) = self.save_now(&self.lock_task(&task)?, &mut site, "validate")?;
+        if snapshot.tree != checkpoint.tree {
+            let message =
+                format!("the files here differ from those of task {}, so a check would say nothing of it", task.slug);
+            return Err(Error::wrong_state(message, "undo the edits here, or claim the task"));
+        }
         let ReportRequest { command, exit_code, output } = run(&site.checkout.root)?;
         let check = self.store_check(&task, &checkpoint, &command, Run { exit_code, output }, source)?;
         if self.check_owner(&self.reload(&task)?, Step::Write).is_ok() {

@@ -41,10 +41,15 @@ impl Engine {
         let place = self.place()?;
         let task = self.require_task(&place, request.task.as_deref())?;
         self.check_reviewer(&task, step)?;
-        let mut site = self.site(&place, Some(task.clone()))?;
+        // A checkout on another machine has no copy here.
+        let is_far = task.here && self.is_seated_elsewhere(&task)?;
+        let own = (!is_far).then(|| self.site(&place, Some(task.clone()))).transpose()?;
         let lock = self.lock_task(&task)?;
         self.check_reviewer(&self.reload(&task)?, step)?;
-        let checkpoint = self.save_if_changed(&lock, &mut site, "review")?;
+        let (site, checkpoint) = match own {
+            Some(mut site) => self.save_if_changed(&lock, &mut site, "review").map(|checkpoint| (site, checkpoint))?,
+            None => self.saved_site_locked(&lock, &place, &task)?,
+        };
         if step == Step::Approve {
             self.check_was_read(&site.checkout, &task, &checkpoint)?;
         }
@@ -54,6 +59,9 @@ impl Engine {
         let (mut records, snippets) = self.prepare_records(&site, &Files::on_disk(&site.checkout, None), &[new])?;
         let task = self.update_task(&task, |task| {
             self.check_reviewer(task, step)?;
+            if step == Step::Approve {
+                self.require_last(task, &checkpoint)?;
+            }
             let earlier = self.store.current_records(Written::InTask(&task.id), Kind::Review, 16)?;
             for record in &mut records {
                 record.verdict = Some(request.verdict);

@@ -82,8 +82,8 @@ impl Engine {
         // Its own claim may have come by a way that knows no session, such as MCP over HTTP.
         let may_be_own = writer.owns(task)
             && bindings.iter().any(|binding| binding.generation == task.generation && binding.session.is_none());
-        let refusal =
-            claim::check_write(task, &bindings, writer).err().filter(|_| task.has_files() && has_held && !may_be_own);
+        let refusal = claim::check_write(task, &bindings, writer).err().filter(|_| !may_be_own);
+        let refusal = refusal.or_else(|| self.require_seat(task).err()).filter(|_| task.has_files() && has_held);
         Ok(refusal.map(|refusal| {
             format!("Scholion: your claim is lost (claim_lost): {refusal}. Stop editing its files. To keep what you learned: av record --no-task\n")
         }))

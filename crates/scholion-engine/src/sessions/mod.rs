@@ -123,7 +123,7 @@ impl Engine {
                 Ok(())
             })?;
         }
-        self.build_index(&site).map(drop)
+        self.build_index(&site).map(|_| self.embed_ahead(&site.repo))
     }
 
     fn task_in_hand(&self, place: &Place) -> Result<Option<Task>> {

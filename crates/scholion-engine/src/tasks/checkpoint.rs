@@ -106,7 +106,7 @@ impl Engine {
     pub(crate) fn owned_site(&self, step: Step) -> Result<(Task, Site)> {
         let place = self.place()?;
         let task = self.require_task(&place, None)?;
-        self.check_owner(&task, step)?;
+        self.check_owner(&task, step).and_then(|()| self.require_seat(&task))?;
         Ok((task.clone(), self.site(&place, Some(task))?))
     }
 
@@ -120,7 +120,7 @@ impl Engine {
         let is_saved = || {
             Ok::<_, Error>(self.is_saved(task, &site.status)? && (task.here || site.checkout.root.join(".jj").exists()))
         };
-        if is_saved()? {
+        if is_saved()? || self.has_copy(task)? {
             return Ok(());
         }
         let save = || -> Result<()> {
@@ -159,7 +159,9 @@ impl Engine {
 
     pub(crate) fn saved_site_locked(&self, lock: &TaskStore, place: &Place, task: &Task) -> Result<(Site, Checkpoint)> {
         let (repo, task) = (self.repo_of(task)?, self.reload(task)?);
-        if let Some(workspace) = self.find_workspace(place, &repo, &task)?.filter(|_| task.has_files()) {
+        let is_here = task.has_files() && !self.is_seated_elsewhere(&task)?;
+        if let Some(workspace) = self.find_workspace(place, &repo, &task)?.filter(|_| is_here) {
+            self.catch_up_locked(lock, &repo, &task, &workspace)?;
             let mut site = Site::new(repo, Some(task), workspace, Status::default());
             let checkpoint = self.save_if_changed(lock, &mut site, "edits")?;
             return Ok((site, checkpoint));
@@ -170,8 +172,9 @@ impl Engine {
     fn last_saved_site(&self, place: &Place, task: Task) -> Result<(Site, Checkpoint)> {
         let repo = self.repo_of(&task)?;
         let none = || Error::wrong_state(format!("task {} has not been started", task.slug), "see `av backlog`");
-        let checkpoint = self.store.last_checkpoint(&task.id)?.ok_or_else(none)?;
+        self.store.last_checkpoint(&task.id)?.ok_or_else(none)?;
         let home = self.home_checkout(place, &repo)?;
+        let checkpoint = self.newest_at_hand(&home, &repo, &task)?.ok_or_else(|| not_pushed(&task))?;
         Ok((Site::new(repo, Some(task), home, Status::clean(&checkpoint.head)), checkpoint))
     }
 
@@ -180,7 +183,7 @@ impl Engine {
         site.look_again()?;
         if let Some(task) = &site.task
             && self.is_saved(task, &site.status)?
-            && let Some(last) = self.store.last_checkpoint(&task.id)?
+            && let Some(last) = self.checkpoint_here(task)?
         {
             return Ok(last);
         }
@@ -198,8 +201,17 @@ impl Engine {
     }
 
     /// Records `tree` as the files of the site's task, unless the last checkpoint is just that.
+    ///
+    /// For a copy of another machine's files it records nothing, and returns the checkpoint that the copy is of.
     pub(crate) fn save_tree(&self, lock: &TaskStore, site: &Site, tree: &str, reason: &str) -> Result<Checkpoint> {
         let task = site.task.as_ref().ok_or_else(|| Error::bad_input("only a task has checkpoints", "start one"))?;
+        if self.has_copy(task)? {
+            let original = self.checkpoint_here(task)?.ok_or_else(|| not_pushed(task))?;
+            if original.tree != tree {
+                self.warn(format!("task {} is on another machine, so the edits here are no part of it", task.slug));
+            }
+            return Ok(original);
+        }
         let head = site.head()?;
         let last = self.store.last_checkpoint(&task.id)?;
         let base = site.base()?.unwrap_or(head);
@@ -223,16 +235,27 @@ impl Engine {
                 created_at: self.store.now(),
             },
         };
-        let remember = || self.remember_workspace(task, &site.checkout, Some(stamp(&site.status)));
+        let remember =
+            || self.remember_workspace(task, &site.checkout, Some(stamp(&site.status)), Some(checkpoint.number));
         if last.as_ref() == Some(&checkpoint) {
             remember()?;
         } else {
             let recheck = self.recheck_approval(&site.checkout, task, &checkpoint)?;
-            self.store
-                .write(|| self.store.add_checkpoint(&checkpoint).and_then(|_| recheck()).and_then(|()| remember()))?;
+            self.store.write(|| {
+                // Another machine may have claimed it since this began.
+                self.require_seat(task).and_then(|()| self.take_seat(task))?;
+                self.store.add_checkpoint(&checkpoint).and_then(|_| recheck()).and_then(|()| remember())
+            })?;
         }
         Ok(checkpoint)
     }
+}
+
+fn not_pushed(task: &Task) -> Error {
+    Error::not_found(
+        format!("the files of task {} are only on another machine", task.slug),
+        "they travel with a handoff or a submit",
+    )
 }
 
 fn stamp(status: &Status) -> String {

@@ -5,12 +5,13 @@ use scholion_model::{
     Error, EventKind, Handoff, Kind, Record, Result, Step, Task, TaskState, Time, claim, limits, text,
 };
 use scholion_pack::Pack;
+use scholion_store::Seat;
 use serde::{Deserialize, Serialize};
 
 use crate::files::Files;
 use crate::memory::{Snippets, keep_text_hint};
 use crate::place::Place;
-use crate::site::Site;
+use crate::site::{Site, no_commit};
 use crate::{Engine, TaskView};
 use scholion_model::team::parse_tags;
 
@@ -35,7 +36,7 @@ pub struct HandoffReply {
     pub task: Option<TaskView>,
     pub branch: Option<String>,
     pub record: String,
-    /// It waits in the workspace, since a sandbox keeps the store from being written.
+    /// It waits in the workspace, because of a sandbox or an outage.
     pub spooled: bool,
     pub bundle: Pack,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -105,7 +106,13 @@ impl Engine {
         let lock = task.as_ref().map(|task| self.lock_task(task)).transpose()?;
         if let (Some(lock), Some(parts)) = (&lock, &mut record.handoff) {
             if site.checkout.can_write_objects() {
-                parts.tree = Some(self.save_now(lock, site, "handoff")?.0.tree);
+                let (checkpoint, _) = self.save_now(lock, site, "handoff")?;
+                let may_push = || task.iter().try_for_each(|task| self.check_owner(&self.reload(task)?, Step::Handoff));
+                self.push_checkpoint(&site.repo, &checkpoint, may_push).map_err(|error| Error {
+                    hint: format!("{}. The task is still yours, and the handoff was not stored", error.hint),
+                    ..error
+                })?;
+                parts.tree = Some(checkpoint.tree);
             } else {
                 self.warn("git's folder cannot be written from here, so the next claim takes the checkpoint");
             }
@@ -155,13 +162,20 @@ impl Engine {
             Task { owner: Some(self.agent().to_owned()), generation: before.generation + 1, ..before.clone() };
         task.enter(task.state_after(Step::Claim)?, now);
         task.is_returned = false;
+        let seat = self.store.seat(&task.id)?;
+        if task.here && self.is_seated_elsewhere(&task)? {
+            // That checkout is on another machine, so from now on the task has workspaces.
+            task.here = false;
+            self.store.forget_workspaces(&task.id)?;
+        }
         self.hold(&mut task)?;
+        self.take_seat(&task)?;
         self.log_event(
             &task,
             kind,
             &before.owner.as_ref().map_or(String::new(), |owner| format!("from {owner}{how}")),
         )?;
-        Ok(Taken { before, task })
+        Ok(Taken { before, seat, task })
     }
 
     /// Gets the files of a task that was just taken. If they cannot be had, the task goes back as it was.
@@ -171,6 +185,7 @@ impl Engine {
             let _ = self.update_task(&taken.task, |task| {
                 if task.generation == taken.task.generation {
                     task.clone_from(&taken.before);
+                    self.store.save_seat(&task.id, &taken.seat)?;
                     self.store.remove_last_event(&task.id)?;
                 }
                 Ok(())
@@ -181,7 +196,7 @@ impl Engine {
     fn files_of(&self, place: &Place, task: &Task) -> Result<Site> {
         if task.base.is_none() {
             let local = self.local(place, self.repo_of(task)?)?;
-            let (_, base) = local.trunk()?;
+            let base = self.trunk_to_start_from(&local)?.ok_or_else(|| no_commit(&local.repo))?;
             let task = self.update_task(task, |task| {
                 task.base = Some(base.clone());
                 Ok(())
@@ -208,5 +223,6 @@ impl Engine {
 /// A task just after a claim, and as it was before.
 pub(crate) struct Taken {
     before: Task,
+    seat: Seat,
     pub(crate) task: Task,
 }

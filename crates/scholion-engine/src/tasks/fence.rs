@@ -20,6 +20,9 @@ impl Engine {
     pub(crate) fn check_owner(&self, task: &Task, step: Step) -> Result<()> {
         if task.has_files() {
             claim::check_write(task, &self.store.bindings(&task.id)?, &self.caller.writer)?;
+            if step != Step::Write {
+                self.require_seat(task)?;
+            }
         }
         task.state_after(step).map(drop)
     }

@@ -60,7 +60,8 @@ impl Engine {
         let repo = self.repo_of(&task)?;
         let lock = self.lock_task(&task)?;
         self.check_may_finish(&self.reload(&task)?, step, request.force)?;
-        let workspace = self.find_workspace(&place, &repo, &task)?;
+        let has_copy = self.has_copy(&task)?;
+        let workspace = self.find_workspace(&place, &repo, &task)?.filter(|_| !has_copy);
         let mut site =
             workspace.map(|workspace| Site::new(repo.clone(), Some(task.clone()), workspace, Default::default()));
         site.iter_mut().try_for_each(|site| self.save_now(&lock, site, event.as_str()).map(drop))?;

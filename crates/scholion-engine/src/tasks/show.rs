@@ -90,7 +90,8 @@ impl Engine {
             task = self.reload(&task)?;
         }
         let (repo, checkpoint) = (self.repo_of(&task)?, self.store.last_checkpoint(&task.id)?);
-        let workspace = self.find_workspace(&place, &repo, &task)?;
+        let has_copy = self.has_copy(&task)?;
+        let workspace = self.find_workspace(&place, &repo, &task)?.filter(|_| !has_copy);
         let saved = checkpoint.as_ref().filter(|_| workspace.is_none() && task.has_files());
         let mut records = Vec::new();
         match workspace.map_or_else(|| self.home_checkout(&place, &repo), Ok) {
@@ -98,7 +99,8 @@ impl Engine {
                 let site = Site::new(repo, Some(task.clone()), checkout, Default::default());
                 let index = self.outline_cache(&site.repo);
                 let disk = Files::on_disk(&site.checkout, index.as_ref());
-                let files = saved.map(|saved| disk.at(&saved.tree));
+                let is_at_hand = |saved: &&Checkpoint| !has_copy || site.checkout.tree_of(&saved.tree).is_ok();
+                let files = saved.filter(is_at_hand).map(|saved| disk.at(&saved.tree));
                 let reader = Reader::new(self, &site, files.as_ref().unwrap_or(&disk));
                 records = self.own_records(&site)?.iter().map(|own| reader.show(&own.record)).collect::<Result<_>>()?;
             }

@@ -8,7 +8,7 @@ use scholion_vcs::{Checkout, Status};
 use serde::{Deserialize, Serialize};
 
 use crate::config::Local;
-use crate::site::{Site, no_commit, trunk_tip};
+use crate::site::{Site, no_commit};
 use crate::{ContextRequest, Engine, TaskView, new_id, path_text};
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -36,7 +36,7 @@ impl Engine {
         let local = self.local(&place, self.require_repo(&place)?)?;
         let Local { repo, home, .. } = &local;
         let mut task = self.draft_task(repo, request.title.as_deref(), request.goal.as_deref())?;
-        let base = if request.here { home.commit_of("HEAD")? } else { trunk_tip(home, repo)? };
+        let base = if request.here { home.commit_of("HEAD")? } else { self.trunk_to_start_from(&local)? };
         let base = base.ok_or_else(|| no_commit(repo))?;
         (task.state, task.owner, task.generation) = (TaskState::Open, Some(self.agent().to_owned()), 1);
         (task.here, task.base) = (request.here, Some(base.clone()));
@@ -48,8 +48,9 @@ impl Engine {
                 self.check_checkout_is_free(place.checkout.as_ref().unwrap_or(home))?;
             }
             self.hold(&mut task)?;
+            self.take_seat(&task)?;
             if task.here {
-                let row = WorkspaceRow { path: path_text(&home.root)?.to_owned(), stamp: None };
+                let row = WorkspaceRow { path: path_text(&home.root)?.to_owned(), stamp: None, checkpoint: None };
                 self.store.save_workspace(&self.machine, &task.id, &row)?;
             }
             self.log_event(&task, EventKind::Started, "")

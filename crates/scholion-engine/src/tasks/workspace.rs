@@ -3,13 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use scholion_model::{Checkpoint, Code, Error, IoContext, Repo, Result, Task, short, text};
+use scholion_model::{Checkpoint, Error, IoContext, Repo, Result, Task, text};
 use scholion_store::WorkspaceRow;
 use scholion_vcs::{Checkout, FileLock, Status, TaskStore};
 
 use crate::config::Local;
+use crate::machines::require_commit;
 use crate::place::Place;
-use crate::site::{Site, no_commit, trunk_tip};
+use crate::site::Site;
 use crate::{Engine, path_text};
 
 impl Engine {
@@ -34,7 +35,8 @@ impl Engine {
         }
         let local = self.local(place, repo.clone())?;
         if task.here {
-            self.remember_workspace(task, &local.home, None)?;
+            self.require_seat(task)?;
+            self.remember_workspace(task, &local.home, None, None)?;
             return Ok(local.home);
         }
         let lock = self.lock_task(task)?;
@@ -57,15 +59,21 @@ impl Engine {
         // It was moved with git, or the store was imported from the home that made it.
         let found =
             place.checkout.clone().into_iter().chain(Checkout::at(&self.workspace_path(repo, &task.slug))).find(is_its);
-        found.iter().try_for_each(|found| self.remember_workspace(task, found, None))?;
+        found.iter().try_for_each(|found| self.remember_workspace(task, found, None, None))?;
         Ok(found)
     }
 
-    pub(crate) fn remember_workspace(&self, task: &Task, workspace: &Checkout, stamp: Option<String>) -> Result<()> {
+    pub(crate) fn remember_workspace(
+        &self,
+        task: &Task,
+        workspace: &Checkout,
+        stamp: Option<String>,
+        checkpoint: Option<i64>,
+    ) -> Result<()> {
         if self.is_read_only {
             return Ok(());
         }
-        let row = WorkspaceRow { path: path_text(&workspace.root)?.to_owned(), stamp };
+        let row = WorkspaceRow { path: path_text(&workspace.root)?.to_owned(), stamp, checkpoint };
         self.store.write_lightly(|| self.store.save_workspace(&self.machine, &task.id, &row))
     }
 
@@ -75,11 +83,10 @@ impl Engine {
         let known = self.store.workspace(&self.machine, &task.id)?;
         let path = known.as_ref().map_or_else(|| self.workspace_path(repo, &task.slug), |row| PathBuf::from(&row.path));
         path_text(&path)?;
-        let last = self.store.last_checkpoint(&task.id)?;
-        let head = match (&last, &task.base) {
-            (Some(last), _) => self.head_to_restore(home, &path, task, last)?,
-            (None, Some(base)) => base.clone(),
-            (None, None) => trunk_tip(home, repo)?.ok_or_else(|| no_commit(repo))?,
+        let last = self.newest_at_hand(home, repo, task)?;
+        let head = match &last {
+            Some(last) => self.head_to_restore(home, &path, task, last)?,
+            None => self.first_head(local, task)?,
         };
         let parent = path.parent().unwrap_or(&path);
         fs::create_dir_all(parent).doing("create", parent)?;
@@ -88,7 +95,7 @@ impl Engine {
             home.add_worktree(&path, &head, &task.id)?
         };
         let site = Site::new(repo.clone(), Some(task.clone()), workspace.clone(), Status::clean(&head));
-        self.fill_workspace(lock, &site, last.as_ref()).inspect_err(|_| {
+        self.fill_workspace(lock, &site, task, last.as_ref()).inspect_err(|_| {
             // Best effort: the error that matters is the first.
             let _ = self.lock_worktrees(&repo.id).and_then(|_worktrees| home.remove_worktree(&workspace.root));
             if last.is_none() {
@@ -112,13 +119,22 @@ impl Engine {
         Ok(workspace)
     }
 
-    fn head_to_restore(&self, home: &Checkout, path: &Path, task: &Task, last: &Checkpoint) -> Result<String> {
-        if home.commit_of(&last.commit)?.is_none() {
-            let message =
-                format!("the last checkpoint of {} ({}) is not in this clone", task.slug, short(&last.commit));
-            let hint = "fetch it from the clone that has it: git fetch PATH 'refs/scholion/*:refs/scholion/*'";
-            return Err(Error::new(Code::NotFound, message, hint));
+    /// The task's base, or trunk if only another machine has that commit.
+    fn first_head(&self, local: &Local, task: &Task) -> Result<String> {
+        let base = || {
+            task.base.as_ref().map_or(Ok(None), |base| {
+                if self.is_shared() { local.home.commit_of(base) } else { Ok(Some(base.clone())) }
+            })
+        };
+        if let Some(base) = base()? {
+            return Ok(base);
         }
+        self.fetch_trunk(local)?;
+        base()?.map_or_else(|| local.trunk().map(|(_, tip)| tip), Ok)
+    }
+
+    fn head_to_restore(&self, home: &Checkout, path: &Path, task: &Task, last: &Checkpoint) -> Result<String> {
+        require_commit(home, task, last)?;
         // Git remembers commits made in a deleted workspace after its last checkpoint.
         match home.head_of_worktree(path)? {
             Some(head) if head != last.head && home.is_ancestor(&last.head, &head)? => Ok(head),
@@ -126,7 +142,7 @@ impl Engine {
         }
     }
 
-    fn fill_workspace(&self, lock: &TaskStore, site: &Site, last: Option<&Checkpoint>) -> Result<()> {
+    fn fill_workspace(&self, lock: &TaskStore, site: &Site, task: &Task, last: Option<&Checkpoint>) -> Result<()> {
         let workspace = &site.checkout;
         workspace.check_out_files()?;
         let mut tree = workspace.tree_of(site.head()?)?;
@@ -135,7 +151,10 @@ impl Engine {
             workspace.track_ignored(&last.tree)?;
             tree.clone_from(&last.tree);
         }
-        self.save_tree(lock, site, &tree, "start")?;
+        self.note_arrival(task, workspace, last)?;
+        if !self.has_copy(task)? {
+            self.save_tree(lock, site, &tree, "start")?;
+        }
         workspace.finish_worktree()
     }
 
@@ -168,11 +187,7 @@ impl Engine {
         let mut unsaved = [status.unsaved.clone(), workspace.precious_files()?].concat();
         if !self.is_saved(task, &status)? {
             let tree = workspace.snapshot(&status, &self.scratch())?.tree;
-            if self
-                .store
-                .last_checkpoint(&task.id)?
-                .is_none_or(|last| last.tree != tree || Some(last.head) != status.head)
-            {
+            if self.checkpoint_here(task)?.is_none_or(|last| last.tree != tree || Some(last.head) != status.head) {
                 unsaved.push("edits since the last checkpoint".to_owned());
             }
         }

@@ -19,6 +19,10 @@ impl Engine {
         self.store.read(|| {
             let mut tasks: Vec<Task> =
                 self.store.unfinished_tasks()?.into_iter().map(|task| self.with_lease(task)).collect();
+            // Only where its files are can a task be given back to its owner.
+            for task in tasks.iter_mut().filter(|task| task.is_returned && task.state.is_held()) {
+                task.is_returned = !self.is_seated_elsewhere(task)?;
+            }
             let mut awaited: BTreeSet<String> = tasks.iter().flat_map(|task| task.after.clone()).collect();
             tasks.iter().for_each(|task| _ = awaited.remove(&task.id));
             for id in awaited {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
 use scholion_model::routing::JobKind;
-use scholion_model::{HandedOut, Result, Step, Task, TaskState, limits};
+use scholion_model::{HandedOut, Result, Role, Step, Task, TaskState, limits};
 use scholion_pack::Pack;
 use serde::{Deserialize, Serialize};
 
@@ -48,7 +48,7 @@ impl Engine {
     pub fn next(&self, request: &NextRequest) -> Result<NextReply> {
         request.budget.map(limits::check_budget).transpose()?;
         if !request.dry_run {
-            self.require_writable("start_task")?;
+            self.require_role(Role::Agent).and(self.require_writable("start_task"))?;
         }
         let place = self.place()?;
         if place.repo.is_none() && (self.folder_checkout().is_some() || self.registered_repos()?.is_empty()) {

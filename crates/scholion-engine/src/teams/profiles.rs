@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use scholion_model::routing::Board;
 use scholion_model::team::parse_tags;
-use scholion_model::{Error, Profile, Result, text};
+use scholion_model::{Error, Profile, Result, Role, text};
 use serde::{Deserialize, Serialize};
 
 use crate::Engine;
@@ -41,6 +41,7 @@ pub struct AgentListReply {
 impl Engine {
     pub fn set_agent(&self, request: &AgentRequest) -> Result<AgentReply> {
         text::check_name("an agent's name", &request.name)?;
+        self.require_role(if request.name == self.agent() { Role::Agent } else { Role::Admin })?;
         if request.cost == Some(0) {
             return Err(Error::bad_input("a cost of 0 is below the scale", "1 is cheapest"));
         }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
 use schemars::JsonSchema;
-use scholion_model::{Code, Error, Kind, Repo, Result, text};
+use scholion_model::{Code, Error, Kind, Repo, Result, Role, text};
 use scholion_pack::ShownRecord;
 use serde::{Deserialize, Serialize};
 
@@ -42,6 +42,10 @@ impl Engine {
             emit(Line::Export { format: FORMAT })?;
             repos.iter().cloned().map(Line::Repo).try_for_each(&mut emit)?;
             self.store.profiles()?.into_iter().map(Line::Agent).try_for_each(&mut emit)?;
+            // Without them, a server on the new store would let everyone in.
+            if self.caller.repo.is_none() && self.require_role(Role::Admin).is_ok() {
+                self.store.tokens()?.into_iter().map(Line::Token).try_for_each(&mut emit)?;
+            }
             for task in tasks {
                 let (checkpoints, checks) = (self.store.checkpoints(&task.id)?, self.store.checks(&task.id)?);
                 emit(Line::Task(task))?;

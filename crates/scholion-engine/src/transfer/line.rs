@@ -3,7 +3,7 @@
 use scholion_model::routing::waits_on_itself;
 use scholion_model::{
     Anchor, Check, Checkpoint, Confirmation, Convention, Dispute, Error, Event, Profile, Record, Repo, Result, Task,
-    is_hex, is_id, limits, text,
+    Token, is_hex, is_id, limits, text,
 };
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +32,7 @@ pub(super) enum Line {
     Convention(Convention),
     Agent(Profile),
     Confirmation(Confirmation),
+    Token(Token),
     /// What had this id was purged.
     Tombstone {
         id: String,
@@ -91,6 +92,13 @@ impl Engine {
             Line::Confirmation(new) => {
                 self.store.record(&new.record_id)?.map_or(Ok(false), |record| self.store_confirmation(&record, &new))?
             }
+            Line::Token(token) if self.store.add_token(&token)? => {
+                if token.revoked_at.is_none() {
+                    self.warn(format!("a token for {} ({}) came in; see `av token list`", token.agent, token.role));
+                }
+                true
+            }
+            Line::Token(token) => token.revoked_at.is_some() && self.store.revoke_token(&token.id)?,
             Line::Tombstone { id } => self.erase(&id)?,
         })
     }
@@ -162,6 +170,7 @@ impl Engine {
             }
             Line::Check(new) => id(&new.id).and(task(&new.task_id)),
             Line::Agent(new) => text::check_name("an agent's name", &new.name),
+            Line::Token(new) => id(&new.id).and(text::check_name("an agent's name", &new.agent)),
             Line::Event(new) => id(&new.id).and(task(&new.task_id)),
             Line::Snippet { hash, .. } => id(hash),
             Line::Record(new) => {
@@ -216,6 +225,7 @@ impl Line {
             Self::Convention(_) => "convention",
             Self::Agent(_) => "agent",
             Self::Confirmation(_) => "confirmation",
+            Self::Token(_) => "token",
             Self::Tombstone { .. } => "tombstone",
         }
     }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::path::PathBuf;
 
-use scholion_code::reset_index;
 use scholion_model::{Error, IoContext, Record, Result, Task, is_hex, short, text};
 use scholion_store::backups_of;
 use serde::Serialize;
@@ -65,12 +65,14 @@ impl Engine {
             self.erase_lines(&lines, &mut reply)?;
             needle.map_or(Ok(()), |needle| self.erase_text(needle, &mut reply).map(|tasks| retitled = tasks))
         })?;
-        reply.backups = backups_of(&self.settings.store_path()).read_dir().map_or(0, Iterator::count);
-
+        // A mistyped purge must not cost the backups, and one that was cut short must still reach them.
+        let is_found = !reply.purged.is_empty() || reply.others + reply.rewritten + reply.receipts > 0;
+        let backups = self.backups_holding(needle.filter(|_| !is_found));
+        reply.backups = backups.len();
         if !request.dry_run {
             // A task's jj store describes each checkpoint by the task's title.
             retitled.iter().try_for_each(|task| self.lock_task(task).map(|store| store.discard()))?;
-            reply.unreachable = self.scrub()?;
+            reply.unreachable = if is_found { self.scrub()? } else { self.scrub_store(&backups)? };
         }
         self.purge_elsewhere(request, &is_doomed, &mut reply)?;
         Ok(reply)
@@ -172,16 +174,29 @@ impl Engine {
 
     /// Clears deleted text from the store's free pages and log, the indexes and the backups. Returns what it could not.
     fn scrub(&self) -> Result<Vec<String>> {
-        self.store.repos()?.iter().try_for_each(|repo| reset_index(&self.index_folder(repo)))?;
-        let backups = backups_of(&self.settings.store_path());
-        if backups.exists() {
-            fs::remove_dir_all(&backups).doing("remove", &backups)?;
-        }
-        let is_clean = self.store.scrub()?;
-        Ok(Vec::from_iter(
-            (!is_clean)
-                .then(|| "the store's write-ahead log, which another process is reading; purge again later".to_owned()),
-        ))
+        self.store.repos()?.iter().try_for_each(|repo| self.reset_indexes(repo))?;
+        self.scrub_store(&self.backups_holding(None))
+    }
+
+    fn scrub_store(&self, backups: &[PathBuf]) -> Result<Vec<String>> {
+        backups.iter().try_for_each(|backup| fs::remove_file(backup).doing("remove", backup))?;
+        let mut remains = Vec::from_iter(self.store.scrub()?.map(str::to_owned));
+        let own = self.settings.store_path();
+        remains.extend((self.is_shared() && own.exists()).then(|| format!("{}, which is not in use", own.display())));
+        Ok(remains)
+    }
+
+    /// All of them if there is no `needle`.
+    fn backups_holding(&self, needle: Option<&str>) -> Vec<PathBuf> {
+        let all = backups_of(&self.settings.store_path())
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        let has =
+            |path: &PathBuf, needle| fs::read(path).is_ok_and(|bytes| holds(&String::from_utf8_lossy(&bytes), needle));
+        all.filter(|path| needle.is_none_or(|needle| has(path, needle))).collect()
     }
 
     fn purge_elsewhere(

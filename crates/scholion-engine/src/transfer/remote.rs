@@ -136,7 +136,12 @@ impl Engine {
                     "",
                 )),
                 Some(_) => Ok(record.base.is_none() && self.store.mark_landed(&record.id)?),
-                None => self.import_line(Line::Record(Record { repo_id: repo.id.clone(), task_id: None, ..record })),
+                None => self.import_line(Line::Record(Record {
+                    repo_id: repo.id.clone(),
+                    task_id: None,
+                    authenticated: false,
+                    ..record
+                })),
             },
             Line::Convention(rule) => {
                 let is_twin = |own: &Convention| {
@@ -184,7 +189,7 @@ impl Engine {
     /// The line as another machine can use it. Tasks stay here, so a record of one says instead whether it has landed.
     fn for_others(&self, line: Line) -> Result<Option<Line>> {
         let mut record = match line {
-            Line::Record(record) => Record { repo_id: String::new(), session: None, ..record },
+            Line::Record(record) => Record { repo_id: String::new(), session: None, authenticated: false, ..record },
             Line::Convention(rule) => return Ok(Some(Line::Convention(Convention { repo_id: String::new(), ..rule }))),
             line => return Ok(Some(line)),
         };

@@ -20,7 +20,7 @@ use scholion_model::{Code, Error, Result, limits, text};
 use serde::Deserialize;
 
 use self::tools::{Effect, TOOLS, Tool};
-use crate::api::{AGENT_HEADER, SESSION_HEADER, header_text};
+use crate::api::{AGENT_HEADER, SESSION_HEADER, bearer, header_text};
 use crate::{Backend, VERSION, blocking};
 
 const INSTRUCTIONS: &str = "Scholion keeps why this repo's code is as it is, and what was tried and failed. \
@@ -122,7 +122,7 @@ impl Handler {
         let thread = || context.meta.get("threadId")?.as_str().map(text::one_line);
         caller.writer.session =
             header(SESSION_HEADER).or(caller.writer.session).or_else(thread).filter(|session| !session.is_empty());
-        Caller { repo: caller.repo.or(url.repo), ..caller }
+        Caller { repo: caller.repo.or(url.repo), token: http.and_then(|http| bearer(&http.headers)), ..caller }
     }
 }
 

@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
+use scholion_engine::Engine;
 use scholion_engine::overview::Census;
 
-use super::Dashboard;
+use super::Visit;
 
 /// Enough for a small repo, whose pages are then never out of date.
 const PATIENCE: Duration = Duration::from_millis(40);
@@ -42,7 +43,8 @@ impl Censuses {
 }
 
 /// Starts a census unless the latest is of `state` or one is under way. Returns whether it was done in time.
-pub(super) fn renew(dashboard: &Arc<Dashboard>, repo: &str, state: &str) -> bool {
+pub(super) fn renew(visit: &Visit, repo: &str, state: &str) -> bool {
+    let (dashboard, caller) = (&visit.dashboard, visit.caller(Some(repo), None));
     let mut slots = dashboard.censuses.slots();
     let slot = slots.entry(repo.to_owned()).or_default();
     if slot.is_running || slot.latest.as_ref().is_some_and(|census| census.state == state) {
@@ -55,7 +57,7 @@ pub(super) fn renew(dashboard: &Arc<Dashboard>, repo: &str, state: &str) -> bool
     std::thread::spawn(move || {
         std::thread::sleep(rest);
         let started = Instant::now();
-        let census = dashboard.engine(Some(&repo), None).and_then(|engine| engine.census()).ok();
+        let census = Engine::open(dashboard.settings.clone(), caller).and_then(|engine| engine.census()).ok();
         let mut slots = dashboard.censuses.slots();
         let slot = slots.entry(repo).or_default();
         dashboard.censuses.taken.fetch_add(usize::from(census.is_some()), Ordering::Relaxed);

@@ -61,7 +61,7 @@ pub(super) fn token_prompt() -> Markup {
             main.gate {
                 form.card #token-form method="post" {
                     h1 { "Scholion" }
-                    label for="token" { "This server needs its token, the value of " code { "AV_TOKEN" } }
+                    label for="token" { "This server needs a token, the value of your " code { "AV_TOKEN" } }
                     input #token type="password" autocomplete="off" required;
                     p.fault role="alert" {}
                     button.primary { "Open the dashboard" }

@@ -23,9 +23,9 @@ pub(super) fn draw(visit: &Visit) -> Result<View> {
         path: given("path"),
         from: url.number("from").unwrap_or(0),
     };
-    let engine = dashboard.engine(Some(repo), None)?;
+    let engine = visit.engine_for(Some(repo), None)?;
     let mut page = engine.memory_page(&filter, dashboard.censuses.latest(repo).as_deref())?;
-    if censuses::renew(dashboard, repo, &page.state) {
+    if censuses::renew(visit, repo, &page.state) {
         page = engine.memory_page(&filter, dashboard.censuses.latest(repo).as_deref())?;
     }
     let (census, first) = (dashboard.censuses.latest(repo), url.with("from", ""));
@@ -63,7 +63,7 @@ pub(super) fn draw(visit: &Visit) -> Result<View> {
 
 pub(super) fn draw_file(visit: &Visit) -> Result<View> {
     let (repo, path) = (visit.one_repo(), visit.url.get("path").unwrap_or(""));
-    let file = visit.dashboard.engine(Some(repo), None)?.file_page(path, visit.url.page("page"))?;
+    let file = visit.engine_for(Some(repo), None)?.file_page(path, visit.url.page("page"))?;
     let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
     let memory = Url::to("/ui/memory").with("repo", repo);
     let main = html! {

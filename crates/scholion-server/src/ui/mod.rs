@@ -12,11 +12,13 @@ mod teams;
 mod url;
 
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{Path, Query, State};
-use axum::http::{StatusCode, Uri, header};
+use axum::extract::{FromRequestParts, Path, Query};
+use axum::http::request::Parts;
+use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use maud::Markup;
@@ -26,7 +28,7 @@ use scholion_model::{Error, Result, Writer, text};
 use self::censuses::Censuses;
 use self::layout::Tab;
 use self::url::Url;
-use crate::api::{refusal, status_of};
+use crate::api::{bearer, refusal, status_of};
 use crate::blocking;
 
 /// They hold no data, so they need no token.
@@ -43,6 +45,7 @@ struct Dashboard {
 struct Visit {
     dashboard: Arc<Dashboard>,
     url: Url,
+    token: Option<String>,
     /// The names of all repos.
     repos: Vec<String>,
 }
@@ -51,15 +54,13 @@ struct Visit {
 type View = (String, Markup);
 
 pub(crate) fn routes(settings: Settings) -> Router {
-    let view = |tab: Tab, draw: fn(&Visit) -> Result<View>| {
-        get(move |State(dashboard), uri: Uri| page(dashboard, uri, tab, draw))
-    };
+    let view = |tab: Tab, draw: fn(&Visit) -> Result<View>| get(move |visit: Visit| page(visit, tab, draw));
     let asset = |kind: &'static str, content: &'static str| {
         get(move || async move { ([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "no-cache")], content) })
     };
     let home = || get(|| async { Redirect::temporary("/ui") });
-    let task = |State(dashboard), Path((repo, slug)): Path<(String, String)>, uri: Uri| {
-        page(dashboard, uri, Tab::Board, move |visit: &Visit| task::draw(visit, &repo, &slug))
+    let task = |visit: Visit, Path((repo, slug)): Path<(String, String)>| {
+        page(visit, Tab::Board, move |visit: &Visit| task::draw(visit, &repo, &slug))
     };
     Router::new()
         .route("/", home())
@@ -85,22 +86,22 @@ pub(crate) fn token_prompt() -> Response {
     respond(StatusCode::UNAUTHORIZED, layout::token_prompt())
 }
 
-async fn page(
-    dashboard: Arc<Dashboard>,
-    uri: Uri,
-    tab: Tab,
-    draw: impl FnOnce(&Visit) -> Result<View> + Send + 'static,
-) -> Response {
-    let query = Query::<BTreeMap<String, String>>::try_from_uri(&uri).map(|query| query.0).unwrap_or_default();
-    let mut visit = Visit { dashboard, url: Url::new(uri.path(), query), repos: Vec::new() };
+/// What any page is while the database is down.
+pub(crate) fn outage(settings: &Settings, error: &Error) -> Response {
+    let dashboard = Arc::new(Dashboard { settings: settings.clone(), censuses: Censuses::default() });
+    let visit = Visit { dashboard, url: Url::to("/ui"), token: None, repos: Vec::new() };
+    respond(status_of(error), layout::page(&visit, Tab::Board, "", layout::failure(error)))
+}
+
+async fn page(mut visit: Visit, tab: Tab, draw: impl FnOnce(&Visit) -> Result<View> + Send + 'static) -> Response {
     let work = move || {
         // Taken first, so that a write during the drawing shows up as news.
-        let pulse = visit.dashboard.pulse().unwrap_or_default();
-        let drawn =
-            visit.dashboard.engine(None, None).and_then(|engine| engine.call(&RepoListRequest {})).and_then(|reply| {
-                visit.repos = reply.repos.into_iter().map(|repo| repo.name).collect();
-                if visit.repos.is_empty() { Ok(layout::welcome()) } else { draw(&visit) }
-            });
+        let engine = visit.engine_for(None, None);
+        let pulse = engine.as_ref().ok().and_then(|engine| visit.pulse(engine).ok()).unwrap_or_default();
+        let drawn = engine.and_then(|engine| engine.call(&RepoListRequest {})).and_then(|reply| {
+            visit.repos = reply.repos.into_iter().map(|repo| repo.name).collect();
+            if visit.repos.is_empty() { Ok(layout::welcome()) } else { draw(&visit) }
+        });
         let (status, view) =
             drawn.map_or_else(|error| (status_of(&error), layout::failure(&error)), |view| (StatusCode::OK, view));
         respond(status, layout::page(&visit, tab, &pulse, view))
@@ -108,8 +109,8 @@ async fn page(
     blocking(work).await.unwrap_or_else(|error| refusal(&error))
 }
 
-async fn pulse(State(dashboard): State<Arc<Dashboard>>) -> Response {
-    let pulse = blocking(move || dashboard.pulse()).await.and_then(|pulse| pulse);
+async fn pulse(visit: Visit) -> Response {
+    let pulse = blocking(move || visit.pulse(&visit.engine_for(None, None)?)).await.and_then(|pulse| pulse);
     pulse.map_or_else(|error| refusal(&error), |pulse| ([(header::CACHE_CONTROL, "no-store")], pulse).into_response())
 }
 
@@ -128,25 +129,40 @@ fn person() -> String {
     std::env::var("USER").ok().filter(|name| text::check_name("", name).is_ok()).unwrap_or_else(|| "person".to_owned())
 }
 
-impl Dashboard {
-    fn engine(&self, repo: Option<&str>, task: Option<&str>) -> Result<Engine> {
-        let (writer, repo, no_task) =
-            (Writer { agent: person(), ..Writer::default() }, repo.map(str::to_owned), task.is_none());
-        Engine::open(
-            self.settings.clone(),
-            Caller { writer, repo, task: task.map(str::to_owned), no_task, route: Route::Network, ..Caller::default() },
-        )
-    }
+impl FromRequestParts<Arc<Dashboard>> for Visit {
+    type Rejection = Infallible;
 
-    fn pulse(&self) -> Result<String> {
-        Ok(format!("{} {}", self.engine(None, None)?.pulse()?, self.censuses.taken()))
+    async fn from_request_parts(request: &mut Parts, dashboard: &Arc<Dashboard>) -> Result<Self, Infallible> {
+        let query = Query::<BTreeMap<String, String>>::try_from_uri(&request.uri).map(|query| query.0);
+        let (url, token) = (Url::new(request.uri.path(), query.unwrap_or_default()), bearer(&request.headers));
+        Ok(Self { dashboard: dashboard.clone(), url, token, repos: Vec::new() })
     }
 }
 
 impl Visit {
+    fn caller(&self, repo: Option<&str>, task: Option<&str>) -> Caller {
+        Caller {
+            writer: Writer { agent: person(), ..Writer::default() },
+            repo: repo.map(str::to_owned),
+            task: task.map(str::to_owned),
+            no_task: task.is_none(),
+            route: Route::Network,
+            token: self.token.clone(),
+            ..Caller::default()
+        }
+    }
+
+    fn engine_for(&self, repo: Option<&str>, task: Option<&str>) -> Result<Engine> {
+        Engine::open(self.dashboard.settings.clone(), self.caller(repo, task))
+    }
+
+    fn pulse(&self, engine: &Engine) -> Result<String> {
+        Ok(format!("{} {}", engine.pulse()?, self.dashboard.censuses.taken()))
+    }
+
     /// For the chosen repo, or for all.
     fn engine(&self) -> Result<Engine> {
-        self.dashboard.engine(self.url.get("repo"), None)
+        self.engine_for(self.url.get("repo"), None)
     }
 
     /// For a view of one repo: the chosen one, or else the first.

@@ -13,7 +13,7 @@ const SLIDER_END: usize = 8000;
 pub(super) fn draw(visit: &Visit) -> Result<View> {
     let (url, repo) = (&visit.url, visit.one_repo());
     let (task, goal, budget) = (url.get("task"), url.get("goal"), url.number("budget").unwrap_or(limits::PACK_BUDGET));
-    let engine = visit.dashboard.engine(Some(repo), task)?;
+    let engine = visit.engine_for(Some(repo), task)?;
     let sent = |id: &str| {
         let reply = engine.call(&ExpandRequest { id: format!("rcp:{}", id.trim_start_matches("rcp:")) })?;
         reply.receipt.ok_or_else(|| Error::unexpected("no receipt"))

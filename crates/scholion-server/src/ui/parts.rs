@@ -107,7 +107,7 @@ pub(super) fn record(repo: &str, task: Option<&str>, record: &ShownRecord) -> Ma
                 }
             }
             p.meta {
-                span { (record.author) } (time(record.observed_at))
+                span { (record.author) @if record.authenticated { " (authenticated)" } } (time(record.observed_at))
                 @if let Some(slug) = record.task.as_ref().filter(|slug| Some(slug.as_str()) != task) { a href=(Url::of_task(repo, slug)) { (slug) } }
                 @if let Some(source) = &record.source { span { "from " (source) } }
                 code { (record.id) }

@@ -11,7 +11,7 @@ use super::{View, Visit};
 
 pub(super) fn draw(visit: &Visit, repo: &str, slug: &str) -> Result<View> {
     let TaskPage { task, timeline, changes } =
-        visit.dashboard.engine(Some(repo), Some(slug))?.task_page(visit.url.page("page"), visit.url.page("files"))?;
+        visit.engine_for(Some(repo), Some(slug))?.task_page(visit.url.page("page"), visit.url.page("files"))?;
     let (repo, slug) = (&*task.repo, &*task.slug);
     let main = html! {
         div #live {

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use scholion_engine::{EventView, EventsRequest};
-use scholion_model::{Result, text};
+use scholion_model::{Code, Result, text};
 
 use super::Invocation;
 
@@ -31,7 +31,13 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     let (mut skip, output) = (usize::from(limit == 0), av.output);
     request.limit = limit.max(1);
     while !output.is_closed() {
-        let events = av.call(&request)?.events;
+        let events = match av.call(&request) {
+            // Only once it has begun, so that a wrong address is told.
+            Err(error) if error.code == Code::StoreUnreachable && request.limit == usize::MAX && request.since > 0 => {
+                Vec::new()
+            }
+            reply => reply?.events,
+        };
         for event in events.iter().skip(std::mem::take(&mut skip)) {
             if output.json { output.json_line(event) } else { output.data(line(event)) }?;
         }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Invocation;
 use super::serve::Listening;
 use super::up::{self, Server};
-use crate::settings::variable;
+use crate::settings::{self, variable};
 use crate::wiring::{Client, Outcome, Setup, Wiring};
 
 /// Register this git repo, index it, wire Claude Code or the clients you name, and start the server
@@ -100,6 +100,13 @@ fn wire(av: &Invocation, clients: &[Client], path: Option<PathBuf>, reply: &mut 
         problem.iter().for_each(|problem| av.warn(format!("{}'s {what}: {problem}", client.name())));
     }
     reply.steps.extend(clients.iter().filter_map(|&client| setup.step_left(client)));
+    if av.config()?.is_database_unsaved {
+        let file = settings::path().unwrap_or_default();
+        reply.steps.push(format!(
+            "Set database_url in {}: clients may not pass AV_DATABASE_URL on to hooks and MCP",
+            file.display()
+        ));
+    }
     if !setup.is_on_path {
         reply.steps.push("Put `av` on the PATH: agents are told to run it by that name".to_owned());
     }

@@ -7,7 +7,7 @@ use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 use std::process::ExitCode;
 
-use scholion_engine::{Caller, Engine, Operation};
+use scholion_engine::{Caller, Engine, Operation, spool_if_down};
 use scholion_model::{Error, Result, limits};
 use scholion_server::Client;
 use serde::Serialize;
@@ -45,7 +45,10 @@ impl Invocation {
     pub(crate) fn call<O: Operation>(&self, request: &O) -> Result<O::Reply> {
         match self.client()? {
             Some(client) => client.call(&self.caller(), request, &mut self.warnings.borrow_mut()),
-            None => self.engine()?.call(request),
+            None => {
+                let reply = self.engine().and_then(|engine| engine.call(request));
+                spool_if_down(&self.config()?.engine, &self.caller(), request, reply, &mut self.warnings.borrow_mut())
+            }
         }
     }
 
@@ -66,8 +69,11 @@ impl Invocation {
     /// Opened on first use, so that a command which needs no store creates none.
     pub(crate) fn engine(&self) -> Result<&Engine> {
         let open = || {
-            Ok(Engine::open(self.config()?.engine.clone(), self.caller())?
-                .with_progress(self.output.indexing_progress()))
+            Ok(Engine::open(self.config()?.engine.clone(), self.caller())?.with_progress(self.output.progress(
+                "Indexing",
+                "files",
+                [200, 2000],
+            )))
         };
         self.engine.get_or_init(open).as_ref().map_err(Error::clone)
     }

@@ -39,12 +39,14 @@ mod repo;
 mod restore;
 mod review;
 mod search;
+mod semantic;
 mod serve;
 mod show;
 mod status;
 mod submit;
 mod sync;
 mod task;
+mod token;
 mod trust;
 mod ui;
 mod undo;
@@ -104,6 +106,8 @@ pub(crate) enum Command {
     Mcp(mcp::Args),
     Hook(hook::Args),
     Wrap(wrap::Args),
+    Token(token::Args),
+    Semantic(semantic::Args),
     Repo(repo::Args),
     Trust(trust::Args),
     Doctor(doctor::Args),
@@ -162,6 +166,8 @@ impl Command {
             Self::Mcp(args) => mcp::run(av, args),
             Self::Hook(args) => hook::run(av, args),
             Self::Wrap(args) => wrap::run(av, args),
+            Self::Token(args) => token::run(av, args),
+            Self::Semantic(args) => semantic::run(av, args),
             Self::Repo(args) => repo::run(av, args),
             Self::Trust(args) => trust::run(av, args),
             Self::Doctor(args) => doctor::run(av, args),

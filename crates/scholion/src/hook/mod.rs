@@ -44,7 +44,7 @@ fn answer(av: &Invocation, client: &str, watchdog: &Watchdog) -> Result<Value> {
     let config = av.config()?;
     let mut events = payload.events();
     events.retain(|event| *event != SessionEvent::Stopping || config.stop_reminder);
-    if events.is_empty() || !config.engine.store_path().exists() {
+    if events.is_empty() || !config.engine.has_store() {
         return Ok(json!({}));
     }
     let caller = Caller {

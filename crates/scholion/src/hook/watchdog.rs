@@ -57,6 +57,9 @@ impl Watchdog {
 }
 
 fn print(output: Output, answer: Result<Value>) {
-    let answer = answer.inspect_err(|error| output.remark(&format!("scholion: {error}")));
+    // An outage would be told at every step of every agent, and any command tells of it.
+    if let Some(error) = answer.as_ref().err().filter(|error| error.code != Code::StoreUnreachable) {
+        output.remark(&format!("scholion: {error}"));
+    }
     let _ = output.json_line(&answer.unwrap_or_else(|_| json!({})));
 }

@@ -38,7 +38,7 @@ fn a_running_lease_needs_force_and_the_history_says_so() {
 fn a_write_renews_the_lease() {
     let shop = shop();
     shop.start("Job");
-    let expire = || shop.database().execute("UPDATE tasks SET active_at = active_at - 1801000", []).unwrap();
+    let expire = || shop.sql("UPDATE tasks SET active_at = active_at - 1801000");
     expire();
     assert_eq!(shop.json("task show job")["task"]["lapsed"], true);
     shop.av(NOTE);

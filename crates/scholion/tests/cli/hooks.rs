@@ -110,9 +110,9 @@ fn the_last_prompt_and_edits_stand_in_for_a_missing_handoff_for_a_week() {
     first.shell.av("handoff --remaining Tests");
     assert_lacks(&agent(&shop, "codex", "s3").start("startup"), "Last session");
     first.prompt("One more thing");
-    shop.database().execute("UPDATE sessions SET active_at = active_at - 8 * 86400000", []).unwrap();
+    shop.sql("UPDATE sessions SET active_at = active_at - 8 * 86400000");
     assert_lacks(&agent(&shop, "codex", "s4").start("startup"), "One more thing");
-    assert_eq!(shop.database().query_row("SELECT COUNT(*) FROM sessions", [], |row| row.get::<_, i64>(0)).unwrap(), 1);
+    assert_eq!(shop.sql("SELECT COUNT(*) FROM sessions").unwrap(), 1);
 }
 
 #[test]

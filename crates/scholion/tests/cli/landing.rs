@@ -186,7 +186,7 @@ fn gc_clears_what_is_saved_and_never_a_record() {
     let (kept, live) = (shop.start("Kept"), shop.start("Live"));
     kept.write("b.txt", "1").write("notes.local", "only copy").approve().av("merge");
     shop.start("Closed").write("never-landed.txt", "1").av("task close");
-    shop.database().execute("UPDATE ledger SET sent_at = 0", []).unwrap();
+    shop.sql("UPDATE ledger SET sent_at = 0");
     live.write("shop/fees.py", "def old(): pass").av("context --goal shipping --session other");
     let (records, refs) = (shop.exported("record"), || shop.git("for-each-ref refs/scholion").lines().count());
 
@@ -195,12 +195,7 @@ fn gc_clears_what_is_saved_and_never_a_record() {
     let reply = shop.json("gc");
     assert_eq!(reply["kept"], serde_json::json!(["kept: notes.local", "closed: work that is not on trunk"]));
     assert!(reply["refs"][0][0] == "merged" && reply["index_files"] != 0 && refs() == 3, "{reply}");
-    assert_eq!(
-        shop.database()
-            .query_row("SELECT COUNT(*) FROM ledger WHERE sent_at = 0", [], |row| row.get::<_, u32>(0))
-            .unwrap(),
-        0
-    );
+    assert_eq!(shop.sql("SELECT COUNT(*) FROM ledger WHERE sent_at = 0").unwrap(), 0);
     assert_has(&shop.av("diff task:merged"), "+1");
     assert_has(&shop.av("gc --force"), "1 workspace: kept");
     assert!(refs() == 1 && live.dir.exists() && !kept.dir.exists());

@@ -74,9 +74,7 @@ fn a_record_says_when_its_code_has_changed() {
 fn a_new_fingerprint_version_flags_nothing() {
     let shop = shop();
     let id = shop.record("note", "shop/cart.py:Cart.total", "why");
-    shop.database()
-        .execute("UPDATE anchors SET version = 0, written_fingerprint = 'old', base_fingerprint = 'old'", [])
-        .unwrap();
+    shop.sql("UPDATE anchors SET version = 0, written_fingerprint = 'old', base_fingerprint = 'old'");
     assert_eq!(shop.freshness(&id), "fresh");
     assert_eq!(shop.edit("shop/cart.py", "+", "-").freshness(&id), "changed");
 }
@@ -181,7 +179,7 @@ fn ids_grow_where_eight_digits_are_ambiguous() {
     let [first, second] = ["twin one", "twin two"].map(|summary| shop.record("note", "", summary));
     for (id, next) in [(first, "00"), (second, "01")] {
         let sql = format!("UPDATE records SET id = 'abcdef12{next}' || substr(id, 11) WHERE id LIKE '{}%'", &id[4..]);
-        shop.database().execute(&sql, []).unwrap();
+        shop.sql(&sql);
     }
     assert_eq!(column(&shop.json("search twin")["records"], "id"), ["rec:abcdef1201", "rec:abcdef1200"]);
     assert_has(&shop.refused("expand rec:abcdef12", 4, "ambiguous"), "rec:abcdef1200");

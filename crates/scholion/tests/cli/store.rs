@@ -42,7 +42,7 @@ fn first_runs_may_race() {
     assert_eq!(repo.home.join("av").metadata().unwrap().permissions().mode() & 0o777, 0o700);
 }
 
-fn busy_shop() -> Shell {
+pub(crate) fn busy_shop() -> Shell {
     let shop = shop();
     let task = shop.session("s").start("Free shipping");
     task.edit("shop/fees.py", "return FLAT", "return 0");

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
+use rusqlite::OptionalExtension;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -168,6 +169,9 @@ impl Shell {
     pub(crate) fn command(&self, program: &str, line: &str) -> Command {
         let mut command = Command::new(program);
         command.args(words(line)).current_dir(&self.dir).env_clear().envs(&self.env);
+        if let Some(url) = self.env.get("AV_HOME").and_then(|home| crate::cluster::store_of(home)) {
+            command.env("AV_DATABASE_URL", url).env("AV_REMOTE", "none");
+        }
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
@@ -221,6 +225,15 @@ impl Shell {
             .map(|line| serde_json::from_str::<Value>(line).unwrap())
             .filter(|line| line["type"] == kind)
             .collect()
+    }
+
+    /// Runs a statement on the store, whichever database holds it, and returns the number that it selects.
+    #[track_caller]
+    pub(crate) fn sql(&self, sql: &str) -> Option<i64> {
+        match crate::cluster::store_of(&self.env["AV_HOME"]) {
+            Some(url) => crate::cluster::psql(&url, sql).unwrap().parse().ok(),
+            None => self.database().query_row(sql, [], |row| row.get(0)).optional().unwrap(),
+        }
     }
 
     pub(crate) fn database(&self) -> rusqlite::Connection {

@@ -104,8 +104,7 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
 }
 
 fn serve(av: &Invocation, root: &Path, steps: Vec<Step>) -> Result<()> {
-    let settings =
-        Settings { home: root.join("av"), workspace_root: root.join("ws"), lease_secs: None, reserve_secs: None };
+    let settings = Settings { home: root.join("av"), workspace_root: root.join("ws"), ..Settings::default() };
     let mut options = av.config()?.serve.clone();
     // The user's own server may have the usual port.
     if std::net::TcpListener::bind(&options.listen).is_err() {

@@ -1,0 +1,93 @@
+//! Reading and moving trunk: the user's own branch, or the remote's where machines share the store.
+
+use scholion_model::{Error, Result, text};
+use scholion_vcs::{Advance, FileLock, Remote};
+
+use crate::Engine;
+use crate::config::Local;
+use crate::machines::{check_for_secrets, upstream};
+use crate::site::{no_commit, trunk, trunk_tip};
+
+impl Local {
+    /// Its name and its tip.
+    pub(crate) fn trunk(&self) -> Result<(String, String)> {
+        let (name, tip) = trunk(&self.home, &self.repo)?;
+        Ok((name, tip.ok_or_else(|| no_commit(&self.repo))?))
+    }
+
+    /// A remote's branch is pushed to only by machines that share a store.
+    pub(crate) fn can_move_trunk(&self) -> Result<bool> {
+        let (name, _) = self.trunk()?;
+        Ok(!name.contains('/') || self.home.has_branch(&name)? || self.shared_trunk()?.is_some())
+    }
+
+    pub(super) fn require_movable_trunk(&self) -> Result<()> {
+        if self.repo.trunk.contains('/') && !self.can_move_trunk()? {
+            let hint = "land it on the forge with `av task branch` and `av bundle --pr`, or choose a local trunk with `av init --trunk`";
+            let message = format!("trunk is the remote branch {}, which is never pushed to", self.repo.trunk);
+            return Err(Error::wrong_state(message, hint));
+        }
+        Ok(())
+    }
+
+    /// The remote, and trunk's name there.
+    fn shared_trunk(&self) -> Result<Option<(Remote<'_>, &str)>> {
+        Ok(upstream(&self.home, &self.repo)?.zip(self.repo.upstream_trunk().map(|(_, branch)| branch)))
+    }
+
+    /// For a commit that is about to be trunk.
+    pub(super) fn check_for_secrets(&self, commit: &str) -> Result<()> {
+        self.shared_trunk()?.map_or(Ok(()), |(remote, _)| check_for_secrets(self, &remote, commit, None))
+    }
+}
+
+impl Engine {
+    /// Its name and its tip, after asking the remote if it is the remote's.
+    pub(crate) fn fetch_trunk(&self, local: &Local) -> Result<(String, String)> {
+        local.shared_trunk()?.map(|(remote, branch)| remote.fetch_branch(branch, self.agent())).transpose()?;
+        local.trunk()
+    }
+
+    /// Work can start while the remote is down.
+    pub(crate) fn trunk_to_start_from(&self, local: &Local) -> Result<Option<String>> {
+        let Local { home, repo, .. } = local;
+        let Some((remote, branch)) = local.shared_trunk()? else { return trunk_tip(home, repo) };
+        if let Err(error) = remote.fetch_branch(branch, self.agent()) {
+            self.warn(format!("the task starts from trunk as it was last fetched: {error}"));
+        }
+        let tip = trunk_tip(home, repo)?;
+        let own = home.commit_of(&format!("refs/heads/{branch}"))?.zip(tip.as_ref());
+        if let Some(ahead @ 1..) = own.map(|(own, tip)| home.count_commits(&own, tip)).transpose()? {
+            let commits = text::counted(ahead, "unpushed commit");
+            self.warn(format!("the task starts from {}/{branch}, without the {commits} on {branch}", remote.name));
+        }
+        Ok(tip)
+    }
+
+    /// Returns false, having changed nothing, if someone else moved it from `old` first.
+    pub(super) fn move_trunk(
+        &self,
+        local: &Local,
+        name: &str,
+        [old, new]: [&str; 2],
+        branches: &FileLock,
+    ) -> Result<bool> {
+        let advance = |branch, old| {
+            local.home.advance_branch(&Advance { branch, old: Some(old), new, agent: self.agent() }, branches)
+        };
+        let Some((remote, branch)) = local.shared_trunk()? else { return advance(name, old) };
+        if !remote.push_branch(branch, old, new, self.agent())? {
+            return Ok(false);
+        }
+        // It has landed, whether or not the user's own branch can follow.
+        let Some(own) = local.home.commit_of(&format!("refs/heads/{branch}"))? else { return Ok(true) };
+        match local.home.is_ancestor(&own, new).and_then(|is_behind| Ok(is_behind && advance(branch, &own)?)) {
+            Ok(true) => {}
+            Ok(false) => {
+                self.warn(format!("your {branch} has commits of its own, and was left as it is; use `git pull`"))
+            }
+            Err(error) => self.warn(format!("your {branch} was left as it is, since {error}; use `git pull`")),
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,110 @@
+//! One way to run a query, whichever database is behind it.
+
+use std::cell::Cell;
+
+use scholion_model::{Result, Time};
+
+use crate::postgres::Postgres;
+use crate::sql::{FromValue, Row, Value};
+use crate::sqlite::Sqlite;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// Waits for other writers.
+    Patient,
+    /// Waits for them only a moment.
+    Hurried,
+    /// For a folder that cannot be written.
+    ReadOnly,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Mode {
+    Read,
+    Light,
+    Durable,
+    Trial,
+}
+
+/// What differs between the databases.
+pub(crate) trait Driver {
+    /// Any mode but `Read` waits until it is the only writer.
+    fn begin(&self, mode: Mode) -> Result<()>;
+    /// Leaves no transaction open, even if it fails.
+    fn end(&self, mode: Mode, commit: bool) -> Result<()>;
+    /// Runs statements that define tables.
+    fn define(&self, sql: &str) -> Result<()>;
+    /// Returns whether any row changed.
+    fn execute(&self, sql: &str, args: &[Value]) -> Result<bool>;
+    fn query(&self, sql: &str, args: &[Value], visit: &mut dyn FnMut(Row) -> Result<()>) -> Result<()>;
+    fn has_table(&self, name: &str) -> Result<bool>;
+    /// `version` is 0 for a new store.
+    fn prepare_to_migrate(&self, version: usize) -> Result<()>;
+    fn check_integrity(&self) -> Result<()>;
+    /// Clears deleted text from the disk. Returns where some may remain.
+    fn scrub(&self) -> Result<Option<&'static str>>;
+    fn now(&self) -> Time;
+    /// Without any password.
+    fn location(&self) -> String;
+}
+
+pub(crate) struct Database {
+    pub(crate) driver: Box<dyn Driver>,
+    in_transaction: Cell<bool>,
+    pub(crate) has_written: Cell<bool>,
+}
+
+impl From<Sqlite> for Database {
+    fn from(driver: Sqlite) -> Self {
+        Self::over(Box::new(driver))
+    }
+}
+
+impl From<Postgres> for Database {
+    fn from(driver: Postgres) -> Self {
+        Self::over(Box::new(driver))
+    }
+}
+
+impl Database {
+    fn over(driver: Box<dyn Driver>) -> Self {
+        Self { driver, in_transaction: Cell::new(false), has_written: Cell::new(false) }
+    }
+
+    /// A transaction inside another one is part of it.
+    pub(crate) fn transaction<T>(&self, mode: Mode, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if self.in_transaction.replace(true) {
+            return work();
+        }
+        let result = self.driver.begin(mode).and_then(|()| work());
+        let commit = result.is_ok() && mode != Mode::Trial;
+        let ended = self.driver.end(mode, commit);
+        self.in_transaction.set(false);
+        self.has_written.set(self.has_written.get() || (commit && mode != Mode::Read));
+        result.and_then(|value| ended.map(|()| value))
+    }
+
+    /// Returns whether any row changed.
+    pub(crate) fn execute(&self, sql: &str, args: &[Value]) -> Result<bool> {
+        self.driver.execute(sql, args)
+    }
+
+    pub(crate) fn insert(&self, (sql, args): (String, Vec<Value>)) -> Result<bool> {
+        self.execute(&sql, &args)
+    }
+
+    pub(crate) fn rows<T>(&self, sql: &str, args: &[Value], read: impl Fn(&mut Row) -> Result<T>) -> Result<Vec<T>> {
+        let mut found = Vec::new();
+        self.driver.query(sql, args, &mut |mut row| read(&mut row).map(|item| found.push(item)))?;
+        Ok(found)
+    }
+
+    pub(crate) fn row<T>(&self, sql: &str, args: &[Value], read: impl Fn(&mut Row) -> Result<T>) -> Result<Option<T>> {
+        Ok(self.rows(sql, args, read)?.into_iter().next())
+    }
+
+    /// The first column of the first row; `None` for no row or for NULL.
+    pub(crate) fn value<T: FromValue>(&self, sql: &str, args: &[Value]) -> Result<Option<T>> {
+        Ok(self.row(sql, args, Row::take::<Option<T>>)?.flatten())
+    }
+}
