@@ -15,7 +15,7 @@ mod words;
 pub use bm25::{Query, Scores};
 pub use failure::{Printed, failure_key};
 pub use index::{
-    CodeIndex, Doc, Edit, Field, PastCommit, Progress, Source, Text, TextIndex, TextScores, TextView, Vector,
+    CodeIndex, Doc, Edit, Field, Memo, PastCommit, Progress, Source, Text, TextIndex, TextScores, TextView, Vector,
     VectorIndex, View, file_name, reset_index,
 };
 pub use likeness::{repeats, similarity};

@@ -69,6 +69,16 @@ impl Store {
         self.tasks_where(&format!("WHERE {UNFINISHED}"), args![])
     }
 
+    /// The `limit` unfinished tasks of a repo that were active last, the latest first. Queued ones only fill up.
+    pub fn recent_tasks(&self, repo_id: &str, limit: usize) -> Result<Vec<Task>> {
+        let recent = format!(
+            "SELECT id FROM tasks WHERE repo_id = ?1 AND {UNFINISHED} ORDER BY state = 'queued', active_at DESC, id LIMIT ?2"
+        );
+        let mut tasks = self.tasks_where(&format!("WHERE id IN ({recent})"), args![repo_id, limit])?;
+        tasks.sort_by_key(|task| std::cmp::Reverse(task.active_at));
+        Ok(tasks)
+    }
+
     pub fn tasks_with_slug(&self, slug: &str) -> Result<Vec<Task>> {
         self.tasks_where("WHERE slug = ?1", args![slug])
     }

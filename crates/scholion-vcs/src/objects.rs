@@ -141,25 +141,16 @@ impl Checkout {
         Ok(entries(&self.git("grep -z -l -i -F --untracked -f -").input(text).output()?.stdout).map(lossy).collect())
     }
 
-    /// For each (commit, base), which of `paths` differ between them. Commits that this clone lacks change nothing.
-    pub fn changed_among(&self, spans: &[(&str, &str)], paths: &[&str]) -> Result<Vec<Vec<String>>> {
-        if spans.is_empty() || paths.is_empty() {
-            return Ok(vec![Vec::new(); spans.len()]);
-        }
+    /// For each (commit, base), the paths that differ between them; `None` if this clone lacks the commit.
+    pub fn changed_paths(&self, spans: &[(&str, &str)]) -> Result<Vec<Option<Vec<String>>>> {
         let request: String = spans.iter().map(|(commit, base)| format!("{commit} {base}\n")).collect();
-        let git = self
-            .git("diff-tree --stdin --always -r -z --no-renames --name-only --format=%x00%x01%H --")
-            .args(paths.iter().take(100));
+        let git = self.git("diff-tree --stdin --always -r -z --no-renames --name-only --format=%x00%x01%H");
         // Git passes over a commit that it lacks.
-        let listed = lossy(&git.env("GIT_LITERAL_PATHSPECS", "1").input(request).output()?.stdout);
+        let listed = lossy(&git.input(request).output()?.stdout);
+        let entries: Vec<&str> = listed.split("\0\u{1}").collect();
         let changed = |commit: &str| {
-            let entry = listed.split("\0\u{1}").find_map(|entry| entry.strip_prefix(commit)).unwrap_or("");
-            entry
-                .split('\0')
-                .map(|path| path.trim_start_matches('\n'))
-                .filter(|path| paths.contains(path))
-                .map(str::to_owned)
-                .collect()
+            let paths = entries.iter().find_map(|entry| entry.strip_prefix(commit))?.split('\0');
+            Some(paths.map(|path| path.trim_start_matches('\n').to_owned()).filter(|path| !path.is_empty()).collect())
         };
         Ok(spans.iter().map(|(commit, _)| changed(commit)).collect())
     }

@@ -97,7 +97,7 @@ impl Engine {
         Paged::of(tasks, page, ROWS, |task| self.task_view(&task))
     }
 
-    pub(super) fn tasks_by_activity(&self, repos: &[Repo]) -> Result<Vec<Task>> {
+    fn tasks_by_activity(&self, repos: &[Repo]) -> Result<Vec<Task>> {
         let mut tasks = self.store.tasks()?;
         tasks.retain(|task| repos.iter().any(|repo| repo.id == task.repo_id));
         tasks.sort_by_key(|task| Reverse(task.active_at.max(task.state_at)));

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use scholion_model::{Error, Result, Time, limits};
 use scholion_pack::Receipt;
 
-use crate::{ContextRequest, Engine, TaskView};
+use crate::{ContextRequest, Engine};
 
 pub struct PastPack {
     pub at: Time,
@@ -41,9 +41,13 @@ impl Engine {
             .collect())
     }
 
-    /// The unfinished tasks that were active last.
-    pub fn tasks_to_preview(&self) -> Result<Vec<TaskView>> {
-        let tasks = self.tasks_by_activity(&self.repos_in_reach(&self.place()?)?)?;
-        tasks.iter().filter(|task| !task.state.is_finished()).take(100).map(|task| self.task_view(task)).collect()
+    /// The slugs and titles of the unfinished tasks that were active last.
+    pub fn tasks_to_preview(&self) -> Result<Vec<(String, String)>> {
+        Ok(self
+            .store
+            .recent_tasks(&self.caller_repo()?.id, 100)?
+            .into_iter()
+            .map(|task| (task.slug, task.title))
+            .collect())
     }
 }

@@ -1,17 +1,20 @@
 //! Other unfinished tasks that change the same code.
 
-use scholion_model::{Result, text};
+use scholion_code::Memo;
+use scholion_model::{Checkpoint, Result, text};
 use scholion_pack::ChangedFile;
+use scholion_vcs::FileChange;
 
 use crate::Engine;
 use crate::changes::compare;
 use crate::files::Files;
 use crate::site::Site;
 
-/// Naming the shared symbols takes a call to git for each task.
+/// Naming the shared symbols takes a call to git for each new checkpoint.
 const COMPARED_TASKS: usize = 3;
 /// Those that were active last. Older work is hardly live.
 const MOST_TASKS: usize = 100;
+const MOST_LIKELY: usize = 100;
 
 impl Engine {
     /// Each task's slug and its line, going by its last checkpoint. `likely` are the files that this work may touch.
@@ -23,51 +26,39 @@ impl Engine {
         likely: &[&str],
     ) -> Result<Vec<(String, String)>> {
         let mut others = Vec::new();
-        let mut tasks = self.store.unfinished_tasks()?;
-        tasks.retain(|task| {
-            task.has_files() && task.repo_id == site.repo.id && site.task.as_ref().is_none_or(|own| own.id != task.id)
-        });
-        tasks.sort_by_key(|task| std::cmp::Reverse(task.active_at));
-        tasks.truncate(MOST_TASKS);
+        let mut tasks = self.store.recent_tasks(&site.repo.id, MOST_TASKS)?;
+        tasks.retain(|task| task.has_files() && site.task.as_ref().is_none_or(|own| own.id != task.id));
         tasks.sort_by(|a, b| (a.created_at, &a.id).cmp(&(b.created_at, &b.id)));
         for task in tasks {
             others.extend(self.store.last_checkpoint(&task.id)?.map(|last| (task, last)));
         }
-        let spans: Vec<(&str, &str)> =
-            others.iter().map(|(_, last)| (last.commit.as_str(), last.base.as_str())).collect();
-        let mut overlaps = Vec::new();
-        for ((task, last), mut shared) in others.iter().zip(site.checkout.changed_among(&spans, likely)?) {
-            shared.sort_by_key(|path| likely.iter().position(|likely| likely == path));
-            overlaps.extend(
-                shared
-                    .first()
-                    .map(|path| (likely.iter().position(|likely| likely == path), task, last, shared.clone())),
-            );
+        if others.is_empty() || likely.is_empty() {
+            return Ok(Vec::new());
         }
-        overlaps.sort_by_key(|(place, ..)| *place);
+        let memo = Memo::open(&self.index_folder(&site.repo))?;
+        let questions: Vec<String> =
+            others.iter().map(|(_, last)| format!("paths {} {}", last.base, last.tree)).collect();
+        let paths = memo.answers(&questions, |unknown| {
+            site.checkout
+                .changed_paths(&Vec::from_iter(unknown.iter().map(|&at| (&*others[at].1.commit, &*others[at].1.base))))
+        })?;
+        let place = |path: &String| likely.iter().take(MOST_LIKELY).position(|likely| likely == path);
+        let mut overlaps = Vec::new();
+        for ((task, last), mut shared) in others.iter().zip(paths) {
+            shared.retain(|path| place(path).is_some());
+            shared.sort_by_key(place);
+            overlaps.extend((!shared.is_empty()).then_some((task, last, shared)));
+        }
+        overlaps.sort_by_key(|(.., shared)| place(&shared[0]));
 
         let mut lines = Vec::new();
-        for (_, task, last, mut shared) in overlaps {
+        for (task, last, mut shared) in overlaps {
             let ours: Vec<&ChangedFile> = changed.iter().filter(|file| shared.contains(&file.path)).collect();
-            if lines.len() < COMPARED_TASKS && !ours.is_empty() {
-                let files = ours.iter().map(|file| scholion_vcs::FileChange::edit(&file.path)).collect();
-                for theirs in compare(files, &disk.at(&last.base), &disk.at(&last.tree))? {
-                    let is_ours = |name: &&String| {
-                        ours.iter().any(|our| {
-                            our.path == theirs.path && our.parts.iter().any(|part| part.symbol.as_ref() == Some(name))
-                        })
-                    };
-                    let names: Vec<String> = theirs
-                        .parts
-                        .iter()
-                        .filter_map(|part| part.symbol.as_ref())
-                        .filter(is_ours)
-                        .map(|name| format!("{}:{name}", theirs.path))
-                        .collect();
-                    if !names.is_empty() {
-                        shared.retain(|path| *path != theirs.path);
-                        shared.splice(0..0, names);
-                    }
+            if lines.len() < COMPARED_TASKS {
+                for (our, mut names) in ours.iter().zip(changed_symbols(&memo, disk, last, &ours)?) {
+                    names.retain(|name| our.parts.iter().any(|part| part.symbol.as_ref() == Some(name)));
+                    shared.retain(|path| *path != our.path || names.is_empty());
+                    shared.splice(0..0, names.iter().map(|name| format!("{}:{name}", our.path)));
                 }
             }
             let owner = task.owner.as_deref().unwrap_or("nobody");
@@ -79,4 +70,24 @@ impl Engine {
         }
         Ok(lines)
     }
+}
+
+/// For each of `files`, the symbols that the checkpoint changes in it.
+fn changed_symbols(
+    memo: &Memo,
+    disk: &Files<'_>,
+    last: &Checkpoint,
+    files: &[&ChangedFile],
+) -> Result<Vec<Vec<String>>> {
+    let questions: Vec<String> =
+        files.iter().map(|file| format!("symbols {} {} {}", last.base, last.tree, file.path)).collect();
+    memo.answers(&questions, |unknown| {
+        let edits = unknown.iter().map(|&at| FileChange::edit(&files[at].path)).collect();
+        let theirs = compare(edits, &disk.at(&last.base), &disk.at(&last.tree))?;
+        let names = |path: &String| {
+            let parts = theirs.iter().filter(|file| file.path == *path).flat_map(|file| &file.parts);
+            parts.filter_map(|part| part.symbol.clone()).collect()
+        };
+        Ok(unknown.iter().map(|&at| Some(names(&files[at].path))).collect())
+    })
 }

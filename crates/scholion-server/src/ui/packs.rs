@@ -31,8 +31,8 @@ pub(super) fn draw(visit: &Visit) -> Result<View> {
             input type="hidden" name="repo" value=(repo);
             label { "Task" select name="task" {
                 option value="" { "none" }
-                @for other in &tasks { option value=(other.slug) selected[task == Some(&other.slug)] { (text::cut_at_word(&other.title, 40)) } }
-                @if let Some(task) = task.filter(|task| tasks.iter().all(|other| other.slug != *task)) { option selected { (task) } }
+                @for (slug, title) in &tasks { option value=(slug) selected[task == Some(slug)] { (text::cut_at_word(title, 40)) } }
+                @if let Some(task) = task.filter(|task| tasks.iter().all(|(slug, _)| slug != task)) { option selected { (task) } }
             } }
             label.grow { "Goal" input name="goal" value=[goal] placeholder="What an agent sets out to do"; }
             div.slider {
