@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::lab::{Lab, Result};
 use crate::material::Material;
-use crate::speed::{median, time};
+use crate::measure::{median, time};
 
 /// Time each view of the dashboard, with many tasks and records in the store
 #[derive(clap::Args)]
@@ -80,13 +80,13 @@ fn measure(address: &str, material: &Material) -> Result<String> {
         stream.read_to_string(&mut response)?;
         if response.get(9..12) == Some("200") { Ok(response) } else { Err(format!("{path}: {response:.2000}").into()) }
     };
-    let census = |_| {
+    let census = || {
         while get("/memory")?.contains("Checking each record") {
             std::thread::sleep(std::time::Duration::from_millis(250));
         }
         Ok(String::new())
     };
-    let mut report = format!("the memory's tree was ready after {:.1} s\n", time(&census, 0)? / 1000.0);
+    let mut report = format!("the memory's tree was ready after {:.1} s\n", time(census)? / 1000.0);
     let file = format!("/file?path={}", material.files[material.files.len() / 2]);
     let views = [
         "",
@@ -102,7 +102,7 @@ fn measure(address: &str, material: &Material) -> Result<String> {
         "/activity",
     ];
     for view in views {
-        let times = (0..11).map(|run| time(&|_| get(view), run)).collect::<Result<Vec<_>>>()?;
+        let times = (0..11).map(|_| time(|| get(view))).collect::<Result<Vec<_>>>()?;
         report += &format!("/ui{view}: {:.0} ms, {} kB\n", median(times), get(view)?.len() / 1000);
     }
     Ok(report)

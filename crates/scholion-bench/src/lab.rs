@@ -40,6 +40,14 @@ impl Lab {
         Ok(clone)
     }
 
+    /// A repo whose one commit holds these files, each a path and its text.
+    pub(crate) fn new_repo(&self, name: &str, files: &[(&str, &str)]) -> Result<PathBuf> {
+        let repo = self.home().join(name);
+        self.git(self.home(), &["init", "-q", "-b", "main", name])?;
+        files.iter().try_for_each(|(path, text)| std::fs::write(repo.join(path), text))?;
+        self.git(&repo, &["add", "."]).and_then(|_| self.git(&repo, &["commit", "-qm", "Start"])).map(|_| repo)
+    }
+
     pub(crate) fn git(&self, folder: &Path, args: &[&str]) -> Result<String> {
         self.run(Path::new("git"), folder, args, b"")
     }
@@ -56,13 +64,27 @@ impl Lab {
         self.run(&self.program, folder, args, input.as_bytes())
     }
 
-    pub(crate) fn run(&self, program: &Path, folder: &Path, args: &[&str], input: &[u8]) -> Result<String> {
+    pub(crate) fn program(&self) -> &Path {
+        &self.program
+    }
+
+    /// With the scratch home and an emptied environment.
+    pub(crate) fn command(&self, program: &Path, folder: &Path, args: &[&str]) -> Command {
         let mut command = Command::new(program);
         command.args(args).current_dir(folder).env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
-        command.env("HOME", self.home()).env("AV_AGENT", "bench").env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+            .env("HOME", self.home())
+            .env("AV_HOME", self.home().join("av"))
+            .env("AV_AGENT", "bench")
+            .env("GIT_CONFIG_NOSYSTEM", "1");
         for role in ["AUTHOR", "COMMITTER"] {
             command.env(format!("GIT_{role}_NAME"), "bench").env(format!("GIT_{role}_EMAIL"), "bench@example.com");
         }
+        command
+    }
+
+    pub(crate) fn run(&self, program: &Path, folder: &Path, args: &[&str], input: &[u8]) -> Result<String> {
+        let mut command = self.command(program, folder, args);
         let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let mut child =
             spawned.map_err(|error| format!("cannot run {} in {}: {error}", program.display(), folder.display()))?;

@@ -3,14 +3,18 @@
 mod anchors;
 mod baseline;
 mod cases;
+mod crash;
 mod dashboard;
 mod dead_ends;
 mod formatter;
 mod lab;
 mod material;
+mod measure;
 mod mutations;
+mod peer;
 mod relay;
 mod retrieval;
+mod scale;
 mod speed;
 mod swarm;
 
@@ -35,12 +39,16 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Anchors(anchors::Args),
+    Crash(crash::Args),
     Dashboard(dashboard::Args),
     DeadEnds(dead_ends::Args),
     Relay(relay::Args),
     Retrieval(retrieval::Args),
+    Scale(scale::Args),
     Speed(speed::Args),
     Swarm(swarm::Args),
+    #[command(hide = true)]
+    Peak(measure::Args),
 }
 
 fn main() -> ExitCode {
@@ -55,14 +63,17 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> Result<String> {
-    let lab = Lab::new(cli.av)?;
-    match cli.command {
-        Command::Anchors(args) => anchors::run(&lab, &args),
-        Command::Dashboard(args) => dashboard::run(&lab, &args),
-        Command::DeadEnds(args) => dead_ends::run(&lab, &args),
-        Command::Relay(args) => relay::run(&lab, &args),
-        Command::Retrieval(args) => retrieval::run(&lab, &args),
-        Command::Swarm(args) => swarm::run(&lab, &args),
-        Command::Speed(args) => speed::run(&lab, &args),
+    let lab = || Lab::new(cli.av.clone());
+    match &cli.command {
+        Command::Anchors(args) => anchors::run(&lab()?, args),
+        Command::Dashboard(args) => dashboard::run(&lab()?, args),
+        Command::DeadEnds(args) => dead_ends::run(&lab()?, args),
+        Command::Relay(args) => relay::run(&lab()?, args),
+        Command::Retrieval(args) => retrieval::run(&lab()?, args),
+        Command::Swarm(args) => swarm::run(&lab()?, args),
+        Command::Speed(args) => speed::run(&lab()?, args),
+        Command::Crash(args) => crash::run(&lab()?, args),
+        Command::Scale(args) => scale::run(&lab()?, args),
+        Command::Peak(args) => measure::run(args),
     }
 }

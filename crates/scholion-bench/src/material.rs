@@ -33,14 +33,16 @@ impl Material {
         }
     }
 
-    /// Each is anchored on some file.
+    /// A record's summary and body, and the file that it is anchored on.
+    pub(crate) fn record(&self, number: usize) -> (String, &str, &str) {
+        let (subject, body) = &self.messages[number % self.messages.len()];
+        (format!("{subject} {number}"), body, &self.files[number % self.files.len()])
+    }
+
     pub(crate) fn store_records(&self, lab: &Lab, repo: &Path, numbers: Range<usize>) -> Result<()> {
         let line = |number: usize| {
-            let ((subject, body), file) =
-                (&self.messages[number % self.messages.len()], &self.files[number % self.files.len()]);
-            json!({"kind": "decision", "summary": format!("{subject} {number}"), "body": body, "anchors": [file]})
-                .to_string()
-                + "\n"
+            let (summary, body, file) = self.record(number);
+            json!({"kind": "decision", "summary": summary, "body": body, "anchors": [file]}).to_string() + "\n"
         };
         lab.av_with_input(repo, &["record", "--no-task", "--input", "-"], &numbers.map(line).collect::<String>())
             .map(drop)

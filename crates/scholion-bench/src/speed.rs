@@ -1,103 +1,247 @@
 //! Whole-process times, each beside the matching git command in the same run.
 
-use std::path::PathBuf;
-use std::time::Instant;
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::lab::{Lab, Result};
 use crate::material::Material;
+use crate::measure::{Call, median};
+use crate::peer::Peer;
 
-/// Time the commands that agents wait for, beside git
+/// Time the commands and hooks that agents wait for, beside git, with their peak memory
 #[derive(clap::Args)]
 pub(crate) struct Args {
     repo: PathBuf,
-    /// How many records to store for the last measurement; the others have 100
+    /// How many records to store for the second round; the first has 100
     #[arg(long, default_value_t = 100_000)]
     records: usize,
     /// Runs of each command, of which the median is reported
-    #[arg(long, default_value_t = 21)]
-    runs: usize,
+    #[arg(long, default_value_t = 21, value_parser = clap::value_parser!(u16).range(1..))]
+    runs: u16,
+    /// Also time the file hook and the search of this `legendary`, from PyPI's legendary-mcp
+    #[arg(long, value_name = "PATH")]
+    peer: Option<PathBuf>,
 }
 
 const OLD_SESSIONS: usize = 1000;
+/// Of a command that needs a new workspace or clone each time.
+const MOST_HEAVY_RUNS: usize = 5;
+/// Git reads again every file written in the same second as its index, which would slow one side at random.
+const SETTLING: Duration = Duration::from_millis(1100);
 
-type Job<'a> = &'a dyn Fn(usize) -> Result<String>;
+/// Sets a command up. Its argument is a number that no other run has.
+type Job<'a> = &'a dyn Fn(usize) -> Result<Call>;
+
+struct Bench<'a> {
+    lab: &'a Lab,
+    repo: PathBuf,
+    material: Material,
+    runs: usize,
+    counter: Cell<usize>,
+}
 
 pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
-    let repo = &lab.clone_at(&args.repo, "HEAD", "repo")?;
-    let material = Material::of(lab, repo)?;
-    let Material { messages, files } = &material;
-    if args.runs == 0 {
-        return Err("this needs at least one run".into());
-    }
-    // Git reads again every file written in the same second as its index, which would flatter us.
-    std::thread::sleep(std::time::Duration::from_millis(1100));
-    lab.git(repo, &["status"])?;
-
-    let mut report = format!("init: {:.0} ms\n", time(&|_| lab.av(repo, &["init", "--no-wire", "--no-serve"]), 0)?);
-    let goal = |run: usize| format!("--goal={}", messages[run % messages.len()].0);
-    let status: Job<'_> = &|_| lab.git(repo, &["status"]);
-    let context: Job<'_> = &|run| lab.av(repo, &["context", &goal(run)]);
-    let record: Job<'_> = &|run| {
-        lab.av(
-            repo,
-            &["record", "--kind=note", &format!("--summary=Run {run}"), "--anchor", &files[run * 7 % files.len()]],
-        )
-    };
-    let start: Job<'_> = &|run| lab.av(repo, &["--agent=other", "task", "start", &goal(run)]);
-    let worktree: Job<'_> = &|run| lab.git(repo, &["worktree", "add", "--detach", &format!("../worktree-{run}")]);
-    let mut compare = |name: &str, ours: Job<'_>, git_name: &str, git: Job<'_>, runs: usize| -> Result<()> {
-        // In turns, so that a busy moment slows both.
-        let pairs = (0..runs).map(|run| Ok([time(ours, run)?, time(git, run)?])).collect::<Result<Vec<_>>>()?;
-        let [ours, git] = [0, 1].map(|side| median(pairs.iter().map(|pair| pair[side]).collect()));
-        report += &format!("{name}: {ours:.1} ms, {:.1}× {git_name} ({git:.1} ms)\n", ours / git);
-        Ok(())
-    };
-    let hook = |session: usize, event: &str, mut fields: serde_json::Value| {
-        (fields["session_id"], fields["hook_event_name"]) = (json!(format!("session-{session}")), json!(event));
-        lab.av_with_input(repo, &["hook", "claude"], &fields.to_string())
-    };
-    let prompt: Job<'_> = &|run| hook(run, "UserPromptSubmit", json!({"prompt": messages[run % messages.len()].0}));
-    // Each run is another session on another file that has records, so that none is spared by the ledger.
-    let open: Job<'_> = &|run| {
-        let path = repo.join(&files[run * 3 % files.len().min(100)]);
-        hook(run, "PostToolUse", json!({"tool_name": "Read", "tool_input": {"file_path": path}}))
-    };
-    let begin: Job<'_> = &|run| hook(run, "SessionStart", json!({"source": "clear"}));
-
-    material.store_records(lab, repo, 0..100)?;
-    for (name, job) in [("session-start", begin), ("prompt", prompt), ("file-open", open)] {
-        compare(&format!("{name} hook, 100 records"), job, "git status", status, args.runs)?;
-    }
-    compare("context, 100 records", context, "git status", status, args.runs)?;
-    compare("record", record, "git status", status, args.runs)?;
-    compare("task start", start, "git worktree add", worktree, args.runs.min(7))?;
-    for task in lab.av_json(repo, &["task", "list"])?["tasks"].as_array().into_iter().flatten() {
-        lab.av(repo, &["--agent=other", "abandon", task["id"].as_str().unwrap_or("")])?;
-    }
-    material.store_records(lab, repo, 100..args.records.max(101))?;
-    compare(&format!("context, {} records", args.records), context, "git status", status, args.runs)?;
-    (args.runs..OLD_SESSIONS).try_for_each(|session| prompt(session).map(drop))?;
-    for (name, job) in [("session-start", begin), ("prompt", prompt), ("file-open", open)] {
-        compare(
-            &format!("{name} hook, {} records, {OLD_SESSIONS} sessions", args.records),
-            job,
-            "git status",
-            status,
-            args.runs,
-        )?;
+    let repo = lab.clone_at(&args.repo, "HEAD", "repo")?;
+    let bench = Bench { lab, material: Material::of(lab, &repo)?, repo, runs: args.runs.into(), counter: Cell::new(0) };
+    let peer = args.peer.as_ref().map(|program| Peer::set_up(lab, program, &args.repo)).transpose()?;
+    let mut report = bench.init(&args.repo)?;
+    bench.av(&["init", "--no-wire", "--no-serve"]).output(lab)?;
+    for numbers in [0..100, 100..args.records.max(101)] {
+        report += &format!("\n{} records", numbers.end);
+        bench.material.store_records(lab, &bench.repo, numbers.clone())?;
+        if numbers.start > 0 {
+            report += &format!(", {OLD_SESSIONS} old sessions");
+            (0..OLD_SESSIONS).try_for_each(|_| bench.prompt(bench.next()).output(lab).map(drop))?;
+        }
+        report += &format!("\n{}{}{}", bench.memory()?, bench.tasks()?, bench.hooks()?);
+        if let Some(peer) = &peer {
+            peer.store_records(lab, &bench.material, numbers)?;
+            report += &bench.beside(peer)?;
+        }
     }
     Ok(report)
 }
 
-pub(crate) fn time(job: Job<'_>, run: usize) -> Result<f64> {
-    let started = Instant::now();
-    job(run)?;
-    Ok(started.elapsed().as_secs_f64() * 1000.0)
-}
+impl Bench<'_> {
+    fn init(&self, source: &Path) -> Result<String> {
+        let init = |run| {
+            let clone = self.lab.clone_at(source, "HEAD", &format!("init-{run}"))?;
+            Ok(Call::new(self.lab.program(), &clone, &["init", "--no-wire", "--no-serve"]))
+        };
+        let clone = |run| Ok(self.git(&["clone", "-q", "--shared", ".", &format!("../clone-{run}")]));
+        self.compare("init", &init, "git clone --shared", &clone, self.runs.min(3))
+    }
 
-pub(crate) fn median(mut times: Vec<f64>) -> f64 {
-    times.sort_by(f64::total_cmp);
-    times[times.len() / 2]
+    fn memory(&self) -> Result<String> {
+        self.settle(&self.repo)?;
+        let record = |run| {
+            Ok(self.av(&["record", "--kind=note", &format!("--summary=Run {run}"), "--anchor", self.file(run * 7)]))
+        };
+        Ok(self.beside_status("record", &record)?
+            + &self
+                .beside_status("context", &|run| Ok(self.av(&["context", &format!("--goal={}", self.subject(run))])))?
+            + &self.beside_status("search", &|run| Ok(self.search(run)))?)
+    }
+
+    fn tasks(&self) -> Result<String> {
+        let (lab, few) = (self.lab, self.runs.min(MOST_HEAVY_RUNS));
+        let start =
+            |run| Ok(self.av(&["--json", "--agent=other", "task", "start", &format!("--goal={}", self.subject(run))]));
+        let add = |run| Ok(self.git(&["worktree", "add", "--detach", &format!("../worktree-{run}")]));
+        let mut report = self.compare("task start", &start, "git worktree add", &add, few)?;
+
+        let new_task = |run| -> Result<PathBuf> {
+            let started: Value = serde_json::from_str(&start(run)?.output(lab)?)?;
+            let workspace = PathBuf::from(started["task"]["workspace"].as_str().ok_or("the task has no workspace")?);
+            self.settle(&workspace).map(|()| workspace)
+        };
+        let run = self.next();
+        let (workspace, worktree) = (new_task(run)?, self.repo.with_file_name(format!("worktree-{run}")));
+        add(run)?.output(lab).and_then(|_| self.settle(&worktree))?;
+        let in_task =
+            |workspace: &Path, args: &[&str]| Call::new(lab.program(), workspace, &[&["--agent=other"], args].concat());
+        let commit =
+            |run| self.edit(&worktree, 0, run).map(|()| Call::new("git", &worktree, &["commit", "-qam", "Edit"]));
+        let checkpoint = |run| self.edit(&workspace, 0, run).map(|()| in_task(&workspace, &["checkpoint"]));
+        report += &self.compare("checkpoint", &checkpoint, "git commit -a", &commit, self.runs)?;
+        let handoff = |run| {
+            in_task(&workspace, &["claim", "--force"]).output(lab)?;
+            self.edit(&workspace, 0, run).map(|()| in_task(&workspace, &["handoff", "--remaining=More"]))
+        };
+        report += &self.compare("handoff", &handoff, "git commit -a", &commit, self.runs)?;
+        self.abandon_all()?;
+
+        let merge = |run| {
+            let workspace = new_task(run)?;
+            self.edit(&workspace, run, run)?;
+            in_task(&workspace, &["submit", "--record=note: Timed"]).output(lab)?;
+            lab.av(&workspace, &["review", "--approve"])?;
+            Ok(self.av(&["merge", &workspace.file_name().unwrap_or_default().to_string_lossy()]))
+        };
+        // Our merge removes the workspace too.
+        let git_merge = |run| {
+            let worktree = self.repo.with_file_name(format!("worktree-{run}"));
+            add(run)?.output(lab).and_then(|_| self.edit(&worktree, run, run)).and_then(|()| self.settle(&worktree))?;
+            let commit = lab
+                .git(&worktree, &["commit", "-qam", "Edit"])
+                .and_then(|_| lab.git(&worktree, &["rev-parse", "HEAD"]))?;
+            let script =
+                format!("git merge -q --no-ff --no-edit {} && git worktree remove ../worktree-{run}", commit.trim());
+            Ok(Call::new("sh", &self.repo, &["-c", &script]))
+        };
+        Ok(report + &self.compare("merge", &merge, "git merge and worktree remove", &git_merge, few)?)
+    }
+
+    /// With no task, and with a dead end whose diff the edit hooks have to look out for.
+    fn hooks(&self) -> Result<String> {
+        self.edit(&self.repo, 1, self.next())?;
+        self.av(&["record", "--kind=attempt", "--summary=It failed", "--keep-diff"]).output(self.lab)?;
+        self.git(&["checkout", "-q", "."]).output(self.lab).and_then(|_| self.settle(&self.repo))?;
+        let tool = |run, event, name: &str| {
+            let input = json!({"file_path": self.repo.join(self.file(run)), "command": "make test"});
+            Ok(self.hook(run, event, json!({"tool_name": name, "tool_input": input, "tool_response": "1 test failed"})))
+        };
+        let hooks: [(&str, Job<'_>); 9] = [
+            ("session start", &|run| Ok(self.hook(run, "SessionStart", json!({"source": "clear"})))),
+            ("prompt", &|run| Ok(self.prompt(run))),
+            ("file open", &|run| Ok(self.open(run))),
+            ("before an edit", &|run| tool(run, "PreToolUse", "Edit")),
+            ("after an edit", &|run| tool(run, "PostToolUse", "Edit")),
+            ("after a command", &|run| tool(run, "PostToolUse", "Bash")),
+            ("stop", &|run| Ok(self.hook(run, "Stop", json!({})))),
+            ("compaction", &|run| Ok(self.hook(run, "PreCompact", json!({})))),
+            ("session end", &|run| Ok(self.hook(run, "SessionEnd", json!({})))),
+        ];
+        hooks.into_iter().map(|(name, job)| self.beside_status(&format!("hook, {name}"), job)).collect()
+    }
+
+    fn beside(&self, peer: &Peer) -> Result<String> {
+        let open = |run| Ok(peer.open(self.opened(run), run));
+        let search = |run| Ok(peer.search(self.subject(run)));
+        let runs = self.runs.min(MOST_HEAVY_RUNS);
+        Ok(self.compare("hook, file open", &|run| Ok(self.open(run)), "legendary surface", &open, runs)?
+            + &self.compare("search", &|run| Ok(self.search(run)), "legendary search", &search, runs)?)
+    }
+
+    fn beside_status(&self, name: &str, job: Job<'_>) -> Result<String> {
+        self.compare(name, job, "git status", &|_| Ok(self.git(&["status"])), self.runs)
+    }
+
+    /// In turns, so that a busy moment slows both.
+    fn compare(&self, name: &str, ours: Job<'_>, other_name: &str, other: Job<'_>, runs: usize) -> Result<String> {
+        let time = |job: Job<'_>| job(self.next())?.milliseconds(self.lab);
+        let pairs = (0..runs).map(|_| Ok([time(ours)?, time(other)?])).collect::<Result<Vec<_>>>()?;
+        let [our_time, other_time] = [0, 1].map(|side| median(pairs.iter().map(|pair| pair[side]).collect()));
+        let [our_peak, other_peak] = [ours, other].map(|job| job(self.next())?.megabytes(self.lab));
+        let (ratio, our_peak, other_peak) = (our_time / other_time, our_peak?, other_peak?);
+        Ok(format!(
+            "{name}: {our_time:.1} ms, {our_peak:.0} MB; {ratio:.2}× {other_name} ({other_time:.1} ms, {other_peak:.0} MB)\n"
+        ))
+    }
+
+    fn abandon_all(&self) -> Result<()> {
+        let tasks = self.lab.av_json(&self.repo, &["task", "list"])?;
+        let mut ids = tasks["tasks"].as_array().into_iter().flatten().filter_map(|task| task["id"].as_str());
+        ids.try_for_each(|id| self.av(&["abandon", "--force", id]).output(self.lab).map(drop))
+    }
+
+    fn settle(&self, checkout: &Path) -> Result<()> {
+        std::thread::sleep(SETTLING);
+        self.lab.git(checkout, &["status"]).map(drop)
+    }
+
+    fn edit(&self, checkout: &Path, file: usize, run: usize) -> Result<()> {
+        let path = checkout.join(self.file(file));
+        Ok(std::fs::write(&path, [std::fs::read(&path)?, format!("edited_in_run_{run}();\n").into_bytes()].concat())?)
+    }
+
+    fn next(&self) -> usize {
+        self.counter.replace(self.counter.get() + 1)
+    }
+
+    fn av(&self, args: &[&str]) -> Call {
+        Call::new(self.lab.program(), &self.repo, args)
+    }
+
+    fn git(&self, args: &[&str]) -> Call {
+        Call::new("git", &self.repo, args)
+    }
+
+    fn search(&self, run: usize) -> Call {
+        self.av(&["search", "--", self.subject(run)])
+    }
+
+    /// Each run is another session, so that none is spared by the ledger.
+    fn hook(&self, run: usize, event: &str, mut fields: Value) -> Call {
+        (fields["session_id"], fields["hook_event_name"]) = (json!(format!("session-{run}")), json!(event));
+        self.av(&["hook", "claude"]).given(fields)
+    }
+
+    fn prompt(&self, run: usize) -> Call {
+        self.hook(run, "UserPromptSubmit", json!({"prompt": self.subject(run)}))
+    }
+
+    fn open(&self, run: usize) -> Call {
+        self.hook(
+            run,
+            "PostToolUse",
+            json!({"tool_name": "Read", "tool_input": {"file_path": self.repo.join(self.opened(run))}}),
+        )
+    }
+
+    /// A file that has records in both rounds.
+    fn opened(&self, run: usize) -> &str {
+        self.file(run * 3 % 100)
+    }
+
+    fn file(&self, number: usize) -> &str {
+        &self.material.files[number % self.material.files.len()]
+    }
+
+    fn subject(&self, number: usize) -> &str {
+        &self.material.messages[number % self.material.messages.len()].0
+    }
 }

@@ -27,6 +27,9 @@ const INHERITED: &[&str] = &[
     "GIT_ICASE_PATHSPECS",
 ];
 
+/// Killed half way, these would leave a lock file for the user to remove, so no signal to our group reaches them.
+const SHELTERED: &[&str] = &["config", "read-tree", "status", "update-index", "update-ref", "worktree"];
+
 pub(crate) struct Git {
     command: Command,
     name: &'static str,
@@ -53,7 +56,18 @@ impl Git {
         }
         command.env("LC_ALL", "C").env("GIT_TERMINAL_PROMPT", "0");
         let name = words.split(' ').find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or(words);
+        if SHELTERED.contains(&name) {
+            command.process_group(0);
+        }
         Self { command, name, input: None, inherited: None, patience: None }
+    }
+
+    /// Several commands that no kill of ours can come between. `script` is run by `sh`, with the arguments that follow.
+    pub(crate) fn script(dir: &Path, name: &'static str, script: &str, lock: &FileLock) -> Self {
+        let git = Self::new(dir, "-c")
+            .arg(format!("alias.scholion-script=!steps() {{ {script}; }}; steps"))
+            .arg("scholion-script");
+        Self { name, ..git.outliving_us(lock) }
     }
 
     pub(crate) fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {

@@ -5,6 +5,7 @@
 //! so jj never imports the repo's history.
 
 use std::fs;
+use std::panic::AssertUnwindSafe;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -28,7 +29,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// Rewrites the task's change, whose id is the task's own, and returns the new commit.
 pub(crate) fn record(folder: &Path, task_id: &str, checkout: &Checkout, change: &Change<'_>) -> Result<String> {
     prepare_side_folder(&folder.join("git"), checkout, change.parent)?;
-    pollster::block_on(rewrite(folder, task_id, checkout, change))
+    let attempt = AssertUnwindSafe(|| pollster::block_on(rewrite(folder, task_id, checkout, change)));
+    std::panic::catch_unwind(attempt).unwrap_or_else(|_| Err("jj panicked".into()))
 }
 
 async fn rewrite(folder: &Path, task_id: &str, checkout: &Checkout, change: &Change<'_>) -> Result<String> {
@@ -40,6 +42,15 @@ async fn rewrite(folder: &Path, task_id: &str, checkout: &Checkout, change: &Cha
         None => open_repo(&settings, &repo_path).await?,
     };
     let previous = repo.view().get_wc_commit_id(WorkspaceName::DEFAULT).cloned();
+    // A kill just after `attach` leaves jj's own empty change there, and attaching over that panics.
+    if previous
+        .as_ref()
+        .map(|id| repo.store().get_commit(id))
+        .transpose()?
+        .is_some_and(|commit| commit.change_id().hex() != task_id)
+    {
+        return Err("the store holds another change".into());
+    }
     let mut workspace = loaded;
     if change.is_workspace && workspace.is_none() {
         let attached;

@@ -28,7 +28,7 @@ pub use memory_ref::{MEMORY_REF, MemoryRef};
 pub use merge::Merged;
 pub use objects::{Blob, FileChange, TreeEntry};
 pub use remote::{Addition, Remote};
-pub use snapshot::Snapshot;
+pub use snapshot::{Head, Snapshot};
 pub use status::Status;
 pub use task_store::{Change, TaskStore, task_ref};
 pub use worktree::SPOOL;

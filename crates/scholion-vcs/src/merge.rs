@@ -51,15 +51,6 @@ impl Checkout {
         self.git(words).arg(tree).args(parents.iter().flat_map(|parent| ["-p", parent])).input(message)
     }
 
-    /// Moves `HEAD`, and its branch if it has one, to `commit` after the files have become `tree`.
-    pub fn advance_head(&self, commit: &str, tree: &str, agent: &str) -> Result<()> {
-        // What the agent had staged stays staged where git can carry it over.
-        if self.git("read-tree -m -i HEAD").arg(commit).run().is_err() {
-            self.git("read-tree --reset -i").arg(tree).run()?;
-        }
-        self.git("update-ref -m scholion HEAD").arg(commit).acting_as(agent).run()
-    }
-
     /// What git is in the middle of here, if anything.
     pub fn operation_in_progress(&self) -> Option<&'static str> {
         let marks = [

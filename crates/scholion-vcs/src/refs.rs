@@ -72,10 +72,4 @@ impl Checkout {
         Ok(ancestor == of
             || self.git("merge-base --is-ancestor --end-of-options").args([ancestor, of]).output()?.code == Some(0))
     }
-
-    /// Detaches `HEAD` at `commit` and resets the index to it. The files stay as they are.
-    pub fn move_head(&self, commit: &str, agent: &str) -> Result<()> {
-        self.git("update-ref --no-deref -m scholion HEAD").arg(commit).acting_as(agent).run()?;
-        self.git("reset -q --mixed").acting_as(agent).run()
-    }
 }

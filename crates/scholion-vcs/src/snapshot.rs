@@ -8,7 +8,7 @@ use scholion_model::{Code, Error, IoContext, Result, text};
 use tempfile::TempDir;
 
 use crate::git::{Git, entries, lossy};
-use crate::{Checkout, Status};
+use crate::{Checkout, Status, TaskStore};
 
 pub struct Snapshot {
     pub tree: String,
@@ -38,9 +38,20 @@ impl Checkout {
     }
 }
 
+/// Where `HEAD` goes when the files are switched.
+pub enum Head<'a> {
+    Stays,
+    /// To this commit, with its branch if it has one. What was staged stays so where git can carry it over.
+    Advances(&'a str),
+    /// To this commit, with the index reset to it.
+    Detaches(&'a str),
+}
+
 impl Snapshot {
     /// Makes the files match `tree`. Refuses to overwrite anything that this snapshot does not hold.
-    pub fn switch_files_to(self, tree: &str) -> Result<()> {
+    ///
+    /// Git finishes even if this process is killed: files without their `HEAD` would read as the agent's edits.
+    pub fn switch_to(self, tree: &str, head: Head<'_>, agent: &str, lock: &TaskStore) -> Result<()> {
         let listed = self.git("diff-tree -r -z --no-renames --name-status").args([&self.tree, tree]).bytes()?;
         let fields: Vec<&[u8]> = entries(&listed).collect();
         let paths =
@@ -53,7 +64,19 @@ impl Snapshot {
             return Err(Error::new(Code::Conflict, message, "move them aside, then run the command again"));
         }
         self.git("update-index -q --refresh").output()?;
-        self.git("read-tree -m -u --no-recurse-submodules").args([&self.tree, tree]).run()
+        let (then, commit) = match head {
+            Head::Stays => ("true", ""),
+            Head::Advances(commit) => (
+                r#"{ git read-tree -m -i HEAD "$4" 2>/dev/null || git read-tree --reset -i "$3"; } && git update-ref -m scholion HEAD "$4""#,
+                commit,
+            ),
+            Head::Detaches(commit) => {
+                (r#"git update-ref --no-deref -m scholion HEAD "$4" && git reset -q --mixed"#, commit)
+            }
+        };
+        let script = format!(r#"GIT_INDEX_FILE="$1" git read-tree -m -u --no-recurse-submodules "$2" "$3" && {then}"#);
+        let git = Git::script(&self.checkout.root, "read-tree", &script, &lock.lock);
+        git.arg(self.index()).args([&self.tree, tree, commit]).acting_as(agent).run()
     }
 
     fn index(&self) -> PathBuf {

@@ -11,7 +11,7 @@ use crate::{Checkout, FileLock, jj};
 pub struct TaskStore {
     folder: PathBuf,
     task_id: String,
-    _lock: FileLock,
+    pub lock: FileLock,
 }
 
 /// One version of a task's change.
@@ -27,7 +27,7 @@ pub struct Change<'a> {
 impl TaskStore {
     pub fn lock(home: &Path, task_id: &str) -> Result<Self> {
         let lock = FileLock::acquire(&home.join("locks").join(task_id))?;
-        Ok(Self { folder: home.join("jj").join(task_id), task_id: task_id.to_owned(), _lock: lock })
+        Ok(Self { folder: home.join("jj").join(task_id), task_id: task_id.to_owned(), lock })
     }
 
     /// Records a checkpoint and returns its commit.

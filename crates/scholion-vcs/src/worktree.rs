@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use scholion_model::{Code, Error, IoContext, Result};
 
-use crate::Checkout;
 use crate::git::{entries, lossy};
 use crate::status::to_path;
+use crate::{Checkout, FileLock};
 
 /// Holds the task's id. It lives in the worktree's git folder, where `git clean` cannot reach it.
 const MARKER: &str = "scholion-task";
@@ -50,12 +50,12 @@ impl Checkout {
     }
 
     /// Registers a worktree at `path`, with no files yet. Git cannot do two of these at once in one repo.
-    pub fn add_worktree(&self, path: &Path, commit: &str, task_id: &str) -> Result<Checkout> {
+    pub fn add_worktree(&self, path: &Path, commit: &str, task_id: &str, lock: &FileLock) -> Result<Checkout> {
         if is_unfinished_worktree(path, task_id) {
             fs::remove_dir_all(path).doing("remove", path)?;
         }
         // Forced twice: git may still list, and even lock, a worktree that was deleted by hand.
-        self.git("worktree add -q -f -f --detach --no-checkout").arg(path).arg(commit).run()?;
+        self.git("worktree add -q -f -f --detach --no-checkout").arg(path).arg(commit).outliving_us(lock).run()?;
         let worktree = Self::at(path).ok_or_else(|| {
             Error::new(Code::GitFailed, format!("git made no worktree at {}", path.display()), "check AV_WS_ROOT")
         })?;
@@ -64,8 +64,8 @@ impl Checkout {
     }
 
     /// Fills a worktree that [`Self::add_worktree`] made.
-    pub fn check_out_files(&self) -> Result<()> {
-        self.git("-c checkout.workers=0 read-tree --reset -u --no-recurse-submodules HEAD").run()
+    pub fn check_out_files(&self, lock: &FileLock) -> Result<()> {
+        self.git("-c checkout.workers=0 read-tree --reset -u --no-recurse-submodules HEAD").outliving_us(lock).run()
     }
 
     /// Runs the user's `post-checkout` hook, as `git worktree add` would.
@@ -101,8 +101,10 @@ impl Checkout {
     }
 
     /// Deletes the worktree at `path` with whatever is in it, or only git's note of it if the folder is gone.
-    pub fn remove_worktree(&self, path: &Path) -> Result<()> {
-        let output = self.git("worktree remove -f -f").arg(path).output()?;
+    ///
+    /// Git finishes, holding `lock`, even if this process is killed: half a workspace would read as deletions.
+    pub fn remove_worktree(&self, path: &Path, lock: &FileLock) -> Result<()> {
+        let output = self.git("worktree remove -f -f").arg(path).outliving_us(lock).output()?;
         if output.code != Some(0) && path.exists() { Err(output.error()) } else { Ok(()) }
     }
 

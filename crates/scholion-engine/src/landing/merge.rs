@@ -88,7 +88,7 @@ impl Engine {
             let commit = local.home.commit(&merged.tree, &[&tip], &message::of_task(&task), self.agent())?;
             if let Some(command) = local.config.check.as_ref().filter(|_| checked_tree.as_ref() != Some(&merged.tree)) {
                 drop(lock);
-                self.run_merge_check(local, &task, &checkpoint, &commit, command)?;
+                self.run_merge_check(local, &task, &checkpoint, &commit, command, branches)?;
                 checked_tree = Some(merged.tree);
             } else if local
                 .check_for_secrets(&commit)
@@ -147,8 +147,9 @@ impl Engine {
         checkpoint: &Checkpoint,
         commit: &str,
         command: &str,
+        branches: &FileLock,
     ) -> Result<()> {
-        let run = self.in_scratch_worktree(local, commit, |worktree| {
+        let run = self.in_scratch_worktree(local, commit, branches, |worktree| {
             self.provision(local, worktree);
             Run::in_shell(command, &worktree.root)
         })?;

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use scholion_model::{Checkpoint, Code, Conflicts, Error, EventKind, Result, Step, Task, TaskState, short, text};
 use scholion_pack::Pack;
+use scholion_vcs::Head;
 use serde::{Deserialize, Serialize};
 
 use super::marker_count;
@@ -41,8 +42,7 @@ impl Engine {
         if changed {
             let merged = site.checkout.merge(&before.base, &before.commit, &tip)?;
             let head = self.synced_head(&site, &before, &trunk, &tip)?;
-            snapshot.switch_files_to(&merged.tree)?;
-            site.checkout.advance_head(&head, &merged.tree, self.agent())?;
+            snapshot.switch_to(&merged.tree, Head::Advances(&head), self.agent(), &lock)?;
             let disk = Files::on_disk(&site.checkout, None);
             let unmarked = merged
                 .conflicts

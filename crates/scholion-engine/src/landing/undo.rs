@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use scholion_model::{Checkpoint, Code, Error, EventKind, Result, Step, Task, short, text};
-use scholion_vcs::{Change, FileLock, TaskStore};
+use scholion_vcs::{Change, FileLock, Head, TaskStore};
 use serde::{Deserialize, Serialize};
 
 use super::{TRIES, kept_moving, message};
@@ -124,8 +124,7 @@ impl Engine {
             let mut site = Site::new(local.repo.clone(), Some(task.clone()), workspace, status);
             let (now, snapshot) = self.save_now(lock, &mut site, "before undo")?;
             tree = home.merge(&last.base, &now.commit, &before)?.tree;
-            snapshot.switch_files_to(&tree)?;
-            site.checkout.move_head(commit, self.agent())?;
+            snapshot.switch_to(&tree, Head::Detaches(commit), self.agent(), lock)?;
         }
         let change =
             Change { parent: commit, tree: &tree, description: &task.title, agent: self.agent(), is_workspace: false };

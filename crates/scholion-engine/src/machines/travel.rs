@@ -2,7 +2,7 @@
 
 use scholion_model::{Checkpoint, Code, Error, EventKind, Repo, Result, Task, short};
 use scholion_store::Seat;
-use scholion_vcs::{Change, Checkout, TaskStore, task_ref};
+use scholion_vcs::{Change, Checkout, Head, TaskStore, task_ref};
 
 use super::{check_for_secrets, upstream};
 use crate::config::Local;
@@ -122,8 +122,7 @@ impl Engine {
                 let name = lock.set_aside(workspace, &change)?;
                 self.warn(format!("task {} has moved on elsewhere; the edits that were in its workspace here are kept: git show {name}", task.slug));
             }
-            snapshot.switch_files_to(&newest.tree)?;
-            workspace.move_head(&newest.head, self.agent())?;
+            snapshot.switch_to(&newest.tree, Head::Detaches(&newest.head), self.agent(), lock)?;
             workspace.track_ignored(&newest.tree)?;
         }
         self.note_arrival(task, workspace, newest.or(here).as_ref())

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use scholion_code::fingerprint_bytes;
 use scholion_model::{Checkpoint, Error, EventKind, Result, Step, Task, is_hex, text};
-use scholion_vcs::{Change, Snapshot, Status, TaskStore};
+use scholion_vcs::{Change, Head, Snapshot, Status, TaskStore};
 use serde::{Deserialize, Serialize};
 
 use crate::place::Place;
@@ -70,10 +70,11 @@ impl Engine {
         let (saved, snapshot) = self.save_now(&lock, &mut site, "before restore")?;
         // A claim waits for the task's lock before it reads the files.
         self.check_owner(&self.reload(&task)?, Step::Write)?;
-        snapshot.switch_files_to(&restored.tree)?;
-        if restored.base != saved.base && !task.here {
-            // Older files on a newer base would read as undoing trunk's commits.
-            site.checkout.move_head(&restored.head, self.agent())?;
+        // Older files on a newer base would read as undoing trunk's commits.
+        let goes_back = restored.base != saved.base && !task.here;
+        let head = if goes_back { Head::Detaches(&restored.head) } else { Head::Stays };
+        snapshot.switch_to(&restored.tree, head, self.agent(), &lock)?;
+        if goes_back {
             site.task = Some(self.update_task(&task, |task| {
                 task.base = Some(restored.base.clone());
                 task.conflicts.iter_mut().for_each(|conflicts| conflicts.is_synced = conflicts.to == restored.base);

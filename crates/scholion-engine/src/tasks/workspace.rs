@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use scholion_model::{Checkpoint, Error, IoContext, Repo, Result, Task, text};
 use scholion_store::WorkspaceRow;
-use scholion_vcs::{Checkout, FileLock, Status, TaskStore};
+use scholion_vcs::{Checkout, FileLock, Head, Status, TaskStore};
 
 use crate::config::Local;
 use crate::machines::require_commit;
@@ -92,12 +92,13 @@ impl Engine {
         fs::create_dir_all(parent).doing("create", parent)?;
         let workspace = {
             let _worktrees = self.lock_worktrees(&repo.id)?;
-            home.add_worktree(&path, &head, &task.id)?
+            home.add_worktree(&path, &head, &task.id, &lock.lock)?
         };
         let site = Site::new(repo.clone(), Some(task.clone()), workspace.clone(), Status::clean(&head));
         self.fill_workspace(lock, &site, task, last.as_ref()).inspect_err(|_| {
             // Best effort: the error that matters is the first.
-            let _ = self.lock_worktrees(&repo.id).and_then(|_worktrees| home.remove_worktree(&workspace.root));
+            let _ =
+                self.lock_worktrees(&repo.id).and_then(|_worktrees| home.remove_worktree(&workspace.root, &lock.lock));
             if last.is_none() {
                 let _ = lock.delete_ref(home);
                 lock.discard();
@@ -144,10 +145,15 @@ impl Engine {
 
     fn fill_workspace(&self, lock: &TaskStore, site: &Site, task: &Task, last: Option<&Checkpoint>) -> Result<()> {
         let workspace = &site.checkout;
-        workspace.check_out_files()?;
+        workspace.check_out_files(&lock.lock)?;
         let mut tree = workspace.tree_of(site.head()?)?;
         if let Some(last) = last.filter(|last| Some(&last.head) == site.status.head.as_ref() && last.tree != tree) {
-            workspace.snapshot(&site.status, &self.scratch())?.switch_files_to(&last.tree)?;
+            workspace.snapshot(&site.status, &self.scratch())?.switch_to(
+                &last.tree,
+                Head::Stays,
+                self.agent(),
+                lock,
+            )?;
             workspace.track_ignored(&last.tree)?;
             tree.clone_from(&last.tree);
         }
@@ -202,7 +208,9 @@ impl Engine {
             // Whatever else is at that path now is not ours to delete.
             if workspace.is_some() || !path.exists() {
                 let _worktrees = self.lock_worktrees(&task.repo_id)?;
-                workspace.map_or_else(|| home.clone(), |workspace| workspace.main()).remove_worktree(path)?;
+                workspace
+                    .map_or_else(|| home.clone(), |workspace| workspace.main())
+                    .remove_worktree(path, &lock.lock)?;
             }
         }
         lock.discard();
@@ -214,21 +222,22 @@ impl Engine {
         self.caller.folder.as_ref().filter(|folder| !folder.exists()).map(|_| home.root.display().to_string())
     }
 
-    /// Runs `work` in a worktree at `commit` that is removed afterwards. The caller holds the lock on the repo's branches.
+    /// Runs `work` in a worktree at `commit` that is removed afterwards.
     pub(crate) fn in_scratch_worktree<T>(
         &self,
         local: &Local,
         commit: &str,
+        branches: &FileLock,
         work: impl FnOnce(&Checkout) -> Result<T>,
     ) -> Result<T> {
         let path = self.settings.home.join("checks").join(&local.repo.id);
         // It is never marked as finished, so one that a killed process left is cleared here.
         let worktree = self
             .lock_worktrees(&local.repo.id)
-            .and_then(|_worktrees| local.home.add_worktree(&path, commit, "check"))?;
-        let result = worktree.check_out_files().and_then(|()| work(&worktree));
+            .and_then(|_worktrees| local.home.add_worktree(&path, commit, "check", branches))?;
+        let result = worktree.check_out_files(branches).and_then(|()| work(&worktree));
         let _worktrees = self.lock_worktrees(&local.repo.id)?;
-        local.home.remove_worktree(&path)?;
+        local.home.remove_worktree(&path, branches)?;
         result
     }
 
