@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
+use schemars::{JsonSchema, Schema};
 use scholion_model::{Checkpoint, Code, Error, IoContext, Repo, Result, text};
 use scholion_vcs::{Blob, Checkout};
 use serde::{Deserialize, Serialize, de::IgnoredAny};
@@ -14,28 +15,37 @@ use crate::process::Run;
 
 const FILE: &str = ".scholion.toml";
 
-#[derive(Debug, Default, Deserialize)]
+/// The comments below are the reference.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct Config {
+    /// The branch that tasks start from and land on. Default: detected.
     trunk: Option<String>,
-    /// Ignored files to copy into each new workspace.
+    /// Globs of ignored files to copy into each new workspace, such as `[".env"]`. They are never committed.
     pub(crate) copy: Vec<String>,
+    /// A command to run in each new workspace, once `av trust` has approved it.
     pub(crate) setup: Option<String>,
-    /// Must pass on the merged tree before trunk moves.
+    /// A command that must pass on the merged tree before trunk moves, once `av trust` has approved it.
     pub(crate) check: Option<String>,
+    /// `forge` keeps `next` from offering merges. Default: `local`.
     pub(crate) merge: MergeOn,
     /// Globs of the files that may be pushed although they seem to hold a secret.
     pub(crate) allow_secrets: Vec<String>,
     #[serde(flatten)]
+    #[schemars(skip)]
     unknown: BTreeMap<String, IgnoredAny>,
 }
 
-#[derive(Debug, Default, PartialEq, Deserialize)]
+#[derive(Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum MergeOn {
     #[default]
     Local,
     Forge,
+}
+
+pub fn repo_config_schema() -> Schema {
+    schemars::schema_for!(Config)
 }
 
 /// A repo as this machine has it.

@@ -41,7 +41,7 @@ use std::path::{Path, PathBuf};
 use scholion_model::{Error, IoContext, Result, Role, Writer, text};
 use scholion_store::{Access, Store};
 
-pub use config::TrustReply;
+pub use config::{TrustReply, repo_config_schema};
 pub use describe::describe_changes;
 pub use gc::{GcReply, GcRequest};
 pub use health::{Finding, check_git};

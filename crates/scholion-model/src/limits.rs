@@ -13,6 +13,7 @@ pub const KEPT_DIFF_BYTES: usize = 256 << 10;
 pub const ANCHORS: usize = 64;
 pub const INPUT_BYTES: usize = 256 << 20;
 pub const INPUT_DEPTH: usize = 64;
+pub const INPUT_VALUES: usize = 1_000_000;
 pub const REQUEST_BYTES: usize = 8 << 20;
 pub const BUDGET: RangeInclusive<usize> = 100..=200_000;
 pub const PACK_BUDGET: usize = 800;
@@ -44,4 +45,38 @@ pub fn check_budget(budget: usize) -> Result<usize> {
         return Err(Error::new(Code::LimitExceeded, message, "pass --budget 800, or leave it out"));
     }
     Ok(budget)
+}
+
+/// Before any of it is parsed, since a parsed value takes many times the memory of its text.
+pub fn check_json(text: &str) -> Result<()> {
+    // In objects, and the values in the outermost one that is open.
+    let (mut objects, mut values) = (0_usize, 0_usize);
+    let (mut depth, mut in_string, mut is_escaped) = (0_usize, false, false);
+    for byte in text.bytes() {
+        match byte {
+            _ if is_escaped => is_escaped = false,
+            b'\\' if in_string => is_escaped = true,
+            b'"' => in_string = !in_string,
+            _ if in_string => {}
+            b'[' | b'{' => (depth, objects) = (depth + 1, objects + usize::from(byte == b'{')),
+            b']' | b'}' => {
+                (depth, objects) = (depth.saturating_sub(1), objects.saturating_sub(usize::from(byte == b'}')))
+            }
+            b',' => values += 1,
+            _ => {}
+        }
+        if objects == 0 {
+            values = 0;
+        } else if values > INPUT_VALUES {
+            return Err(exceeded(
+                "the number of values in one object",
+                "1,000,000",
+                "a record has at most 64 anchors; send many records in parts",
+            ));
+        }
+        if depth > INPUT_DEPTH {
+            return Err(exceeded("the input's nesting", "64 levels", "a record is a flat object"));
+        }
+    }
+    Ok(())
 }

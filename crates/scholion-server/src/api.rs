@@ -175,7 +175,9 @@ async fn events(State(settings): Shared, headers: HeaderMap, query: Result<Query
 async fn read_object(body: Body) -> Result<Value> {
     let bytes = to_bytes(body, limits::REQUEST_BYTES).await.map_err(|_| too_large())?;
     let hint = "send one JSON object; /v1/openapi.json lists its keys";
-    match text::decode(&bytes).as_deref().map(str::trim) {
+    let source = text::decode(&bytes);
+    source.iter().try_for_each(|source| limits::check_json(source))?;
+    match source.as_deref().map(str::trim) {
         Some("") => Ok(Value::Object(Map::new())),
         source => match serde_json::from_str(source.unwrap_or("")) {
             Ok(fields @ Value::Object(_)) => Ok(fields),

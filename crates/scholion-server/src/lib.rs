@@ -16,7 +16,7 @@ use scholion_model::{Error, Result};
 pub use client::Client;
 pub use daemon::{Daemon, Running};
 pub use http::{ServeOptions, serve};
-pub use mcp::{ToolSet, harmless_tools, serve_stdio};
+pub use mcp::{ToolSet, harmless_tools, serve_stdio, tool_definitions};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 

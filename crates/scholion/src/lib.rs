@@ -4,7 +4,9 @@ mod cli;
 mod commands;
 mod hook;
 mod identity;
+mod input;
 mod output;
+mod reference;
 mod settings;
 mod wiring;
 

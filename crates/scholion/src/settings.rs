@@ -2,27 +2,43 @@
 
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
 use scholion_engine::{EmbedSettings, Settings};
 use scholion_model::{Error, IoContext, Result, text};
 use scholion_server::ServeOptions;
 use serde::Deserialize;
 
 /// `config.toml` in the platform's config folder. Some clients strip the environment, so each variable has a key.
-#[derive(Default, Deserialize)]
+///
+/// The comments below are the reference.
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct File {
+pub(crate) struct File {
+    /// Where the store and the index are, with mode 0700. Default: `scholion` in the platform's data folder.
     home: Option<String>,
+    /// A task's workspace is `<ws_root>/<repo>/<slug>`. Default: `~/ws`.
     ws_root: Option<String>,
+    /// How long an owner keeps a task without writing. Default: 1800.
     lease_secs: Option<u32>,
+    /// How long the best fit has a job to itself. Default: 600.
     reserve_secs: Option<u32>,
+    /// The server's address. Default: `127.0.0.1:7420`.
     listen: Option<String>,
+    /// What the CLI shows to a server, and what a server asks for if its store has no tokens.
     token: Option<String>,
+    /// A server for the CLI to call instead of its own engine.
     url: Option<String>,
+    /// Whether an agent that stops is asked, once, to record why it changed what it did. Default: true.
     stop_reminder: Option<bool>,
+    /// A PostgreSQL database to share with other machines, instead of SQLite.
     database_url: Option<String>,
+    /// The git remote through which code travels when there is a `database_url`, or `none`. Default: `origin`.
     remote: Option<String>,
+    /// An OpenAI-compatible embeddings endpoint, which turns search by meaning on.
     embed_url: Option<String>,
+    /// The key for `embed_url`.
     embed_api_key: Option<String>,
+    /// The model to ask `embed_url` for. Default: `sentence-transformers/all-MiniLM-L6-v2`.
     embed_model: Option<String>,
 }
 

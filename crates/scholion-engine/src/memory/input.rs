@@ -50,6 +50,7 @@ impl RecordRequest {
                 }
             }
         }
-        Ok(record)
+        // Now, and not once millions more like it have been read.
+        record.checked_kind().map(|_| record)
     }
 }

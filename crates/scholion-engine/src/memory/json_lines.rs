@@ -11,7 +11,7 @@ pub(crate) fn read(input: &[u8], mut visit: impl FnMut(usize, Value) -> Result<(
         return Err(limits::exceeded("the input", "256 MiB", "split it into several files"));
     }
     let text = text::decode(input).ok_or_else(|| Error::bad_input("the input is not text", HINT))?;
-    check_depth(&text)?;
+    limits::check_json(&text)?;
     let (mut rest, mut line, mut open_arrays) = (&*text, 1, 0_usize);
     loop {
         // An array is read one element at a time, so that it costs no more memory than lines do.
@@ -41,24 +41,6 @@ pub(crate) fn read(input: &[u8], mut visit: impl FnMut(usize, Value) -> Result<(
         line += rest[..values.byte_offset()].matches('\n').count();
         rest = &rest[values.byte_offset()..];
     }
-}
-
-fn check_depth(text: &str) -> Result<()> {
-    let (mut depth, mut in_string, mut is_escaped) = (0_usize, false, false);
-    for byte in text.bytes() {
-        match byte {
-            _ if is_escaped => is_escaped = false,
-            b'\\' if in_string => is_escaped = true,
-            b'"' => in_string = !in_string,
-            b'[' | b'{' if !in_string => depth += 1,
-            b']' | b'}' if !in_string => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        if depth > limits::INPUT_DEPTH {
-            return Err(limits::exceeded("the input's nesting", "64 levels", "a record is a flat object"));
-        }
-    }
-    Ok(())
 }
 
 #[cfg(test)]

@@ -35,6 +35,18 @@ pub struct NewRecord {
     pub line: Option<usize>,
 }
 
+impl NewRecord {
+    /// Refuses what is wrong with it whatever the store and the files hold.
+    pub(super) fn checked_kind(&self) -> Result<Kind> {
+        if self.kind.trim().is_empty() {
+            return Err(Error::bad_input("the record has no kind", "give one: decision, attempt (a dead end) or note"));
+        }
+        let kind = Kind::parse(&self.kind)?;
+        limits::check_anchors(self.anchors.len())?;
+        limits::check_text("the summary", &self.summary).and(limits::check_text("the body", &self.body)).map(|()| kind)
+    }
+}
+
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct RecordRequest {
     /// Stored all or nothing.
@@ -157,12 +169,7 @@ impl Engine {
     }
 
     pub(crate) fn check_record(&self, site: &Site, new: &NewRecord) -> Result<Record> {
-        if new.kind.trim().is_empty() {
-            return Err(Error::bad_input("the record has no kind", "give one: decision, attempt (a dead end) or note"));
-        }
-        let kind = Kind::parse(&new.kind)?;
-        limits::check_anchors(new.anchors.len())?;
-        limits::check_text("the summary", &new.summary).and(limits::check_text("the body", &new.body))?;
+        let kind = new.checked_kind()?;
         let fitted =
             record::fit("summary", &self.redacted(&new.summary), &self.redacted(&new.body), limits::SUMMARY_CHARS)?;
         limits::check_text("the body", &fitted.body)?;

@@ -51,21 +51,26 @@ pub(super) fn read(text: &str, listed_as: Option<&str>) -> Vec<Note> {
     if is_numbered || (sections("decision") == 1 && sections("context") + sections("status") > 0) {
         return decision_record(&text, &blocks).into_iter().collect();
     }
-    let mut intro: Option<&Block> = None;
+    let mut intro: Option<(&Block, String)> = None;
     let mut notes = Vec::new();
     for (at, block) in blocks.iter().enumerate() {
-        intro = intro.filter(|intro| block.is_item && intro.headings == block.headings);
+        intro = intro.filter(|(intro, _)| block.is_item && intro.headings == block.headings);
         if !block.is_item
             && plain(&block.lead).ends_with(':')
             && blocks.get(at + 1).is_some_and(|next| next.is_item)
             && block.rest.trim().is_empty()
         {
-            intro = Some(block);
+            intro = Some((block, as_context(&block.lead)));
         } else {
-            notes.extend(note(block, intro.map(|intro| plain(&intro.lead))));
+            notes.extend(note(block, intro.as_ref().map(|(_, lead)| lead.clone())));
         }
     }
     notes
+}
+
+/// It is repeated for each note under it, so it must be short.
+fn as_context(text: &str) -> String {
+    text::cut_at_word(&plain(text), limits::SUMMARY_CHARS).into_owned()
 }
 
 fn note(block: &Block, intro: Option<String>) -> Option<Note> {
@@ -204,7 +209,7 @@ fn blocks(text: &str) -> Vec<Block> {
                 2
             };
             headings.retain(|(outer, _)| *outer < level);
-            headings.push((level, plain(line.trim_matches('#'))));
+            headings.push((level, as_context(line.trim_matches('#'))));
             (is_open, is_current) = (false, false);
         } else {
             match blocks.last_mut().filter(|_| is_current) {

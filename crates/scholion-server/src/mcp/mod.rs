@@ -46,6 +46,11 @@ pub fn harmless_tools() -> impl Iterator<Item = &'static str> {
     TOOLS.iter().filter(|tool| tool.effect != Effect::Disrupts).map(|tool| tool.name)
 }
 
+/// Each tool as a client sees it, and whether it is in the core set.
+pub fn tool_definitions() -> impl Iterator<Item = (serde_json::Value, bool)> {
+    TOOLS.iter().map(|tool| (serde_json::json!(tool.definition()), tool.is_core))
+}
+
 /// An empty name in `caller` is filled in from the client's own.
 pub fn serve_stdio(backend: Backend, caller: Caller, tools: ToolSet) -> Result<()> {
     let runtime = crate::runtime()?;

@@ -4,7 +4,7 @@ use scholion_engine::{ImportFile, ImportReply, ImportRequest};
 use scholion_model::{Error, IoContext, Result, limits, text};
 
 use super::Invocation;
-use super::invocation::read_input;
+use crate::input::read_input;
 
 const NOTES: [&str; 5] = ["md", "markdown", "txt", "rst", "adoc"];
 const DEEPEST: usize = 4;

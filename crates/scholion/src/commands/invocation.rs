@@ -2,13 +2,10 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt::Display;
-use std::fs::File;
-use std::io::{self, IsTerminal, Read};
-use std::path::Path;
 use std::process::ExitCode;
 
 use scholion_engine::{Caller, Engine, Operation, spool_if_down};
-use scholion_model::{Error, Result, limits};
+use scholion_model::{Error, Result};
 use scholion_server::Client;
 use serde::Serialize;
 
@@ -133,27 +130,4 @@ impl Invocation {
         self.flush_warnings();
         result.map_or_else(|error| self.output.error(&error), |()| self.exit_code.get())
     }
-}
-
-/// Reads a file, or standard input for `-`, stopping at the limit.
-pub(super) fn read_input(path: &Path) -> Result<Vec<u8>> {
-    let too_large = || limits::exceeded("the input", "256 MiB", "split it into several files");
-    let unreadable = |error: io::Error| {
-        Error::bad_input(format!("cannot read {}: {error}", path.display()), "name a file, or - for standard input")
-    };
-    let mut source: Box<dyn Read> = if path == Path::new("-") {
-        if io::stdin().is_terminal() {
-            return Err(Error::bad_input("nothing is piped in", "pipe JSON Lines in, or name a file"));
-        }
-        Box::new(io::stdin().lock())
-    } else {
-        let file = File::open(path).map_err(unreadable)?;
-        if file.metadata().map_err(unreadable)?.len() > limits::INPUT_BYTES as u64 {
-            return Err(too_large());
-        }
-        Box::new(file)
-    };
-    let mut bytes = Vec::new();
-    source.by_ref().take(limits::INPUT_BYTES as u64).read_to_end(&mut bytes).map_err(unreadable)?;
-    if source.read(&mut [0]).map_err(unreadable)? > 0 { Err(too_large()) } else { Ok(bytes) }
 }

@@ -7,6 +7,7 @@ mod backlog;
 mod bundle;
 mod checkpoint;
 mod claim;
+mod completions;
 mod confirm;
 mod context;
 mod convention;
@@ -19,6 +20,7 @@ mod events;
 mod expand;
 mod export;
 mod gc;
+mod generate;
 mod handoff;
 mod hook;
 mod import;
@@ -119,6 +121,8 @@ pub(crate) enum Command {
     Reindex(reindex::Args),
     Gc(gc::Args),
     Demo(demo::Args),
+    Completions(completions::Args),
+    Generate(generate::Args),
 }
 
 impl Command {
@@ -179,6 +183,8 @@ impl Command {
             Self::Reindex(args) => reindex::run(av, args),
             Self::Gc(args) => gc::run(av, args),
             Self::Demo(args) => demo::run(av, args),
+            Self::Completions(args) => completions::run(av, args),
+            Self::Generate(args) => generate::run(av, args),
         }
     }
 }

@@ -4,7 +4,7 @@ use scholion_engine::{NewRecord, RecordRequest};
 use scholion_model::{Result, Time};
 
 use super::Invocation;
-use super::invocation::read_input;
+use crate::input::read_input;
 
 /// Keep a decision, a dead end or a note, tied to the code it is about
 #[derive(clap::Args)]

@@ -8,6 +8,9 @@ const FILTERS: &[&str] = &["sed", "awk", "grep", "egrep", "rg"];
 /// They neither show a file's text nor change one.
 const IDLE: &[&str] = &["ls", "pwd", "echo", "printf", "wc", "sort", "uniq", "cut", "tr", "true", "test", "which"];
 const DEEPEST: usize = 4;
+/// No system takes a longer path, and each word of the command is joined to it.
+const LONGEST_FOLDER: usize = 4096;
+const MOST_PATHS: usize = 1000;
 
 /// Words that are no file are among these too; they match no record.
 #[derive(Debug, Default, PartialEq)]
@@ -31,19 +34,28 @@ pub(super) fn patched(patch: &str, folder: &Path) -> Vec<PathBuf> {
     patch
         .lines()
         .filter_map(|line| starts.iter().find_map(|start| line.strip_prefix(start)))
+        .take(MOST_PATHS)
         .map(|path| folder.join(path.trim()))
         .collect()
 }
 
 impl Touched {
     fn add_script(&mut self, script: &str, mut folder: PathBuf, depth: usize) {
+        let mut patch = script;
         for command in simple_commands(script) {
+            if folder.as_os_str().len() > LONGEST_FOLDER || self.read.len() + self.edited.len() > MOST_PATHS {
+                self.may_have_edited = true;
+                return;
+            }
             let mut words = shlex::split(&command).unwrap_or_default().into_iter();
             let mut plain = Vec::new();
             while let Some(word) = words.next() {
                 match word.as_str() {
                     WRITE => self.edited.extend(
-                        words.next().filter(|target| !target.starts_with("/dev/")).map(|target| folder.join(target)),
+                        words
+                            .next()
+                            .filter(|target| !target.starts_with("/dev/") && self.edited.len() < MOST_PATHS)
+                            .map(|target| folder.join(target)),
                     ),
                     _ => plain.push(word),
                 }
@@ -56,7 +68,8 @@ impl Touched {
             let Some((program, args)) = plain.split_first() else { continue };
             let operands =
                 || args.iter().filter(|arg| !arg.starts_with('-') && !arg.is_empty() && arg.parse::<u32>().is_err());
-            let files = |skip: usize| operands().skip(skip).map(|arg| folder.join(arg)).collect::<Vec<_>>();
+            let files =
+                |skip: usize| operands().skip(skip).take(MOST_PATHS).map(|arg| folder.join(arg)).collect::<Vec<_>>();
             match (program.rsplit('/').next().unwrap_or(""), args) {
                 ("cd", [.., target]) => folder.push(target),
                 ("sh" | "bash" | "zsh", [flags, inner, ..])
@@ -64,7 +77,7 @@ impl Touched {
                 {
                     self.add_script(inner, folder.clone(), depth + 1);
                 }
-                ("apply_patch", _) => self.edited.extend(patched(script, &folder)),
+                ("apply_patch", _) => self.edited.extend(patched(std::mem::take(&mut patch), &folder)),
                 ("sed", _) if args.iter().any(|arg| arg.starts_with("-i") || arg.starts_with("--in-place")) => {
                     self.edited.extend(files(1))
                 }

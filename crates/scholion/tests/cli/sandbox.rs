@@ -8,7 +8,7 @@ use crate::hooks::agent;
 use crate::world::*;
 
 /// Runs `av` with the home and the repo's git folder read-only. Root would write them anyway, so it steps down.
-fn sandboxed(shell: &Shell, line: &str) -> Run {
+pub(crate) fn sandboxed(shell: &Shell, line: &str) -> Run {
     let tool = |program: &str, line: &str| finish(&mut shell.cd(&shell.home).command(program, line), b"").ok();
     let is_root = nix::unistd::geteuid().is_root();
     let mut command = shell.av_command(&format!("--json {line}"));

@@ -15,7 +15,12 @@ pub(crate) struct Server {
 }
 
 pub(crate) fn up(shell: &Shell) -> Server {
-    let reply = shell.json("up");
+    up_with(shell, shell.av("--json up"))
+}
+
+/// The server that gave this reply to `up`.
+pub(crate) fn up_with(shell: &Shell, reply: String) -> Server {
+    let reply: Value = serde_json::from_str(&reply).unwrap();
     Server { shell: shell.clone(), url: text(&reply["url"]), pid: reply["pid"].as_u64().unwrap() }
 }
 
