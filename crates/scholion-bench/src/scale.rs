@@ -45,6 +45,11 @@ const CASES: &[(&str, usize, Case)] = &[
         std::fs::write(repo.join("code.py"), functions(size, "-"))?;
         Ok(av(lab, repo, &["context"]))
     }),
+    ("handoff, functions in an edited file", 4_000, |lab, repo, size| {
+        lab.av(repo, &["task", "start", "--title=Sweep", "--here"])?;
+        std::fs::write(repo.join("code.py"), functions(size, "-"))?;
+        Ok(av(lab, repo, &["handoff", "--remaining=More"]))
+    }),
     ("handoff, new files", 500, |lab, repo, size| {
         lab.av(repo, &["task", "start", "--title=Sweep", "--here"])?;
         (0..size)

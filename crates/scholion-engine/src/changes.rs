@@ -121,7 +121,13 @@ fn part(name: Option<&str>, old: Option<&Piece<'_>>, new: Option<&Piece<'_>>, la
     };
     let counts = [(added, '+'), (removed, '-')].into_iter().filter(|(count, _)| *count > 0);
     let note = format!("{label}{}", counts.map(|(count, sign)| format!("{sign}{count}")).collect::<Vec<_>>().join(" "));
-    Some(ChangedPart { symbol: name.map(str::to_owned), lines: new.and_then(|piece| piece.span), note, diff })
+    Some(ChangedPart {
+        symbol: name.map(str::to_owned),
+        lines: new.and_then(|piece| piece.span),
+        is_new: label.starts_with("new"),
+        note,
+        diff,
+    })
 }
 
 /// A unified diff without line numbers, and how many lines it adds and removes.
@@ -152,5 +158,5 @@ pub(crate) fn diff(before: &[&str], after: &[&str]) -> (String, usize, usize) {
 }
 
 fn remark(note: &str) -> ChangedPart {
-    ChangedPart { symbol: None, lines: None, note: note.to_owned(), diff: String::new() }
+    ChangedPart { symbol: None, lines: None, is_new: false, note: note.to_owned(), diff: String::new() }
 }

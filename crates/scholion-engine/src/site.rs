@@ -123,6 +123,12 @@ impl Engine {
     }
 
     pub(crate) fn site(&self, place: &Place, task: Option<Task>) -> Result<Site> {
+        let mut site = self.unread_site(place, task)?;
+        site.look_again().map(|()| site)
+    }
+
+    /// Without the state of its files, for a caller that reads that anyway once it has the task's lock.
+    pub(crate) fn unread_site(&self, place: &Place, task: Option<Task>) -> Result<Site> {
         let repo = task.as_ref().map_or_else(|| self.require_repo(place), |task| self.repo_of(task))?;
         let mut was_remade = false;
         let checkout = match (&task, &place.checkout) {
@@ -142,8 +148,6 @@ impl Engine {
             (None, Some(checkout)) => checkout.clone(),
             _ => self.home_checkout(place, &repo)?,
         };
-        let mut site = Site { was_remade, ..Site::new(repo, task, checkout, Status::default()) };
-        site.look_again()?;
-        Ok(site)
+        Ok(Site { was_remade, ..Site::new(repo, task, checkout, Status::default()) })
     }
 }

@@ -38,6 +38,8 @@ pub struct ChangedPart {
     pub symbol: Option<String>,
     /// Where it is now, unless it was deleted.
     pub lines: Option<[u32; 2]>,
+    /// The change added it.
+    pub is_new: bool,
     /// Such as `new, +12` or `+3 -1`.
     pub note: String,
     pub diff: String,

@@ -112,7 +112,7 @@ proptest! {
     #[test]
     fn a_bundle_keeps_its_budget_and_its_shape(budget in 100_usize..3000, state in state(), records in records(), code in code()) {
         let file = |item: CodeItem| {
-            let part = ChangedPart { symbol: Some(item.name), lines: None, note: "+1".into(), diff: item.body.unwrap_or_default() };
+            let part = ChangedPart { symbol: Some(item.name), lines: None, is_new: false, note: "+1".into(), diff: item.body.unwrap_or_default() };
             ChangedFile { path: item.path, parts: vec![part] }
         };
         let files = code.into_iter().map(file).collect();

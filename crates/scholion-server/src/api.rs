@@ -118,7 +118,8 @@ async fn operation<O: Operation>(State(settings): Shared, headers: HeaderMap, bo
 
 async fn export(State(settings): Shared, headers: HeaderMap, body: Body) -> Response {
     let lines = async {
-        let caller = parse::<Scope>(&read_object(body).await?)?.caller(&headers);
+        let fields = read_object(body).await?;
+        let caller = check_keys(&fields, &openapi::keys_of::<Scope>()).and(parse::<Scope>(&fields))?.caller(&headers);
         let mut lines = Vec::new();
         blocking(move || Engine::open((*settings).clone(), caller)?.export(&mut lines).map(|()| lines)).await?
     };

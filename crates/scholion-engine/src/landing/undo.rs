@@ -47,7 +47,7 @@ impl Engine {
         drop(branches);
         let task = self.reopen(&lock, &place, &local, &task, &last, &commit)?;
         drop(lock);
-        if let Err(error) = self.site(&place, Some(task.clone())) {
+        if let Err(error) = self.unread_site(&place, Some(task.clone())) {
             self.warn(format!("its workspace is not back yet: {error}"));
         }
         Ok(UndoReply { task: self.task_view(&task)?, trunk: local.repo.trunk, commit })

@@ -106,7 +106,7 @@ fn parts_of(changed: &[ChangedFile]) -> Vec<FailedPart> {
         .map(|(file, part)| FailedPart {
             path: file.path.clone(),
             symbol: part.symbol.clone(),
-            is_new: part.note.starts_with("new"),
+            is_new: part.is_new,
             diff: part.diff.clone(),
         })
         .collect()

@@ -51,7 +51,7 @@ impl Engine {
     pub(crate) fn review_bundle(&self, place: &Place, task: &Task, budget: usize) -> Result<Pack> {
         if task.state == TaskState::InReview && !task.here && !self.is_read_only && self.is_seated_elsewhere(task)? {
             // The reviewer gets a copy in which to read and run it.
-            self.site(place, Some(task.clone()))?;
+            self.unread_site(place, Some(task.clone()))?;
         }
         let (site, checkpoint) = self.saved_site(place, task)?;
         let changes = site.checkout.changes(&checkpoint.base, &checkpoint.tree)?;

@@ -1,5 +1,8 @@
 //! Measuring how each symbol relates to the goal and to the work so far. The weights are in `scholion-pack`.
 
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
 use scholion_code::{Field, Query, Scores, SymbolKind, View};
 use scholion_model::{AnchorSpec, Result};
 use scholion_pack::{ChangedFile, Evidence, Goal, PathRole, Ranked, Signal, cutoffs, spread};
@@ -167,8 +170,15 @@ impl Survey<'_> {
         let pointers = (work.focus.iter().map(|spec| (Signal::Focus, (&spec.path, spec.symbol.as_deref()))))
             .chain(edited.map(|place| (Signal::Edited, place)))
             .chain(work.anchors.iter().map(|spec| (Signal::OwnAnchor, (&spec.path, spec.symbol.as_deref()))));
+        // A sweep may edit every symbol of a huge file, so each file's names are listed once.
+        let mut by_file = BTreeMap::new();
         for (signal, (path, symbol)) in pointers {
-            for doc in self.docs_named(path, symbol)? {
+            let (Some(file), Some(name)) = (self.view.file(path), symbol) else { continue };
+            let names = match by_file.entry(file) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(docs_by_name(self.view, file)?),
+            };
+            for &doc in names.get(name).into_iter().flatten() {
                 self.evidence.raise(signal, doc, 1.0);
                 seeds.extend((!seeds.contains(&doc) && seeds.len() < MOST_SEEDS).then_some(doc));
             }
@@ -248,4 +258,12 @@ impl Survey<'_> {
         let docs = self.view.outline(file)?.symbols.iter().zip(self.view.docs_of(file).skip(1));
         Ok(docs.filter(|(symbol, _)| symbol.name == name).map(|(_, doc)| doc).collect())
     }
+}
+
+fn docs_by_name<'v>(view: &'v View<'_>, file: usize) -> Result<BTreeMap<&'v str, Vec<usize>>> {
+    let mut docs: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (symbol, doc) in view.outline(file)?.symbols.iter().zip(view.docs_of(file).skip(1)) {
+        docs.entry(symbol.name.as_str()).or_default().push(doc);
+    }
+    Ok(docs)
 }

@@ -1,5 +1,7 @@
 //! Other unfinished tasks that change the same code.
 
+use std::collections::BTreeSet;
+
 use scholion_code::Memo;
 use scholion_model::{Checkpoint, Result, text};
 use scholion_pack::ChangedFile;
@@ -56,7 +58,8 @@ impl Engine {
             let ours: Vec<&ChangedFile> = changed.iter().filter(|file| shared.contains(&file.path)).collect();
             if lines.len() < COMPARED_TASKS {
                 for (our, mut names) in ours.iter().zip(changed_symbols(&memo, disk, last, &ours)?) {
-                    names.retain(|name| our.parts.iter().any(|part| part.symbol.as_ref() == Some(name)));
+                    let own: BTreeSet<&String> = our.parts.iter().flat_map(|part| &part.symbol).collect();
+                    names.retain(|name| own.contains(name));
                     shared.retain(|path| *path != our.path || names.is_empty());
                     shared.splice(0..0, names.iter().map(|name| format!("{}:{name}", our.path)));
                 }

@@ -1,5 +1,6 @@
 //! From finished work to an approval: submitting, checking and reviewing.
 
+mod inline;
 mod pull_request;
 mod submit;
 mod validate;

@@ -78,7 +78,7 @@ impl Engine {
         let place = self.place()?;
         let task = self.require_task(&place, None)?;
         task.state_after(Step::Write)?;
-        let mut site = self.site(&place, Some(task.clone()))?;
+        let mut site = self.unread_site(&place, Some(task.clone()))?;
         let (checkpoint, snapshot) = self.save_now(&self.lock_task(&task)?, &mut site, "validate")?;
         if snapshot.tree != checkpoint.tree {
             let message =

@@ -43,7 +43,7 @@ impl Engine {
         self.check_reviewer(&task, step)?;
         // A checkout on another machine has no copy here.
         let is_far = task.here && self.is_seated_elsewhere(&task)?;
-        let own = (!is_far).then(|| self.site(&place, Some(task.clone()))).transpose()?;
+        let own = (!is_far).then(|| self.unread_site(&place, Some(task.clone()))).transpose()?;
         let lock = self.lock_task(&task)?;
         self.check_reviewer(&self.reload(&task)?, step)?;
         let (site, checkpoint) = match own {

@@ -1,5 +1,7 @@
 //! Asking an agent, once, to record why it changed what it did.
 
+use std::collections::BTreeSet;
+
 use scholion_code::fingerprint_bytes;
 use scholion_model::{Record, Result, Session, short, text};
 use scholion_pack::{ChangedFile, ChangedPart};
@@ -65,8 +67,9 @@ impl Engine {
                 edited.filter(|path| changed.iter().all(|file| file.path != **path)).map(|path| FileChange::edit(path));
             changed.extend(compare(committed.collect(), &disk.at(head), &disk)?);
         }
+        let found: BTreeSet<&String> = session.found.iter().collect();
         for file in &mut changed {
-            file.parts.retain(|part| !session.found.contains(&mark(&file.path, part)));
+            file.parts.retain(|part| !found.contains(&mark(&file.path, part)));
         }
         Ok(changed)
     }

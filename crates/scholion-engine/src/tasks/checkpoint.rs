@@ -103,12 +103,12 @@ impl Engine {
         })
     }
 
-    /// The current task and its site, for a step that only its owner may take.
+    /// The current task and its unread site, for a step that only its owner may take.
     pub(crate) fn owned_site(&self, step: Step) -> Result<(Task, Site)> {
         let place = self.place()?;
         let task = self.require_task(&place, None)?;
         self.check_owner(&task, step).and_then(|()| self.require_seat(&task))?;
-        Ok((task.clone(), self.site(&place, Some(task))?))
+        Ok((task.clone(), self.unread_site(&place, Some(task))?))
     }
 
     /// Checkpoints the site's task if its files may have changed. A failure is only a warning.

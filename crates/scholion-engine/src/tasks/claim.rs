@@ -77,7 +77,10 @@ impl Engine {
         let place = self.place()?;
         let task = self.current_task(&place)?;
         task.iter().try_for_each(|task| self.check_owner(task, Step::Handoff)).map_err(keep_text_hint)?;
-        let mut site = self.site(&place, task.clone())?;
+        let mut site = self.unread_site(&place, task.clone())?;
+        if task.is_none() || self.is_read_only || !site.checkout.can_write_objects() {
+            site.look_again()?;
+        }
         let summary = text::cut_at_word(&text::one_line(&parts.remaining), limits::SUMMARY_CHARS).into_owned();
         let mut record = self.draft_record(&site, Kind::Handoff, summary, parts.body(), request.observed_at)?;
 
@@ -112,7 +115,7 @@ impl Engine {
                     hint: format!("{}. The task is still yours, and the handoff was not stored", error.hint),
                     ..error
                 })?;
-                parts.tree = Some(checkpoint.tree);
+                (parts.tree, record.head) = (Some(checkpoint.tree), Some(checkpoint.head));
             } else {
                 self.warn("git's folder cannot be written from here, so the next claim takes the checkpoint");
             }
@@ -203,7 +206,7 @@ impl Engine {
             })?;
             return self.first_site(&local, &task, &base);
         }
-        let mut site = self.site(place, Some(task.clone()))?;
+        let mut site = self.unread_site(place, Some(task.clone()))?;
         self.save_now(&self.lock_task(task)?, &mut site, "claim")?;
         self.note_found_changes(&site)?;
         if task.conflicts.is_some() {

@@ -79,6 +79,9 @@ impl Engine {
                 reply.count(noun, self.import_line(line).map_err(|error| error.at(format!("line {number}")))?);
             }
 
+            if reply.added.contains_key("tombstone") {
+                self.close_gaps()?;
+            }
             for record in records {
                 let stored = self.import_record(record, &snippets)?;
                 reply.count("record", stored.is_some());

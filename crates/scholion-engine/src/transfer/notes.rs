@@ -308,6 +308,15 @@ mod tests {
     }
 
     #[test]
+    fn a_long_heading_or_lead_in_is_not_copied_whole_into_each_note() {
+        let long = "Never ".repeat(10_000);
+        for text in [format!("# {long}\n- Use floats\n"), format!("{long}:\n- Use floats\n")] {
+            let note = read(&text, None).remove(0);
+            assert!(note.heading.len() + note.body.len() < 500 && note.body.ends_with("Use floats"));
+        }
+    }
+
+    #[test]
     fn short_ticked_and_negated_items_keep_their_meaning() {
         let text = "- Decision: pnpm\n- Never mock\n# To do\n- [x] ship it\n- [ ] test it\n# Avoid\n- Using floats\n";
         let expected = [

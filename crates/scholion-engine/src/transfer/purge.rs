@@ -117,15 +117,18 @@ impl Engine {
                 ));
             }
         }
-        self.store.repos()?.iter().try_for_each(|repo| self.store.close_gaps(&repo.id))
+        self.close_gaps()
     }
 
-    /// For a tombstone from elsewhere. Returns whether it was new. Call [`Self::scrub_or_warn`] afterwards.
+    /// For a tombstone from elsewhere. Returns whether it was new.
+    ///
+    /// After the last one, call [`Self::close_gaps`] in the transaction and [`Self::scrub_or_warn`] outside it.
     pub(super) fn erase(&self, id: &str) -> Result<bool> {
-        let record = self.store.record(id)?;
-        self.erase_traces(id)?;
-        let is_new = self.store.erase(id)?;
-        record.map_or(Ok(()), |record| self.store.close_gaps(&record.repo_id)).map(|()| is_new)
+        self.erase_traces(id).and_then(|_| self.store.erase(id))
+    }
+
+    pub(super) fn close_gaps(&self) -> Result<()> {
+        self.store.repos()?.iter().try_for_each(|repo| self.store.close_gaps(&repo.id))
     }
 
     /// What quotes the thing with this id, or is kept for it alone. Returns how many events and receipts that is.

@@ -120,6 +120,9 @@ impl Engine {
                     Err(error) => return Err(error),
                 }
             }
+            if reply.counts.contains_key("tombstone") {
+                self.close_gaps()?;
+            }
             Ok(reply)
         })?;
         if !request.dry_run && reply.counts.contains_key("tombstone") {

@@ -159,6 +159,14 @@ mod tests {
         }
     }
 
+    #[test]
+    fn a_long_command_names_only_so_many_paths() {
+        for part in ["cd a; cat b; ", "apply_patch\n*** Add File: a\n", "cat a >b "] {
+            let Touched { read, edited, .. } = touched(&part.repeat(20_000), Path::new(""));
+            assert!((1..=2 * MOST_PATHS).contains(&(read.len() + edited.len())));
+        }
+    }
+
     proptest::proptest! {
         #![proptest_config(proptest::test_runner::Config { rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
         #[test]

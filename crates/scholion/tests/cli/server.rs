@@ -201,7 +201,7 @@ fn every_documented_route_answers_and_bad_bodies_get_an_error() {
     let document = server.send("GET /v1/openapi.json", &[], "").2;
     let paths = document["paths"].as_object().unwrap();
     assert!(paths.len() > 35);
-    for (path, _) in paths.iter().filter(|(path, item)| item.get("post").is_some() && *path != "/v1/export") {
+    for (path, _) in paths.iter().filter(|(_, item)| item.get("post").is_some()) {
         let (status, _, reply) = server.send(&format!("POST {path}"), &[], "{}");
         assert!(
             status == 200 || (status < 500 && !text(&reply["error"]["message"]).contains("route")),
