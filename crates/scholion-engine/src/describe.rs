@@ -60,8 +60,8 @@ impl Display for StatusReply {
                     task.workspace_line()
                 )
             }
-            (None, Some(branch)) => format!("Repo {repo}, branch {branch}, no task: {records}\n"),
-            (None, None) => format!("Repo {repo}, detached HEAD, no task: {records}\n"),
+            (None, Some(branch)) => format!("Repo {repo}, branch {branch}, no task: {records} written here\n"),
+            (None, None) => format!("Repo {repo}, detached HEAD, no task: {records} written here\n"),
         };
         out += &match self.changes.is_empty() {
             true => "No changes\n".to_owned(),

@@ -187,6 +187,11 @@ impl Task {
                 format!("its owner must run `av sync --task {slug}`, resolve the conflicts and submit")
             }
             TaskState::Open => format!("its owner must submit it first: av submit --task {slug}"),
+            TaskState::Queued | TaskState::HandedOff
+                if matches!(step, Step::Approve | Step::RequestChanges | Step::Merge) =>
+            {
+                "whoever takes it must finish and submit it first; `av next` says what is ready".to_owned()
+            }
             TaskState::Queued | TaskState::HandedOff => format!("take it first: av claim {slug}"),
             TaskState::Merged | TaskState::Abandoned => "start a new task with `av task start`".to_owned(),
             _ => format!("see where it stands: av task show {slug}"),

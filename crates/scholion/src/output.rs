@@ -92,7 +92,10 @@ impl Output {
         let paragraph =
             |start: &str| report.split("\n\n").find_map(|part| part.trim().strip_prefix(start)).map(text::one_line);
         let message = paragraph("error:").unwrap_or_else(|| "a command is missing".to_owned());
-        let usage = paragraph("Usage:").map(|usage| format!("usage: {usage}"));
+        let usage = paragraph("Usage:").map(|usage| match usage.strip_suffix(" [OPTIONS]") {
+            Some(command) => format!("give each value after its flag; see `{command} --help`"),
+            None => format!("usage: {usage}"),
+        });
         let hint = paragraph("tip:").or(usage).unwrap_or_else(|| "add --help to see what it takes".to_owned());
         self.error(&Error::bad_input(text::cut_at_word(&message, 300), hint))
     }

@@ -11,6 +11,7 @@ fn an_error_is_one_line_and_a_hint_on_stderr() {
     let lines = [
         "record --kind idea --summary x",
         "record --kind note",
+        "record words",
         "contex",
         "context --budget 5",
         "claim nothing",
@@ -24,6 +25,10 @@ fn an_error_is_one_line_and_a_hint_on_stderr() {
     $ av record --kind note
     error (bad_input): the following required arguments were not provided: --summary <SUMMARY>
     hint: usage: av record --kind <KIND> --summary <SUMMARY>
+    exit 2
+    $ av record words
+    error (bad_input): unexpected argument 'words' found
+    hint: give each value after its flag; see `av record --help`
     exit 2
     $ av contex
     error (bad_input): unrecognized subcommand 'contex'
