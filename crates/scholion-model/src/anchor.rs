@@ -112,12 +112,24 @@ impl Anchor {
 
     /// An anchor on a file or a type covers all that is in it.
     pub fn covers(&self, path: &str, symbol: Option<&str>) -> bool {
-        let holds = |own: &String| {
-            symbol
-                .and_then(|name| name.strip_prefix(own.as_str()))
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        self.path == path && self.symbol.as_ref().is_none_or(|own| symbol.is_some_and(|name| Self::holds(own, name)))
+    }
+
+    /// Whether the symbol `inner` is `outer`, or a member of it.
+    pub fn holds(outer: &str, inner: &str) -> bool {
+        inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    }
+
+    /// Whether this may be the code of `old` in another place: it has the same text, shape or name.
+    pub(crate) fn continues(&self, old: &Self) -> bool {
+        let is_alike = |new: &Form| {
+            old.forms().any(|old| old.fingerprint == new.fingerprint || (old.shape.is_some() && old.shape == new.shape))
         };
-        self.path == path && self.symbol.as_ref().is_none_or(holds)
+        self.forms().any(is_alike) || self.last_name() == old.last_name()
+    }
+
+    fn last_name(&self) -> Option<&str> {
+        self.symbol.as_ref().map_or_else(|| self.path.rsplit('/').next(), |symbol| symbol.rsplit('.').next())
     }
 
     pub fn forms(&self) -> impl Iterator<Item = &Form> {

@@ -17,6 +17,11 @@ named_enum! {
 }
 
 impl Kind {
+    /// As a person would say it.
+    pub fn in_words(self) -> &'static str {
+        if self == Self::Attempt { "dead end" } else { self.as_str() }
+    }
+
     /// Reads a kind as an agent might type it.
     pub fn parse(typed: &str) -> Result<Self> {
         let name = typed.trim().to_lowercase().replace(['-', '_', ' '], "");
@@ -94,8 +99,10 @@ impl Record {
     pub fn texts(&self) -> impl Iterator<Item = &String> {
         let anchors = self.anchors.iter().flat_map(|anchor| [&anchor.path].into_iter().chain(&anchor.symbol));
         let diffs = self.diff.iter().flat_map(|part| [&part.path, &part.diff].into_iter().chain(&part.symbol));
+        let handoff = self.handoff.iter().flat_map(|it| [&it.done, &it.remaining, &it.broken, &it.questions]);
         [&self.summary, &self.body]
             .into_iter()
+            .chain(handoff)
             .chain(&self.error)
             .chain(&self.source)
             .chain(&self.branch)
@@ -108,9 +115,16 @@ impl Record {
         for Confirmation { mut anchors, is_automatic, created_at, .. } in confirmations {
             // Of a task's decision only the form that was submitted counts.
             let replaces = is_automatic && self.kind == Kind::Decision && self.task_id.is_some();
-            for (new, old) in anchors.iter_mut().zip(&mut self.anchors).filter(|_| !replaces) {
-                new.earlier = std::mem::take(&mut old.earlier);
-                new.earlier.push(old.clone());
+            for (at, new) in anchors.iter_mut().enumerate().filter(|_| !replaces) {
+                let olds = &self.anchors;
+                let in_place = olds.iter().find(|old| old.spec() == new.spec());
+                // Only a submit is sure to keep the order. A confirmation may drop anchors, or name other code.
+                let old = in_place
+                    .or_else(|| olds.iter().find(|old| new.continues(old)))
+                    .or(olds.get(at).filter(|_| is_automatic));
+                if let Some(old) = old {
+                    new.earlier = [old.earlier.clone(), vec![Anchor { earlier: Vec::new(), ..old.clone() }]].concat();
+                }
             }
             self.anchors = anchors;
             self.observed_at = if is_automatic { self.observed_at } else { created_at };
@@ -184,6 +198,13 @@ pub struct Convention {
     pub author: String,
     pub created_at: Time,
     pub removed_at: Option<Time>,
+}
+
+impl Convention {
+    /// How the one with this id is shown.
+    pub fn label(id: &str) -> String {
+        format!("cnv:{}", crate::short(id))
+    }
 }
 
 /// A summary that fits its limit, and a body that keeps whatever did not.

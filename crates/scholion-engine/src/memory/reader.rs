@@ -121,7 +121,10 @@ impl<'a> Reader<'a> {
             spec: AnchorSpec { line, ..anchor.spec() },
             freshness: self.verdict(self.files, anchor, landed)?,
         };
-        for earlier in anchor.earlier.iter().rev() {
+        // Code that the record was taken off says nothing to a reader who has the code that it is on now.
+        let is_gone = best.freshness == Freshness::Gone;
+        let counts = |earlier: &&Anchor| is_gone || (&earlier.path, &earlier.symbol) == (&anchor.path, &anchor.symbol);
+        for earlier in anchor.earlier.iter().rev().filter(counts) {
             let freshness = self.verdict(self.files, earlier, landed)?;
             if freshness < best.freshness {
                 best = Located { spec: earlier.spec(), freshness };

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
-use scholion_model::{AnchorSpec, Freshness, Kind, Record, Result, Task, TaskState, Time};
+use scholion_model::{Anchor, AnchorSpec, Freshness, Kind, Record, Result, Task, TaskState, Time};
 use scholion_pack::ShownRecord;
 use scholion_store::Written;
 use scholion_vcs::LogEntry;
@@ -180,16 +180,13 @@ impl Engine {
 
 /// 0 for an anchor on the code asked about or inside it, 1 for one on its type, 2 for one on its file.
 fn distance(anchor: &AnchorSpec, asked: &AnchorSpec) -> Option<u8> {
-    let holds = |outer: &str, inner: &str| {
-        inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-    };
     match (&anchor.symbol, &asked.symbol) {
         _ if anchor.path != asked.path => None,
         (_, None) if asked.line.is_none() => Some(0),
         (None, None) if anchor.line.is_some() => Some(if anchor.line == asked.line { 0 } else { 2 }),
         (None, _) => anchor.line.is_none().then_some(2),
-        (Some(own), Some(asked)) if holds(asked, own) => Some(0),
-        (Some(own), Some(asked)) => holds(own, asked).then_some(1),
+        (Some(own), Some(asked)) if Anchor::holds(asked, own) => Some(0),
+        (Some(own), Some(asked)) => Anchor::holds(own, asked).then_some(1),
         (Some(_), None) => None,
     }
 }

@@ -144,6 +144,29 @@ fn audit_lists_what_is_in_doubt_until_it_is_confirmed_or_superseded() {
 }
 
 #[test]
+fn a_record_confirmed_on_other_code_is_judged_by_that_code_alone() {
+    let (shop, id) = with_rate();
+    shop.av(&format!("confirm {id} --anchor shop/fees.py:tax"));
+    shop.edit("shop/fees.py", "total / 5", "total / 4");
+    assert_eq!(place(&shop, &id), "changed shop/fees.py:tax");
+    shop.write("shop/fees.py", RATE);
+    assert_eq!(place(&shop, &id), "gone shop/fees.py:tax");
+}
+
+#[test]
+fn an_anchor_keeps_its_own_past_when_a_confirmation_drops_another() {
+    let shop = shop();
+    let reply = shop.json("record --kind note --summary Both --anchor README.md --anchor shop/fees.py:tax");
+    let id = text(&reply["records"][0]["id"]);
+    shop.git("rm -q README.md");
+    shop.edit("shop/fees.py", "total / 5", "total / 4").av(&format!("confirm {id}"));
+    shop.git("reset -q --hard");
+    assert_eq!(place(&shop, &id), "fresh shop/fees.py:tax");
+    shop.edit("shop/fees.py", "total / 5", "total / 3");
+    assert_eq!(place(&shop, &id), "changed shop/fees.py:tax");
+}
+
+#[test]
 fn recording_the_same_thing_again_adds_nothing() {
     let (shop, id) = with_rate();
     let ids =
