@@ -183,7 +183,8 @@ impl Display for CheckpointReply {
 impl Display for ValidateReply {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         let (check, how) = (&self.check, if self.check.is_reported { ", as you report" } else { "" });
-        writeln!(f, "The check {}{how}, at checkpoint {} of {}", check.outcome(), check.checkpoint, self.task.slug)
+        writeln!(f, "The check {}{how}, at checkpoint {} of {}", check.outcome(), check.checkpoint, self.task.slug)?;
+        f.write_str(&self.seen_before)
     }
 }
 

@@ -28,9 +28,7 @@ impl Engine {
     pub fn leave(&self, dry_run: bool) -> Result<LeaveReply> {
         self.require_writable("")?;
         let mut reply = LeaveReply::default();
-        let repos =
-            self.caller.repo.as_ref().map_or_else(|| self.store.repos(), |name| Ok(vec![self.repo_named(name)?]))?;
-        for repo in repos {
+        for repo in self.named_or_all_repos()? {
             let repo = self.with_upstream(repo);
             if let Err(error) = self.leave_repo(&repo, dry_run, &mut reply) {
                 reply.kept.push(format!("{}: {error}", repo.name));

@@ -1,6 +1,6 @@
 //! Every operation that is open to agents, defined once. The CLI, HTTP and MCP are thin adapters over this list.
 //!
-//! What takes a local path, runs a command or administers the store is not here, so no server can offer it.
+//! What takes a local path, runs the caller's command or erases what was written is not here, so no server offers it.
 
 use schemars::JsonSchema;
 use scholion_model::{Code, Error, Result, Role};

@@ -169,6 +169,15 @@ impl Store {
         Ok(())
     }
 
+    /// Puts a writer's binding back as it was before a claim that failed.
+    pub fn rebind(&self, task: &Task, writer: &Writer, before: Option<&Binding>) -> Result<()> {
+        let sql = "DELETE FROM bindings WHERE task_id = ?1 AND agent = ?2 AND session = ?3";
+        self.db.execute(sql, args![task.id, writer.agent, writer.session.as_deref().unwrap_or("")])?;
+        before.map_or(Ok(()), |old| {
+            self.bind(&Task { generation: old.generation, active_at: old.wrote_at, ..task.clone() }, writer)
+        })
+    }
+
     /// Notes that the current holder's sessions have let go of the task.
     pub fn release(&self, task: &Task) -> Result<()> {
         let sql = "UPDATE bindings SET working_since = NULL WHERE task_id = ?1 AND generation = ?2";

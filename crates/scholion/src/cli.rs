@@ -1,6 +1,6 @@
 //! The top of the command line, and the flags that every command takes.
 
-use clap::{Args, Parser};
+use clap::{Args, CommandFactory, Parser};
 
 use crate::commands::Command;
 
@@ -41,6 +41,45 @@ pub(crate) struct Globals {
     /// Refuse the write unless the task is still at this generation
     #[arg(long, global = true, value_name = "N")]
     pub(crate) generation: Option<i64>,
+}
+
+/// Each heading of the help, by the first command under it.
+const HEADINGS: [(&str, &str); 8] = [
+    ("init", "Getting started"),
+    ("context", "Memory"),
+    ("task", "Tasks and handoffs"),
+    ("validate", "Review and merge"),
+    ("agent", "Teams"),
+    ("serve", "Serving"),
+    ("repo", "Set-up"),
+    ("export", "Data"),
+];
+
+/// The same command line, whose help lists the commands under headings. Clap has one heading for them all.
+pub(crate) fn with_headings() -> clap::Command {
+    let (top, mut list) = (Cli::command(), String::new());
+    for command in top.get_subcommands().filter(|command| !command.is_hide_set()) {
+        let (name, about) = (command.get_name(), command.get_about().map(ToString::to_string).unwrap_or_default());
+        list.extend(HEADINGS.iter().filter(|(first, _)| *first == name).map(|(_, heading)| format!("\n{heading}:\n")));
+        list += &format!("  {name:<12} {about}\n");
+    }
+    top.before_help(list.trim().to_owned())
+        .help_template("{about-with-newline}\n{usage-heading} {usage}\n\n{before-help}Options:\n{options}")
+}
+
+/// The command for a word that is none, but that a user of git or of tasks would try.
+pub(crate) fn meant_by(typed: &str) -> Option<&'static str> {
+    Some(match typed {
+        "start" | "new" => "task start",
+        "list" | "tasks" => "task list",
+        "close" => "task close",
+        "branch" => "task branch",
+        "commit" | "save" => "checkpoint",
+        "rebase" => "sync",
+        "revert" => "undo",
+        "approve" => "review --approve",
+        _ => return None,
+    })
 }
 
 #[cfg(test)]

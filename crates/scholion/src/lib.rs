@@ -38,7 +38,7 @@ pub fn main() -> ExitCode {
             let message = report.split("\n\n").next().unwrap_or("").trim_start_matches("error: ");
             commands::relay::print(output, &scholion_relay::Outcome::of_bad_usage(message.to_owned()))
         }
-        Err(error) => output.usage_error(&error),
+        Err(error) => output.usage_error(&cli::with_headings().try_get_matches_from(&args).err().unwrap_or(error)),
     }
 }
 

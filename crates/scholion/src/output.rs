@@ -5,10 +5,12 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ErrorKind};
 use indicatif::{ProgressBar, ProgressStyle};
 use scholion_model::{Code, Error, Result, text};
 use serde::Serialize;
+
+use crate::cli;
 
 static IS_CLOSED: AtomicBool = AtomicBool::new(false);
 
@@ -96,7 +98,14 @@ impl Output {
             Some(command) => format!("give each value after its flag; see `{command} --help`"),
             None => format!("usage: {usage}"),
         });
-        let hint = paragraph("tip:").or(usage).unwrap_or_else(|| "add --help to see what it takes".to_owned());
+        let is_at_top = paragraph("Usage:").is_some_and(|usage| usage.split(' ').nth(1) == Some("[OPTIONS]"));
+        let typed = error.get(ContextKind::InvalidSubcommand).filter(|_| is_at_top);
+        let meant = typed.and_then(|typed| cli::meant_by(&typed.to_string()));
+        let hint = meant
+            .map(|command| format!("did you mean `av {command}`?"))
+            .or(paragraph("tip:"))
+            .or(usage)
+            .unwrap_or_else(|| "add --help to see what it takes".to_owned());
         self.error(&Error::bad_input(text::cut_at_word(&message, 300), hint))
     }
 

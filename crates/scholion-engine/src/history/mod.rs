@@ -11,5 +11,6 @@ pub use show::{ShowReply, ShowRequest};
 
 /// A path as typed, from the top of the repo and without a slash at either end.
 fn tidy_path(path: &str) -> String {
-    path.trim_start_matches("./").trim_matches('/').to_owned()
+    let path = path.trim_start_matches("./").trim_matches('/');
+    if path == "." { "" } else { path }.to_owned()
 }

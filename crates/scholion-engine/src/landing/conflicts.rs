@@ -1,6 +1,6 @@
 //! A task's conflicts with trunk: which remain, and why trunk's side is as it is.
 
-use scholion_model::{Conflicts, Kind, Record, Result, Task};
+use scholion_model::{Conflicts, Kind, Record, Result, Task, text};
 use scholion_store::Written;
 
 use super::message::tasks_in;
@@ -11,12 +11,17 @@ use crate::site::Site;
 const MOST_RECORDS: usize = 12;
 
 pub(crate) fn marker_count(file: &File) -> usize {
-    let is_marker = |line: &&str| {
+    marker_lines(file).len()
+}
+
+fn marker_lines(file: &File) -> Vec<usize> {
+    let is_marker = |line: &str| {
         ["<<<<<<<", ">>>>>>>"]
             .iter()
             .any(|mark| line.strip_prefix(mark).is_some_and(|rest| rest.is_empty() || rest.starts_with(' ')))
     };
-    file.text().map_or(0, |text| text.lines().filter(is_marker).count())
+    let lines = file.text().into_iter().flat_map(str::lines).zip(1..);
+    lines.filter(|(line, _)| is_marker(line)).map(|(_, number)| number).collect()
 }
 
 impl Engine {
@@ -25,13 +30,15 @@ impl Engine {
         let Some(conflicts) = &task.conflicts else { return Ok(Vec::new()) };
         let mut open = Vec::new();
         for path in &conflicts.paths {
-            let note = match marker_count(&*files.get(path)?).div_ceil(2) {
+            let starts: Vec<String> =
+                marker_lines(&*files.get(path)?).iter().step_by(2).map(usize::to_string).collect();
+            let note = match starts.len() {
                 _ if !conflicts.is_synced => "not synced yet".to_owned(),
                 0 if conflicts.unmarked.contains(path) => {
                     "binary, or deleted or moved on one side; it has no markers, so check it".to_owned()
                 }
                 0 => continue,
-                count => format!("{} marked", scholion_model::text::counted(count, "place")),
+                count => format!("{} marked, at line {}", text::counted(count, "place"), text::listed(&starts, 5)),
             };
             open.push((path.clone(), note));
         }

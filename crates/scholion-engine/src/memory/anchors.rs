@@ -50,7 +50,12 @@ impl<'a> Resolver<'a> {
                 }
                 Lookup::Missing => match self.deleted_symbol(path, name)? {
                     Some(name) => Ok((AnchorSpec { symbol: Some(name), ..spec }, None)),
-                    None => whole_file(format!("{path} has no symbol `{}`", text::cut_at_word(name, 100))),
+                    None => {
+                        let symbols = parsed.iter().flat_map(|(_, outline)| &outline.symbols);
+                        let guess = crate::alike(name, symbols.map(|symbol| symbol.name.as_str()))
+                            .map_or(String::new(), |other| format!(" (did you mean `{other}`?)"));
+                        whole_file(format!("{path} has no symbol `{}`{guess}", text::cut_at_word(name, 100)))
+                    }
                 },
             },
             (None, Some(line), _) => {

@@ -2,7 +2,7 @@
 
 use globset::{GlobBuilder, GlobMatcher};
 use schemars::JsonSchema;
-use scholion_model::{Code, Convention, Error, Repo, Result, limits, short, text};
+use scholion_model::{Code, Convention, Error, Repo, Result, limits, text};
 use serde::{Deserialize, Serialize};
 
 use crate::{Engine, new_id};
@@ -35,7 +35,7 @@ pub struct ConventionListReply {
 }
 
 impl Engine {
-    /// Adding the same rule again changes only whether it is required.
+    /// The same rule again adds nothing, and replaces the old one if only one of them is required.
     pub fn add_convention(&self, request: &ConventionRequest) -> Result<ConventionReply> {
         let (glob, summary) = (request.glob.trim().to_owned(), text::one_line(&self.redacted(&request.summary)));
         limits::check_text("the summary", &request.summary).and(limits::check_text("the glob", &glob))?;
@@ -111,7 +111,7 @@ impl Engine {
 
 fn view(convention: Convention) -> ConventionView {
     let Convention { id, glob, summary, required, author, .. } = convention;
-    ConventionView { id: format!("cnv:{}", short(&id)), glob, summary, required, author }
+    ConventionView { id: Convention::label(&id), glob, summary, required, author }
 }
 
 /// The position of the first path that the glob applies to.

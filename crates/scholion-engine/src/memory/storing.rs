@@ -37,7 +37,10 @@ impl Engine {
             let Some(earlier) = self.said_before(record)? else {
                 return self.add_record(record).map(|_| record.clone());
             };
-            self.warn(format!("{} says this already, so nothing was added", self.store.record_label(&earlier.id)?));
+            self.warn(format!(
+                "{} says this already, so no second one was added",
+                self.store.record_label(&earlier.id)?
+            ));
             let code = |anchors: &[Anchor]| {
                 let mut prints: Vec<_> =
                     anchors.iter().map(|anchor| anchor.written.as_ref().map(|form| form.fingerprint.clone())).collect();

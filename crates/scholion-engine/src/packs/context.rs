@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use scholion_code::{Query, SymbolKind, View};
-use scholion_model::{AnchorSpec, Code, Error, Result, limits, short};
+use scholion_model::{AnchorSpec, Code, Convention, Error, Result, limits};
 use scholion_pack::{Briefing, ChangedFile, CodeItem, CodeMode, ConventionItem, Goal, Pack, PackInput, Receipt};
 use serde::{Deserialize, Serialize};
 
@@ -178,7 +178,7 @@ impl Engine {
             } else {
                 glob_matches(&rule.glob, paths).map(|at| at + 1)
             };
-            let id = format!("cnv:{}", short(&rule.id));
+            let id = Convention::label(&rule.id);
             found.extend(place.map(|place| {
                 (place, ConventionItem { id, glob: rule.glob, summary: rule.summary, required: rule.required })
             }));

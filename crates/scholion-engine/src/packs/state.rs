@@ -1,6 +1,6 @@
 //! Where a task or a branch stands.
 
-use scholion_model::{Event, Record, Result, Task, TaskState};
+use scholion_model::{Event, EventKind, Record, Result, Task, TaskState};
 use scholion_pack::{HandoffNote, State};
 
 use crate::Engine;
@@ -31,8 +31,11 @@ impl Engine {
         let conflicts = self.open_conflicts(task, files)?;
         let other_side =
             task.conflicts.as_ref().filter(|_| !conflicts.is_empty()).map(|all| self.other_side(site, task, all));
-        let alerts =
-            [self.landing_alert(task, conflicts.is_empty())?, self.handoff_alert(task, &turns, handoff.as_ref())?];
+        let alerts = [
+            undo_alert(&events),
+            self.landing_alert(task, conflicts.is_empty())?,
+            self.handoff_alert(task, &turns, handoff.as_ref())?,
+        ];
         Ok(State {
             title: task.title.clone(),
             standing: self.task_view(task)?.standing(),
@@ -83,4 +86,17 @@ impl Engine {
         };
         Ok(Some(alert.to_owned()))
     }
+}
+
+/// Until it is reviewed again.
+fn undo_alert(events: &[Event]) -> Option<String> {
+    let is_verdict = |event: &&Event| {
+        matches!(event.kind, EventKind::Undone | EventKind::Approved | EventKind::ChangesRequested | EventKind::Merged)
+    };
+    let undo = events.iter().rfind(is_verdict).filter(|event| event.kind == EventKind::Undone)?;
+    Some(format!(
+        "It was merged, and {} took it off trunk on {}. The approval from before is void.",
+        undo.agent,
+        undo.at.date()
+    ))
 }

@@ -1,7 +1,7 @@
 //! A task's reviews and checks, and whether each was for the files as they are.
 
 use schemars::JsonSchema;
-use scholion_model::{Checkpoint, Kind, Result, Task, Time, Verdict};
+use scholion_model::{Check, Checkpoint, Kind, Result, Task, Time, Verdict};
 use scholion_relay::Acceptance;
 use scholion_store::Written;
 use serde::{Deserialize, Serialize};
@@ -26,6 +26,9 @@ pub struct CheckStanding {
     pub passed: bool,
     /// An agent said so, and Scholion did not see it run.
     pub is_reported: bool,
+    /// It ran on the files merged with trunk.
+    #[serde(default)]
+    pub on_merge: bool,
     pub checkpoint: i64,
     pub author: String,
     pub created_at: Time,
@@ -70,25 +73,25 @@ impl Engine {
                 current,
             });
         }
+        let mut latest: Vec<Check> = Vec::new();
         for check in self.store.checks(&task.id)?.into_iter().rev() {
-            // A report never hides a run that was seen.
-            let is_hidden = standing
-                .checks
-                .iter()
-                .any(|later| later.command == check.command && (check.is_reported || !later.is_reported));
-            if !is_hidden && standing.checks.len() < MOST_SHOWN {
-                let (passed, current) = (check.passed(), now.is_some_and(|now| now.tree == check.tree));
-                let scholion_model::Check { command, is_reported, checkpoint, author, created_at, .. } = check;
-                standing.checks.push(CheckStanding {
-                    command,
-                    passed,
-                    is_reported,
-                    checkpoint,
-                    author,
-                    created_at,
-                    current,
-                });
+            if latest.len() < MOST_SHOWN && !latest.iter().any(|later| later.hides(&check)) {
+                latest.push(check);
             }
+        }
+        for check in latest {
+            let (passed, current) = (check.passed(), now.is_some_and(|now| now.tree == check.tree));
+            let Check { command, is_reported, on_merge, checkpoint, author, created_at, .. } = check;
+            standing.checks.push(CheckStanding {
+                command,
+                passed,
+                is_reported,
+                on_merge,
+                checkpoint,
+                author,
+                created_at,
+                current,
+            });
         }
         Ok(standing)
     }
@@ -125,6 +128,7 @@ impl std::fmt::Display for CheckStanding {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let (outcome, how) =
             (if self.passed { "passed" } else { "failed" }, if self.is_reported { ", as reported," } else { "" });
-        write!(f, "{outcome}{how} on {} files", if self.current { "these" } else { "earlier" })
+        let merged = if self.on_merge { " merged with trunk" } else { "" };
+        write!(f, "{outcome}{how} on {} files{merged}", if self.current { "these" } else { "earlier" })
     }
 }

@@ -1,4 +1,4 @@
-//! Picking up exactly one task, with what is uncertain about it first. Nothing here writes.
+//! Picking up exactly one task, with what is uncertain about it first. It changes no task and no file.
 
 mod acceptance;
 mod drift;

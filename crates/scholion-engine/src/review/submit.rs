@@ -43,6 +43,7 @@ impl Engine {
         let (task, mut site) = self.owned_site(Step::Submit).map_err(keep_records)?;
         let lock = self.lock_task(&task)?;
         let (checkpoint, _) = self.save_now(&lock, &mut site, "submit")?;
+        self.warn_of_stray_edits(&site)?;
         let index = self.outline_cache(&site.repo);
         let disk = Files::on_disk(&site.checkout, index.as_ref());
         let changes = site.checkout.changes(&checkpoint.base, &checkpoint.tree)?;

@@ -45,6 +45,9 @@ pub struct ValidateReply {
     pub task: TaskView,
     pub passed: bool,
     pub check: Check,
+    /// For a failure: the records that were written about the same error, as text.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub seen_before: String,
 }
 
 /// Where a check's result comes from.
@@ -80,6 +83,7 @@ impl Engine {
         task.state_after(Step::Write)?;
         let mut site = self.unread_site(&place, Some(task.clone()))?;
         let (checkpoint, snapshot) = self.save_now(&self.lock_task(&task)?, &mut site, "validate")?;
+        self.warn_of_stray_edits(&site)?;
         if snapshot.tree != checkpoint.tree {
             let message =
                 format!("the files here differ from those of task {}, so a check would say nothing of it", task.slug);
@@ -96,7 +100,8 @@ impl Engine {
                 checkpoint.number
             ));
         }
-        Ok(ValidateReply { task: self.task_view(&self.reload(&task)?)?, passed: check.passed(), check })
+        let seen_before = if check.passed() { String::new() } else { self.recall_for_output(&site, &check.output)? };
+        Ok(ValidateReply { task: self.task_view(&self.reload(&task)?)?, passed: check.passed(), check, seen_before })
     }
 
     pub(crate) fn store_check(
@@ -131,15 +136,7 @@ impl Engine {
         let mut checks = self.store.checks(&checkpoint.task_id)?;
         let earlier = checks.iter().filter(|check| check.tree != checkpoint.tree).count();
         checks.retain(|check| check.tree == checkpoint.tree);
-        let is_latest = |at: usize| {
-            checks[at + 1..]
-                .iter()
-                // A report never hides a run that was seen.
-                .all(|later| {
-                    (&later.command, later.on_merge) != (&checks[at].command, checks[at].on_merge)
-                        || (later.is_reported && !checks[at].is_reported)
-                })
-        };
+        let is_latest = |at: usize| !checks[at + 1..].iter().any(|later| later.hides(&checks[at]));
         let line = |check: &Check| {
             let (verb, place) = match (check.is_reported, check.on_merge) {
                 (true, _) => ("reported", ", not verified"),

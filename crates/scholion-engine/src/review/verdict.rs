@@ -75,6 +75,10 @@ impl Engine {
             self.store.remove_from_ledger(self.agent(), "", &read_key(task))?;
             self.log_event(task, event, &records[0].summary)
         })?;
+        if step == Step::RequestChanges && summary == stand_in && request.body.trim().is_empty() {
+            let advice = format!("av record --no-task --kind decision --summary \"{}: WHAT TO CHANGE\"", task.slug);
+            self.warn(format!("its owner is not told what to change; to say so: {advice}"));
+        }
         Ok(ReviewReply { record: Reader::show_new(self, &records[0], Some(&task))?, task: self.task_view(&task)? })
     }
 

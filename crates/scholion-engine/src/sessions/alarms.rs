@@ -33,7 +33,7 @@ impl Engine {
         self.alarm(&site, "this change was tried before, and failed", &prefix, repeated)
     }
 
-    pub(super) fn recall_for_output(&self, site: &Site, output: &str) -> Result<String> {
+    pub(crate) fn recall_for_output(&self, site: &Site, output: &str) -> Result<String> {
         self.alarm(site, "this error has been seen before", "error:", self.errors_in(&site.repo, output)?)
     }
 

@@ -46,6 +46,7 @@ impl Engine {
         let before = self.store.last_checkpoint(&task.id)?;
         let message = text::one_line(&self.redacted(request.message.as_deref().unwrap_or("checkpoint")));
         let (checkpoint, _) = self.save_now(&lock, &mut site, &text::cut_at_word(&message, 200))?;
+        self.warn_of_stray_edits(&site)?;
         let (task, ()) = self.write_as_owner(&task, Step::Write, |_| Ok(()))?;
         Ok(CheckpointReply { task: self.task_view(&task)?, changed: before.as_ref() != Some(&checkpoint), checkpoint })
     }

@@ -1,47 +1,15 @@
-//! Handing a task off, and taking it.
+//! Taking a task.
 
 use schemars::JsonSchema;
-use scholion_model::{
-    Error, EventKind, Handoff, Kind, Record, Result, Step, Task, TaskState, Time, claim, limits, text,
-};
+use scholion_model::{Binding, EventKind, Result, Step, Task, TaskState, claim, limits};
 use scholion_pack::Pack;
-use scholion_store::Seat;
+use scholion_store::{Seat, WorkspaceRow};
 use serde::{Deserialize, Serialize};
 
 use crate::files::Files;
-use crate::memory::{Snippets, keep_text_hint};
 use crate::place::Place;
 use crate::site::{Site, no_commit};
 use crate::{Engine, TaskView};
-use scholion_model::team::parse_tags;
-
-#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct HandoffRequest {
-    pub done: String,
-    pub remaining: String,
-    pub broken: String,
-    pub questions: String,
-    pub observed_at: Option<Time>,
-    /// The tags that the next agent must have; the task's own by default.
-    pub needs: Option<Vec<String>>,
-    pub budget: Option<usize>,
-    /// Also return it as a record for a standalone store.
-    pub for_export: bool,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct HandoffReply {
-    /// `None` for a handoff that was left for a branch.
-    pub task: Option<TaskView>,
-    pub branch: Option<String>,
-    pub record: String,
-    /// It waits in the workspace, because of a sandbox or an outage.
-    pub spooled: bool,
-    pub bundle: Pack,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub relay_record: Option<scholion_relay::Record>,
-}
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -59,85 +27,6 @@ pub struct ClaimReply {
 }
 
 impl Engine {
-    /// Leaves the current task for the next agent. Outside a task, leaves a handoff for the branch.
-    pub fn handoff(&self, request: &HandoffRequest) -> Result<HandoffReply> {
-        let budget = limits::check_budget(request.budget.unwrap_or(limits::BUNDLE_BUDGET))?;
-        let [done, remaining, broken, questions] =
-            [&request.done, &request.remaining, &request.broken, &request.questions]
-                .map(|part| self.redacted(&part.trim().replace('\0', "")));
-        let parts = Handoff { done, remaining, broken, questions, ..Handoff::default() };
-        limits::check_text("the handoff", &parts.body())?;
-        if text::one_line(&parts.remaining).is_empty() {
-            return Err(Error::bad_input(
-                "the handoff does not say what remains",
-                "pass --remaining, even if only \"nothing\"",
-            ));
-        }
-        let needs = request.needs.as_deref().map(parse_tags).transpose()?;
-        let place = self.place()?;
-        let task = self.current_task(&place)?;
-        task.iter().try_for_each(|task| self.check_owner(task, Step::Handoff)).map_err(keep_text_hint)?;
-        let mut site = self.unread_site(&place, task.clone())?;
-        if task.is_none() || self.is_read_only || !site.checkout.can_write_objects() {
-            site.look_again()?;
-        }
-        let summary = text::cut_at_word(&text::one_line(&parts.remaining), limits::SUMMARY_CHARS).into_owned();
-        let mut record = self.draft_record(&site, Kind::Handoff, summary, parts.body(), request.observed_at)?;
-
-        record.handoff = Some(parts);
-        record.supersedes = self.last_handoff(&site)?.map(|last| last.id);
-        let mut waiting = None;
-        if self.is_read_only {
-            self.spool(&site, std::slice::from_ref(&record), &Snippets::new(), needs)?;
-            waiting = Some(&record);
-        } else {
-            self.write_handoff(&mut site, record.clone(), needs)?;
-        }
-        Ok(HandoffReply {
-            bundle: self.bundle_with(&site, waiting, budget)?,
-            task: site.task.as_ref().map(|task| self.task_view(task)).transpose()?,
-            relay_record: request.for_export.then(|| self.record_to_export(&site, &record)).transpose()?,
-            record: self.store.record_label(&record.id)?,
-            branch: record.branch,
-            spooled: self.is_read_only,
-        })
-    }
-
-    /// Checkpoints the site's task, if it has one, and lets go of it.
-    pub(crate) fn write_handoff(&self, site: &mut Site, mut record: Record, needs: Option<Vec<String>>) -> Result<()> {
-        let task = site.task.clone();
-        let lock = task.as_ref().map(|task| self.lock_task(task)).transpose()?;
-        if let (Some(lock), Some(parts)) = (&lock, &mut record.handoff) {
-            if site.checkout.can_write_objects() {
-                let (checkpoint, _) = self.save_now(lock, site, "handoff")?;
-                let may_push = || task.iter().try_for_each(|task| self.check_owner(&self.reload(task)?, Step::Handoff));
-                self.push_checkpoint(&site.repo, &checkpoint, may_push).map_err(|error| Error {
-                    hint: format!("{}. The task is still yours, and the handoff was not stored", error.hint),
-                    ..error
-                })?;
-                (parts.tree, record.head) = (Some(checkpoint.tree), Some(checkpoint.head));
-            } else {
-                self.warn("git's folder cannot be written from here, so the next claim takes the checkpoint");
-            }
-        }
-        let mut store = || {
-            record.supersedes = self.last_handoff(site)?.map(|last| last.id);
-            self.note_handoff(&site.repo.id)?;
-            self.store.add_record(&record).map(drop)
-        };
-        site.task = match &task {
-            Some(task) => {
-                let write = |task: &mut Task| {
-                    task.needs = needs.unwrap_or_else(|| task.needs.clone());
-                    store().and_then(|()| self.log_event(task, EventKind::HandedOff, ""))
-                };
-                Some(self.write_as_owner(task, Step::Handoff, write).map_err(keep_text_hint)?.0)
-            }
-            None => self.store.write(store).map(|()| None)?,
-        };
-        Ok(())
-    }
-
     /// Takes a task that was handed off or has lapsed. From now on its earlier holders' writes are refused.
     pub fn claim(&self, request: &ClaimRequest) -> Result<ClaimReply> {
         let budget = limits::check_budget(request.budget.unwrap_or(limits::BUNDLE_BUDGET))?;
@@ -166,7 +55,11 @@ impl Engine {
         task.enter(task.state_after(Step::Claim)?, now);
         task.is_returned = false;
         let seat = self.store.seat(&task.id)?;
+        let binding = self.caller.writer.binding(&self.store.bindings(&task.id)?).cloned();
+        let mut far_checkout = None;
         if task.here && self.is_seated_elsewhere(&task)? {
+            far_checkout =
+                seat.machine.as_ref().map(|machine| self.store.workspace(machine, &task.id)).transpose()?.flatten();
             // That checkout is on another machine, so from now on the task has workspaces.
             task.here = false;
             self.store.forget_workspaces(&task.id)?;
@@ -178,7 +71,7 @@ impl Engine {
             kind,
             &before.owner.as_ref().map_or(String::new(), |owner| format!("from {owner}{how}")),
         )?;
-        Ok(Taken { before, seat, task })
+        Ok(Taken { before, seat, binding, far_checkout, task })
     }
 
     /// Gets the files of a task that was just taken. If they cannot be had, the task goes back as it was.
@@ -189,6 +82,10 @@ impl Engine {
                 if task.generation == taken.task.generation {
                     task.clone_from(&taken.before);
                     self.store.save_seat(&task.id, &taken.seat)?;
+                    self.store.rebind(task, &self.caller.writer, taken.binding.as_ref())?;
+                    if let Some((machine, row)) = taken.seat.machine.as_ref().zip(taken.far_checkout.as_ref()) {
+                        self.store.save_workspace(machine, &task.id, row)?;
+                    }
                     self.store.remove_last_event(&task.id)?;
                 }
                 Ok(())
@@ -227,5 +124,9 @@ impl Engine {
 pub(crate) struct Taken {
     before: Task,
     seat: Seat,
+    /// The caller's.
+    binding: Option<Binding>,
+    /// Of a task that was started with `--here` on another machine.
+    far_checkout: Option<WorkspaceRow>,
     pub(crate) task: Task,
 }

@@ -41,6 +41,7 @@ impl Engine {
     pub fn status(&self) -> Result<StatusReply> {
         let site = self.noticed_site()?;
         self.autosave(&site, "status")?;
+        self.warn_of_stray_edits(&site)?;
         if let Some(task) = site.task.as_ref().filter(|task| task.has_files())
             && let Err(lost) = claim::check_write(task, &self.store.bindings(&task.id)?, &self.caller.writer)
         {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
 use schemars::JsonSchema;
-use scholion_model::{Code, Error, Kind, Repo, Result, Role, text};
+use scholion_model::{Code, Error, Repo, Result, Role, text};
 use scholion_pack::ShownRecord;
 use serde::{Deserialize, Serialize};
 
@@ -31,11 +31,7 @@ impl Engine {
             })
         };
         self.store.read(|| {
-            let repos = self
-                .caller
-                .repo
-                .as_ref()
-                .map_or_else(|| self.store.repos(), |name| Ok(vec![self.repo_named(name)?]))?;
+            let repos = self.named_or_all_repos()?;
             let mut tasks = self.store.tasks()?;
             tasks.retain(|task| repos.iter().any(|repo| repo.id == task.repo_id));
             let task_ids: BTreeSet<String> = tasks.iter().map(|task| task.id.clone()).collect();
@@ -111,7 +107,7 @@ impl Engine {
 }
 
 fn note(record: &ShownRecord) -> String {
-    let kind = if record.kind == Kind::Attempt { "dead end" } else { record.kind.as_str() };
+    let kind = record.kind.in_words();
     let anchors = record.anchors.iter().map(|anchor| format!("`{anchor}`"));
     let about: Vec<String> =
         anchors.chain([record.author.clone(), record.observed_at.date()]).chain(record.labels()).collect();

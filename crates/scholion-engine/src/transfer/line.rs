@@ -41,13 +41,14 @@ pub(super) enum Line {
 
 impl Engine {
     /// Returns whether it was new. What was purged stays out, and a tombstone erases what it names.
-    pub(super) fn import_line(&self, line: Line) -> Result<bool> {
+    pub(super) fn import_line(&self, mut line: Line) -> Result<bool> {
         for id in line.ids() {
             if self.store.is_erased(id)? {
                 return Ok(false);
             }
         }
         self.check_line(&line)?;
+        line.prose().into_iter().for_each(|text| *text = self.redacted(text));
         Ok(match line {
             Line::Export { .. } => false,
             Line::Repo(repo) if self.store.repo(&repo.id)?.is_some() => false,
@@ -74,19 +75,19 @@ impl Engine {
             Line::Agent(profile) if self.store.profiles()?.iter().any(|known| known.name == profile.name) => false,
             Line::Agent(profile) => self.store.save_profile(&profile).map(|()| true)?,
             Line::Event(event) => self.store.add_event(&event)?,
-            Line::Snippet { hash, text } => self.store.add_snippet(&hash, &self.redacted(&text))?,
+            Line::Snippet { hash, text } => self.store.add_snippet(&hash, &text)?,
             Line::Record(record) => {
-                self.store.record(&record.id)?.is_none() && self.add_record(&self.redacted_record(record))?
+                // A redaction may have made it longer.
+                let summary = text::cut_at_word(&record.summary, limits::SUMMARY_CHARS).into_owned();
+                self.store.record(&record.id)?.is_none() && self.add_record(&Record { summary, ..record })?
             }
-            Line::Dispute(dispute) => {
-                self.store.add_dispute(&Dispute { reason: self.redacted(&dispute.reason), ..dispute })?
-            }
+            Line::Dispute(dispute) => self.store.add_dispute(&dispute)?,
             Line::Convention(new) => {
                 match self.store.conventions(&new.repo_id)?.into_iter().find(|old| old.id == new.id) {
                     Some(old) if old.removed_at.is_none() && new.removed_at.is_some() => {
                         self.store.remove_convention(&old.id).map(|()| true)?
                     }
-                    _ => self.store.add_convention(&Convention { summary: self.redacted(&new.summary), ..new })?,
+                    _ => self.store.add_convention(&new)?,
                 }
             }
             Line::Confirmation(new) => {
@@ -101,16 +102,6 @@ impl Engine {
             Line::Token(token) => token.revoked_at.is_some() && self.store.revoke_token(&token.id)?,
             Line::Tombstone { id } => self.erase(&id)?,
         })
-    }
-
-    fn redacted_record(&self, mut record: Record) -> Record {
-        let diffs = record.diff.iter_mut().map(|part| &mut part.diff);
-        [&mut record.summary, &mut record.body]
-            .into_iter()
-            .chain(&mut record.error)
-            .chain(diffs)
-            .for_each(|text| *text = self.redacted(text));
-        Record { summary: text::cut_at_word(&record.summary, limits::SUMMARY_CHARS).into_owned(), ..record }
     }
 
     /// Checks a record from a file, as an import would.
@@ -253,6 +244,31 @@ impl Line {
             Self::Confirmation(new) => {
                 new.anchors.iter().flat_map(|anchor| [&anchor.path].into_iter().chain(&anchor.symbol)).collect()
             }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Its free text, in which a secret could be.
+    fn prose(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Record(Record { summary, body, error, handoff, diff, .. }) => {
+                let parts = handoff
+                    .iter_mut()
+                    .flat_map(|it| [&mut it.done, &mut it.remaining, &mut it.broken, &mut it.questions]);
+                [summary, body]
+                    .into_iter()
+                    .chain(error)
+                    .chain(parts)
+                    .chain(diff.iter_mut().map(|part| &mut part.diff))
+                    .collect()
+            }
+            Self::Task(Task { title, goal, .. }) => vec![title, goal],
+            Self::Check(Check { command, output, .. }) => vec![command, output],
+            Self::Snippet { text, .. }
+            | Self::Checkpoint(Checkpoint { reason: text, .. })
+            | Self::Event(Event { detail: text, .. })
+            | Self::Dispute(Dispute { reason: text, .. })
+            | Self::Convention(Convention { summary: text, .. }) => vec![text],
             _ => Vec::new(),
         }
     }

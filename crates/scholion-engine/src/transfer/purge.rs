@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
-use scholion_model::{Error, IoContext, Record, Result, Task, is_hex, short, text};
+use scholion_model::{Convention, Error, IoContext, Record, Result, Task, is_hex, short, text};
 use scholion_store::backups_of;
 use serde::Serialize;
 
@@ -97,7 +97,7 @@ impl Engine {
         for line in lines {
             match line {
                 Line::Record(Record { id, .. }) => reply.purged.push(self.store.record_label(id)?),
-                Line::Convention(rule) => reply.purged.push(format!("cnv:{}", short(&rule.id))),
+                Line::Convention(rule) => reply.purged.push(Convention::label(&rule.id)),
                 _ => reply.others += 1,
             }
         }

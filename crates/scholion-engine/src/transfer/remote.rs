@@ -277,7 +277,7 @@ impl ExchangeReply {
             }),
             Line::Convention(Convention { id, summary, removed_at, .. }) => {
                 let summary = if removed_at.is_some() { format!("{summary} (removed)") } else { summary.clone() };
-                self.conventions.push(Exchanged { id: format!("cnv:{}", short(id)), kind: None, summary });
+                self.conventions.push(Exchanged { id: Convention::label(id), kind: None, summary });
             }
             _ => {}
         }

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use scholion_engine::overview::{Census, Doubt, MemoryFilter, Tally};
 use scholion_model::{Kind, Result, text};
 
-use super::parts::{badge, empty, kind_name, listing, onward, pager, record, words};
+use super::parts::{badge, empty, listing, onward, pager, record, words};
 use super::url::Url;
 use super::{View, Visit, censuses};
 
@@ -86,7 +86,7 @@ fn filters(repo: &str, filter: &MemoryFilter, census: Option<&Census>) -> Markup
             label.grow { "Search" input type="search" name="q" value=(filter.text) placeholder="Words, an error or rec:…"; }
             label { "Kind" select name="kind" {
                 option value="" { "any" }
-                @for kind in kinds { option value=(kind) selected[filter.kind == Some(kind)] { (kind_name(kind)) } }
+                @for kind in kinds { option value=(kind) selected[filter.kind == Some(kind)] { (kind.in_words()) } }
             } }
             label { "Author" input name="author" list="authors" value=(filter.author) placeholder="anyone" size="10"; }
             datalist #authors { @for author in census.iter().flat_map(|census| &census.authors).take(100) { option value=(author) {} } }

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use scholion_engine::overview::{Listing, Paged, Sign};
 use scholion_engine::{ShownRecord, TaskView};
-use scholion_model::{Error, Freshness, Kind, TaskState, Time, text};
+use scholion_model::{Error, Freshness, TaskState, Time, text};
 
 use super::url::Url;
 
@@ -74,10 +74,6 @@ pub(super) fn onward(what: &str, first: Option<Url>, next: Option<Url>) -> Marku
     }
 }
 
-pub(super) fn kind_name(kind: Kind) -> &'static str {
-    if kind == Kind::Attempt { "dead end" } else { kind.as_str() }
-}
-
 /// `task` names the task whose files a confirmation is of.
 pub(super) fn record(repo: &str, task: Option<&str>, record: &ShownRecord) -> Markup {
     let freshness = match record.freshness {
@@ -92,7 +88,7 @@ pub(super) fn record(repo: &str, task: Option<&str>, record: &ShownRecord) -> Ma
     html! {
         article class={ "record " (record.kind) } data-id=(record.id) data-repo=(repo) data-task=[task] {
             p.line {
-                span.kind { (kind_name(record.kind)) }
+                span.kind { (record.kind.in_words()) }
                 @if let Some(freshness) = freshness { (freshness) }
                 @if record.is_disputed() { (badge("bad", "disputed")) }
                 @if record.superseded_by.is_some() { (badge("plain", "superseded")) }

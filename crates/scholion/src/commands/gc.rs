@@ -42,6 +42,6 @@ fn render(reply: &GcReply, dry_run: bool) -> String {
     let kept: String = reply.kept.iter().map(|kept| text::one_line(&format!("- {kept}")) + "\n").collect();
     format!(
         "{head}{lines}{}{kept}",
-        if kept.is_empty() { "" } else { "Kept, since this is saved nowhere else (--force destroys it):\n" }
+        if kept.is_empty() { "" } else { "Kept (--force destroys what is saved nowhere else):\n" }
     )
 }

@@ -47,7 +47,7 @@ pub(super) fn run(av: &Invocation, mut args: Args) -> Result<()> {
         }
     }
     let reply = av.admin()?.import(&ImportRequest { files, history: args.history, dry_run: args.dry_run })?;
-    av.reply(&reply, |reply| render(reply, args.dry_run))
+    av.reply(&reply, |reply| render(reply, args.dry_run, args.history))
 }
 
 /// Sorted. Hidden files and links to folders are passed over.
@@ -72,9 +72,11 @@ fn notes_in(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
     Ok(found)
 }
 
-fn render(reply: &ImportReply, dry_run: bool) -> String {
+fn render(reply: &ImportReply, dry_run: bool, history: bool) -> String {
     let lines: String = reply.records.iter().filter(|_| dry_run).map(|record| record.line() + "\n").collect();
     let (verb, added) = (if dry_run { "Would import" } else { "Imported" }, text::tally(&reply.added));
     let skipped = if reply.skipped == 0 { String::new() } else { format!("; {} already here", reply.skipped) };
-    format!("{lines}{verb} {added}{skipped}\n")
+    let is_empty = reply.added.is_empty() && reply.skipped == 0;
+    let why = if is_empty && history { ": no revert in the history is still in force" } else { "" };
+    format!("{lines}{verb} {added}{skipped}{why}\n")
 }

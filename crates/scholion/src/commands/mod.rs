@@ -67,6 +67,7 @@ pub(crate) use self::invocation::Invocation;
 #[derive(Subcommand)]
 pub(crate) enum Command {
     Init(init::Args),
+    Demo(demo::Args),
     Context(context::Args),
     Record(record::Args),
     Search(search::Args),
@@ -113,6 +114,7 @@ pub(crate) enum Command {
     Repo(repo::Args),
     Trust(trust::Args),
     Doctor(doctor::Args),
+    Completions(completions::Args),
     Uninstall(uninstall::Args),
     Export(export::Args),
     Import(import::Args),
@@ -120,8 +122,7 @@ pub(crate) enum Command {
     Purge(purge::Args),
     Reindex(reindex::Args),
     Gc(gc::Args),
-    Demo(demo::Args),
-    Completions(completions::Args),
+
     Generate(generate::Args),
 }
 

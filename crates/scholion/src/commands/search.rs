@@ -3,7 +3,7 @@ use scholion_model::{Kind, Result};
 
 use super::Invocation;
 
-/// Find records by their words
+/// Find records by their words, and by meaning once `av semantic enable` has been run
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[arg(required = true)]

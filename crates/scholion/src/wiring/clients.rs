@@ -15,7 +15,7 @@ use super::document::Document;
 use super::{Entry, Plan};
 use crate::settings::variable;
 
-/// They only read, or add to Scholion's own store. None runs a command that the agent supplies.
+/// None runs a command that the agent supplies, moves trunk or destroys anything.
 const HARMLESS: &[&str] = &[
     "record",
     "context",

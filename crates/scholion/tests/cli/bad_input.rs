@@ -50,6 +50,20 @@ fn an_error_is_one_line_and_a_hint_on_stderr() {
 }
 
 #[test]
+fn a_near_miss_is_told_what_it_may_have_meant() {
+    let shop = shop();
+    assert_has(&shop.refused("start", 2, "bad_input"), "did you mean `av task start`?");
+    assert!(!shop.refused("token new", 2, "bad_input").contains("task start"));
+    shop.start("Free shipping");
+    for name in ["free", "free-shiping"] {
+        assert_has(&shop.refused(&format!("claim {name}"), 4, "not_found"), "did you mean free-shipping?");
+    }
+    let run = shop.run("record --kind note --summary x --anchor shop/fees.py:shiping");
+    assert_has(&run.stderr, "(did you mean `shipping`?)");
+    assert_has(&shop.av("--help"), "\nReview and merge:\n  validate ");
+}
+
+#[test]
 fn each_limit_is_named_and_nothing_is_stored() {
     let shop = shop();
     let before = shop.av("export");

@@ -61,6 +61,22 @@ fn only_a_claim_fences_a_session_of_the_same_agent() {
 }
 
 #[test]
+fn a_claim_that_fails_leaves_every_writer_as_it_was() {
+    let shop = shop();
+    let (owner, other) = (shop.session("one"), shop.agent("codex").session("two"));
+    let workspace = owner.start("Job").dir;
+    std::fs::remove_dir_all(&workspace).unwrap();
+    let away = shop.home.join("away");
+    std::fs::rename(&shop.dir, &away).unwrap();
+    for claimer in [&owner, &other] {
+        assert_ne!(claimer.cd(&shop.home).run("claim job --force").code, Some(0));
+    }
+    std::fs::rename(&away, &shop.dir).unwrap();
+    assert_eq!(owner.json("record --kind note --summary Mine")["task"]["generation"], 1);
+    assert!(other.json("record --kind note --summary Theirs")["task"].is_null());
+}
+
+#[test]
 fn the_agent_and_its_session_are_detected_from_the_client() {
     let shop = shop().env("AV_AGENT", "").env("USER", "pat");
     assert_eq!(shop.json("status")["agent"], "pat");

@@ -85,3 +85,12 @@ fn an_error_brings_its_record_up_once_and_is_found_from_pasted_output() {
     assert_has(&agent(&shop, "codex", "t").ran("cat test.log", &again), &id);
     assert_eq!(shop.json(&format!("search '{again}'"))["records"][0]["id"], id);
 }
+
+#[test]
+fn a_check_that_fails_with_a_known_error_brings_its_record_up() {
+    let (shop, error) = (shop(), "TypeError: the Cart object is not iterable");
+    shop.av(&format!("record --kind attempt --summary 'Pass the sum' --error '{error}'"));
+    let task = shop.start("Job");
+    assert_lacks(&task.run("validate -- 'echo KeyError: total; false'").stdout, "Pass the sum");
+    assert_has(&task.run(&format!("validate -- 'echo {error}; false'")).stdout, "attempt: Pass the sum");
+}

@@ -81,6 +81,19 @@ fn it_all_works_without_changing_folder() {
 }
 
 #[test]
+fn edits_in_the_checkout_are_pointed_out_while_the_task_has_none() {
+    let shop = shop();
+    let task = shop.write("mine.txt", "from before").start("Job");
+    assert_eq!(shop.run("status").stderr, "");
+    shop.edit("shop/fees.py", "return FLAT", "return 0");
+    for command in ["status", "checkpoint", "validate -- true", "submit", "handoff --remaining More"] {
+        assert_has(&shop.run(command).stderr, "(shop/fees.py) are no part of it");
+    }
+    task.write("new.txt", "1").av("claim");
+    assert_eq!(shop.run("status").stderr, "");
+}
+
+#[test]
 fn which_task_a_write_goes_to() {
     let shop = shop();
     let went_to = |shell: &Shell, flags: &str| {

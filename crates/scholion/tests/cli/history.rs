@@ -20,6 +20,7 @@ fn log_show_and_diff_read_any_revision_with_no_workspace() {
         column(&shop.json("log task:job")["commits"], "subject"),
         ["Job (checkpoint 2: edits)", "Job (checkpoint 1: start)", "Start"]
     );
+    assert_eq!(shop.av("log task:job -- ."), shop.av("log task:job"));
     assert_eq!(shop.av("diff task:job --stat -- shop"), "- shop/fees.py: shipping (+1 -1)\n");
     assert_has(&shop.av("diff trunk"), "+# Store");
     assert_has(&shop.av(&format!("diff {first}")), "+FLAT = 5");

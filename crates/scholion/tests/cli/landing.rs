@@ -83,7 +83,7 @@ fn a_conflict_goes_back_with_the_other_sides_decisions() {
 
     assert_eq!(second.json("sync")["conflicts"][0], "shop/fees.py");
     let pack = second.av("context");
-    assert_has(&pack, "## Conflicts\n- shop/fees.py: 1 place marked\n");
+    assert_has(&pack, "## Conflicts\n- shop/fees.py: 1 place marked, at line 5\n");
     assert_has(
         &pack,
         "Couriers charge nine @ shop/fees.py:shipping (changed since recorded) (the other side: task express)",
@@ -153,6 +153,7 @@ fn undo_takes_out_any_merge_and_brings_the_task_back() {
     );
     let one = shop.cd(text(&reply["task"]["workspace"]));
     assert_eq!(one.git("status --porcelain"), " M shop/fees.py");
+    assert_has(&shop.av("bundle one"), "It was merged, and claude took it off trunk");
     shop.commit("Later").refused("undo one", 3, "wrong_state");
     shop.refused("merge one", 3, "not_approved");
     one.approve().av("merge");

@@ -99,6 +99,20 @@ fn an_export_comes_back_whole_in_an_empty_home() {
 }
 
 #[test]
+fn a_key_in_any_text_of_an_import_is_redacted() {
+    let (shop, tail) = (busy_shop(), "x7qk2mzp9lwc4vbn8rty3hds6fgj1aeu5ioa");
+    let mut export = shop.av("export");
+    for key in ["title", "goal", "summary", "body", "remaining", "reason", "command", "output", "detail", "text"] {
+        let start = format!(r#""{key}":""#);
+        assert_has(&export, &start);
+        export = export.replace(&start, &format!("{start}ghp_{tail} "));
+    }
+    let other = shop.env("AV_HOME", shop.home.join("other").to_str().unwrap());
+    other.pipe("import -", &export).ok();
+    assert_lacks(&other.av("export"), tail);
+}
+
+#[test]
 fn a_bad_import_stores_nothing() {
     let shop = busy_shop();
     let export = shop.av("export");
