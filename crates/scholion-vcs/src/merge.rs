@@ -1,6 +1,6 @@
 //! Three-way merges and new commits, made without touching any file.
 
-use scholion_model::Result;
+use scholion_model::{Result, is_hex};
 
 use crate::Checkout;
 use crate::git::{Output, entries, lossy};
@@ -67,7 +67,13 @@ impl Checkout {
 
 fn merged(output: &Output) -> Result<Merged> {
     let mut fields = entries(&output.stdout).map(lossy);
-    let Some(tree) = fields.next().filter(|_| matches!(output.code, Some(0 | 1))) else { return Err(output.error()) };
+    // Whatever the repo's merge drivers print comes before the tree's id.
+    let id_at_end = |first: String| {
+        let mut ends = [64, 40].into_iter().filter_map(|length| first.get(first.len().checked_sub(length)?..));
+        ends.find(|end| is_hex(end)).map(str::to_owned)
+    };
+    let tree = fields.next().and_then(id_at_end).filter(|_| matches!(output.code, Some(0 | 1)));
+    let Some(tree) = tree else { return Err(output.error()) };
     let mut conflicts: Vec<String> = fields.collect();
     if output.code == Some(1) && conflicts.is_empty() {
         // Git names no file for some conflicts between renamed folders.

@@ -19,6 +19,17 @@ fn a_merge_is_one_commit_and_keeps_the_users_edits_and_commits() {
 }
 
 #[test]
+fn a_merge_driver_may_print() {
+    let shop = shop();
+    shop.script(".git/driver", "printf 'Merging\\ndone'; echo Both >\"$1\"")
+        .write(".git/info/attributes", "*.md merge=own\n");
+    shop.git(&format!("config merge.own.driver '{} %A'", shop.dir.join(".git/driver").display()));
+    shop.start("One").write("README.md", "Ours").approve();
+    shop.write("README.md", "Theirs").commit("Meanwhile").av("merge one");
+    assert_eq!(shop.read("README.md"), "Both\n");
+}
+
+#[test]
 fn trunk_moves_wherever_it_is_checked_out_or_is_not() {
     let shop = shop();
     shop.git("config user.name Pat");
