@@ -33,17 +33,17 @@ pub(crate) async fn check(
     let (is_open, is_page) =
         (path == "/healthz" || path.starts_with(ui::ASSETS), path == "/" || path.split('/').nth(1) == Some("ui"));
     let (headers, token) = (request.headers(), bearer(request.headers()));
-    let named = match is_open {
+    let named = match is_open && (guard.is_public || names_this_machine(headers)) {
         true => Ok(true),
         false => {
             let settings = settings.clone();
             blocking(move || is_named_by(&settings, token)).await.and_then(|named| named)
         }
     };
-    let checked = guard
-        .check_site(headers, named != Ok(false))
-        .and(named)
-        .and_then(|is_named| if is_named { Ok(()) } else { guard.check_caller(headers, peer) });
+    let checked = guard.check_site(headers, &named).and_then(|()| match is_open || named? {
+        true => Ok(()),
+        false => guard.check_caller(headers, peer),
+    });
     let mut response = match checked.and_then(|()| check_size(request.headers())) {
         Ok(()) => next.run(request).await,
         Err(error) if is_page && error.code == Code::Unauthorized => ui::token_prompt(),
@@ -59,17 +59,16 @@ pub(crate) async fn check(
 
 impl Guard {
     /// Keeps web pages out: `Host` gives away a rebound name, and `Origin` a request from another site.
-    fn check_site(&self, headers: &HeaderMap, has_own_tokens: bool) -> Result<()> {
+    fn check_site(&self, headers: &HeaderMap, named: &Result<bool>) -> Result<()> {
         let forbidden =
             |message: &str| Err(Error::new(Code::Forbidden, message, "reach the server as http://localhost:PORT"));
         let host = header_text(headers, "host").unwrap_or_default();
-        let is_local = host.parse::<Authority>().is_ok_and(|authority| {
-            let name = authority.host().trim_matches(['[', ']']);
-            !host.contains('@')
-                && (name.eq_ignore_ascii_case("localhost") || name.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()))
-        });
-        let takes_any_host = self.is_public && (self.token.is_some() || has_own_tokens);
-        if !is_local && !takes_any_host {
+        // A page under a rebound name has no token, and a proxy on this machine passes its own name on.
+        let takes_any_host = match named {
+            Ok(is_named) => *is_named || (self.is_public && self.token.is_some()),
+            Err(error) => error.code == Code::Unauthorized || self.is_public,
+        };
+        if !names_this_machine(headers) && !takes_any_host {
             return forbidden("the Host header does not name this machine");
         }
         let is_own = |origin: &HeaderValue| {
@@ -100,6 +99,15 @@ impl Guard {
             )),
         }
     }
+}
+
+fn names_this_machine(headers: &HeaderMap) -> bool {
+    let host = header_text(headers, "host").unwrap_or_default();
+    host.parse::<Authority>().is_ok_and(|authority| {
+        let name = authority.host().trim_matches(['[', ']']);
+        !host.contains('@')
+            && (name.eq_ignore_ascii_case("localhost") || name.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()))
+    })
 }
 
 fn check_size(headers: &HeaderMap) -> Result<()> {

@@ -21,9 +21,10 @@ impl Store {
         Ok(found)
     }
 
-    /// Agents with a profile, and those that have owned a task.
+    /// Agents with a profile, a task, or a token that may write.
     pub fn known_agents(&self) -> Result<BTreeSet<String>> {
-        let sql = "SELECT name FROM profiles UNION SELECT owner FROM tasks WHERE owner IS NOT NULL";
+        let sql = "SELECT name FROM profiles UNION SELECT owner FROM tasks WHERE owner IS NOT NULL
+                   UNION SELECT agent FROM tokens WHERE revoked_at IS NULL AND role <> 'reader'";
         Ok(self.db.rows(sql, args![], Row::take)?.into_iter().collect())
     }
 

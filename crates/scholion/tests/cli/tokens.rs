@@ -46,6 +46,29 @@ fn the_name_comes_from_the_token_and_from_nothing_else() {
 }
 
 #[test]
+fn an_earlier_owner_leaves_the_review_to_whoever_else_has_a_token() {
+    let shop = shop();
+    let server = up(&shop);
+    let [alpha, beta, _] = ["alpha", "beta", "gamma"].map(|name| with(&shop, &server, &token(&shop, name)));
+    alpha.start("Free shipping").write("a.txt", "1").av("handoff --remaining Nothing");
+    beta.av("claim free-shipping");
+    beta.av("submit --record 'note: Needed'");
+    alpha.refused("review free-shipping --approve", 3, "own_work");
+}
+
+#[test]
+fn a_server_with_tokens_answers_through_a_proxy_on_its_machine() {
+    let shop = shop();
+    let (server, host) = (up(&shop), "Host: team.example");
+    assert_eq!(server.send("GET /healthz", &[host], "").0, 403);
+    let bearer = format!("Authorization: Bearer {}", token(&shop, "alpha"));
+    let status = |request, headers: &[&str]| server.send(request, headers, "").0;
+    assert_eq!([status("GET /healthz", &[host]), status("POST /v1/status", &[host])], [200, 401]);
+    assert_eq!(status("POST /v1/status", &[host, &bearer, "Origin: https://team.example"]), 200);
+    assert_eq!(status("POST /v1/status", &[host, &bearer, "Origin: https://evil.example"]), 403);
+}
+
+#[test]
 fn each_role_does_only_its_part() {
     let shop = shop();
     shop.av("post --title Later");
