@@ -27,6 +27,10 @@ impl Address {
             return Err(bad("is not a postgres:// URL"));
         }
         let (start, query) = url.split_once('?').unwrap_or((url, ""));
+        // The driver would take the rest of the password for the host, which errors name.
+        if start.matches('@').count() > 1 {
+            return Err(bad("has an @ in its user or password, which must be written as %40"));
+        }
         let (mut mode, mut roots, mut rest) = ("prefer", None, Vec::new());
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
             match pair.split_once('=') {
@@ -116,6 +120,7 @@ mod tests {
             "postgres://a:hunter2@db:port/x",
             "postgres://a:hunter2@db/x?sslmode=on",
             "postgres://a:hunter2@/x",
+            "postgres://a:my@hunter2@db/x",
         ] {
             assert!(!Address::parse(url).err().unwrap().message.contains("hunter2"));
         }
