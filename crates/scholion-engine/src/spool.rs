@@ -1,8 +1,10 @@
 //! Records and handoffs that wait in the workspace, because of a sandbox or an outage.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use scholion_model::{Code, Error, IoContext, Kind, Record, Result, Writer, limits, short, text};
 use scholion_vcs::{Checkout, FileLock, SPOOL};
@@ -11,6 +13,8 @@ use serde::{Deserialize, Serialize};
 use crate::memory::Snippets;
 use crate::site::Site;
 use crate::{Caller, Engine, Route};
+
+const PUSH_PAUSE: Duration = Duration::from_secs(60);
 
 /// One `record` or `handoff`.
 #[derive(Serialize, Deserialize)]
@@ -52,13 +56,15 @@ impl Engine {
 
     /// Stores what waits in any checkout or workspace. What cannot be stored now stays, with a warning.
     pub(crate) fn store_spooled(&self) {
-        if self.is_read_only {
+        // A remote that hangs must not hold up every hook and request.
+        let age = || self.push_mark().metadata().and_then(|mark| mark.modified()).ok()?.elapsed().ok();
+        if self.is_read_only || (self.caller.route != Route::Shell && age().is_some_and(|age| age < PUSH_PAUSE)) {
             return;
         }
         let known =
             self.store.folders(&self.machine).unwrap_or_default().into_iter().map(|(path, _)| PathBuf::from(path));
-        for root in known.chain(self.folder_checkout().map(|own| own.root)).filter(|root| !entries_in(root).is_empty())
-        {
+        let roots: BTreeSet<PathBuf> = known.chain(self.folder_checkout().map(|own| own.root)).collect();
+        for root in roots.into_iter().filter(|root| !entries_in(root).is_empty()) {
             if let Err(error) = self.store_spool_of(&root) {
                 self.warn(format!("what is spooled in {} was not stored: {error}", root.display()));
             }
@@ -74,8 +80,21 @@ impl Engine {
         let is_tracked = |path: &PathBuf| {
             tracked.iter().any(|file| Path::new(file).file_name() == path.file_name() || !file.contains('/'))
         };
+        let mut unpushed: Option<Error> = None;
         for path in entries_in(root).into_iter().filter(|path| !is_tracked(path)) {
-            match self.read_entry(&path, &repo.id).and_then(|entry| self.store_entry(root, entry)) {
+            let store = |entry: Entry| {
+                let hands_off = |first: &Record| first.task_id.is_some() && first.handoff.is_some();
+                if repo.upstream.is_none() || !entry.records.first().is_some_and(hands_off) {
+                    return self.store_entry(root, entry);
+                }
+                unpushed.clone().map_or(Ok(()), Err)?;
+                let mark = self.push_mark();
+                fs::write(&mark, "").doing("write", &mark)?;
+                self.store_entry(root, entry).and_then(|()| fs::remove_file(&mark).doing("remove", &mark))
+            };
+            match self.read_entry(&path, &repo.id).and_then(store) {
+                // The records behind a handoff need not wait for the remote.
+                Err(error) if matches!(error.code, Code::RemoteFailed | Code::ReadOnly) => unpushed = Some(error),
                 Err(error) if error.code.exit_code() == Code::BadInput.exit_code() => {
                     fs::rename(&path, path.with_extension("rejected")).doing("rename", &path)?;
                     self.warn(format!("{} was set aside: {error}", path.display()));
@@ -83,7 +102,12 @@ impl Engine {
                 stored => stored.and_then(|()| fs::remove_file(&path).doing("remove", &path))?,
             }
         }
-        Ok(())
+        unpushed.map_or(Ok(()), Err)
+    }
+
+    /// It is there from when a spooled handoff starts to be pushed until that has worked.
+    fn push_mark(&self) -> PathBuf {
+        self.settings.home.join("locks/spool-push")
     }
 
     fn read_entry(&self, path: &Path, repo_id: &str) -> Result<Entry> {

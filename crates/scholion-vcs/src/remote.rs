@@ -1,6 +1,5 @@
 //! The git remote through which trunk and checkpoints travel between machines.
 
-use std::io::BufRead;
 use std::time::Duration;
 
 use scholion_model::{Code, Error, Result, text};
@@ -13,16 +12,8 @@ const PATIENCE: Duration = Duration::from_secs(8);
 const TRIES: usize = 10;
 
 pub struct Remote<'a> {
-    checkout: &'a Checkout,
+    pub(crate) checkout: &'a Checkout,
     pub name: &'a str,
-}
-
-/// Lines that some commit adds to one file.
-pub struct Addition {
-    pub path: String,
-    pub is_new_file: bool,
-    pub first_line: usize,
-    pub text: String,
 }
 
 impl Checkout {
@@ -92,17 +83,6 @@ impl Remote<'_> {
         self.check(self.push().args(["--no-verify", &lease, "--end-of-options", self.name, &spec]).output()?).map(drop)
     }
 
-    /// Visits what a push of `commit` would add, even lines that a later commit takes out again. `sent` is there already.
-    pub fn each_addition(&self, commit: &str, sent: Option<&str>, visit: &mut dyn FnMut(Addition)) -> Result<()> {
-        let git = self.checkout.git(
-            "-c core.quotePath=false log --format= -p -U0 --inter-hunk-context=0 --root --text -M --no-color --no-ext-diff --no-textconv \
-             --no-show-signature --no-relative --no-prefix --diff-merges=remerge --ignore-missing",
-        );
-        let git = git.args([commit, "--not", &format!("--remotes={}", self.name)]).args(sent).arg("--");
-        let ((), output) = git.stream(|patch| read_additions(patch, visit))?;
-        if output.code == Some(0) { Ok(()) } else { Err(output.error()) }
-    }
-
     fn push(&self) -> Git {
         self.git("push -q --no-follow-tags --no-signed --recurse-submodules=no")
     }
@@ -124,32 +104,4 @@ impl Remote<'_> {
             format!("check that git can fetch from {} and push to it with no prompt, then try again", self.name),
         ))
     }
-}
-
-fn read_additions(patch: &mut dyn BufRead, visit: &mut dyn FnMut(Addition)) -> std::io::Result<()> {
-    let (mut path, mut is_new_file, mut hunk) = (String::new(), false, None::<Addition>);
-    for line in patch.split(b'\n') {
-        // Without its NULs, UTF-16 reads as text too.
-        let line = lossy(&line?).replace('\0', "");
-        if line.starts_with("diff --git ") || line.starts_with("@@ ") {
-            hunk.take().into_iter().for_each(&mut *visit);
-        }
-        match (&mut hunk, line.split_once(' ')) {
-            (Some(hunk), _) => hunk.text.extend(line.strip_prefix('+').into_iter().flat_map(|added| [added, "\n"])),
-            (None, Some(("---", old))) => is_new_file = old == "/dev/null",
-            (None, Some(("+++", new))) => new.trim_end_matches('\t').trim_matches('"').clone_into(&mut path),
-            (None, Some(("@@", ranges))) => {
-                let first_line = ranges.split('+').nth(1).and_then(|new| new.split([',', ' ']).next()?.parse().ok());
-                hunk = Some(Addition {
-                    path: path.clone(),
-                    is_new_file,
-                    first_line: first_line.unwrap_or(1),
-                    text: String::new(),
-                });
-            }
-            (None, _) => {}
-        }
-    }
-    hunk.into_iter().for_each(visit);
-    Ok(())
 }

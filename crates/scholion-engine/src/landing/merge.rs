@@ -95,6 +95,14 @@ impl Engine {
                 .and_then(|()| self.move_trunk(local, &trunk, [&tip, &commit], branches))?
             {
                 return self.store.write(|| {
+                    // Git and the database share no transaction, and the push may have taken minutes.
+                    let now = self.reload(&task)?;
+                    if now.state != TaskState::Merged && (now.state != task.state || now.approval.is_none()) {
+                        self.warn(format!(
+                            "task {0} was changed on another machine while it landed; see `av task show {0}`, and `av undo {0}` if need be",
+                            task.slug
+                        ));
+                    }
                     self.store.set_trunk_seen(&self.machine, &local.repo.id, &commit)?;
                     self.mark_merged(&task, Some(&commit), &format!("{} on {trunk}", short(&commit)))
                 });
@@ -129,6 +137,7 @@ impl Engine {
     fn send_back_conflicted(&self, task: &Task, conflicts: Conflicts) -> Result<Error> {
         let files = text::listed(&conflicts.paths, 20);
         self.update_task(task, |task| {
+            task.state_after(Step::Merge)?;
             task.enter(TaskState::Conflicted, self.store.now());
             task.conflicts = Some(conflicts);
             self.log_event(task, EventKind::Conflicted, &files)

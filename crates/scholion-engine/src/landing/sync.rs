@@ -56,7 +56,7 @@ impl Engine {
         let conflicts = conflicts.filter(|conflicts| !conflicts.paths.is_empty());
         let paths = conflicts.as_ref().map_or(Vec::new(), |conflicts| conflicts.paths.clone());
         // The files have changed whoever owns them now, so this is stored without asking the claim again.
-        site.task = Some(self.update_task(&task, |task| {
+        site.task = Some(self.update_seated(&task, |task| {
             let state = if conflicts.is_some() {
                 TaskState::Conflicted
             } else {

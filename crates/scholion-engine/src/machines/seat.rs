@@ -1,6 +1,6 @@
 //! A task's files are on one machine at a time, its *seat*. Other machines' workspaces are copies, never checkpointed.
 
-use scholion_model::{Checkpoint, Code, Error, Result, Task};
+use scholion_model::{Checkpoint, Code, Error, Result, Step, Task};
 use scholion_store::Seat;
 
 use crate::Engine;
@@ -19,7 +19,17 @@ impl Engine {
         Err(Error::new(Code::ClaimLost, format!("task {} was claimed on another machine", task.slug), hint))
     }
 
-    /// Call it inside the transaction that starts, claims or checkpoints the task.
+    /// Stores what has just been done to the task's files. Its lock keeps out this machine's processes, and no others.
+    pub(crate) fn update_seated(&self, task: &Task, change: impl FnOnce(&mut Task) -> Result<()>) -> Result<Task> {
+        self.update_task(task, |task| {
+            if task.state.is_finished() {
+                task.state_after(Step::Write)?;
+            }
+            self.require_seat(task).and_then(|()| change(task))
+        })
+    }
+
+    /// Call it inside the transaction that starts, imports, claims or checkpoints the task.
     pub(crate) fn take_seat(&self, task: &Task) -> Result<()> {
         if !self.is_shared() {
             return Ok(());

@@ -76,7 +76,7 @@ impl Engine {
         let head = if goes_back { Head::Detaches(&restored.head) } else { Head::Stays };
         snapshot.switch_to(&restored.tree, head, self.agent(), &lock)?;
         if goes_back {
-            site.task = Some(self.update_task(&task, |task| {
+            site.task = Some(self.update_seated(&task, |task| {
                 task.base = Some(restored.base.clone());
                 task.conflicts.iter_mut().for_each(|conflicts| conflicts.is_synced = conflicts.to == restored.base);
                 Ok(())

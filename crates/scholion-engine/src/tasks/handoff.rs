@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use scholion_model::team::parse_tags;
-use scholion_model::{Error, EventKind, Handoff, Kind, Record, Result, Step, Task, Time, limits, text};
+use scholion_model::{Code, Error, EventKind, Handoff, Kind, Record, Result, Step, Task, Time, limits, text};
 use scholion_pack::Pack;
 use serde::{Deserialize, Serialize};
 
@@ -97,6 +97,12 @@ impl Engine {
                     ..error
                 })?;
                 (parts.tree, record.head) = (Some(checkpoint.tree), Some(checkpoint.head));
+            } else if site.repo.upstream.is_some() {
+                return Err(Error::new(
+                    Code::ReadOnly,
+                    "git's folder cannot be written from here, so the task's files cannot be pushed",
+                    "use the MCP tool `handoff` instead, which runs outside the sandbox",
+                ));
             } else {
                 self.warn("git's folder cannot be written from here, so the next claim takes the checkpoint");
             }

@@ -68,7 +68,13 @@ impl Engine {
             Line::Task(task) if self.store.task(&task.id)?.is_some() => false,
             Line::Task(task) => {
                 let slug = self.free_slug(&task.repo_id, &task.slug, |_| true)?;
-                self.store.save_task(&Task { slug, ..task }).map(|()| true)?
+                let task = Task { slug, ..task };
+                self.store.save_task(&task)?;
+                // Or else the first machine to look at it would make it a workspace from nothing.
+                if task.has_files() {
+                    self.take_seat(&task)?;
+                }
+                true
             }
             Line::Checkpoint(checkpoint) => self.store.add_checkpoint(&checkpoint)?,
             Line::Check(check) => self.store.add_check(&check)?,

@@ -6,6 +6,7 @@ use serde_json::json;
 
 use crate::cluster::Cluster;
 use crate::hooks::agent;
+use crate::sandbox::with_read_only;
 use crate::server::up;
 use crate::world::*;
 
@@ -154,6 +155,12 @@ fn a_secret_stops_the_push() {
     );
 
     task.git("reset -q --hard HEAD~");
+    task.write("prod.env", "PORT=1\n")
+        .commit(&format!("Use {key}"))
+        .write("prod.env", "PORT=1\nDB_PASSWORD=Tr0ub4dor\n");
+    assert_has(&refused("handoff --remaining More"), "prod.env:2, the message of commit ");
+
+    task.git("reset -q --hard HEAD~");
     task.write("tests/key.txt", &key).edit("shop/fees.py", "FLAT = 5", "password = \"example1\"");
     team[0].write(".scholion.toml", "allow_secrets = [\"tests/**\"]");
     task.av("handoff --remaining More");
@@ -223,5 +230,60 @@ fn lfs_files_travel_with_a_handoff() {
     team.iter().for_each(|machine| _ = machine.git("lfs install"));
     let task = team[0].start("Logo");
     task.write(".gitattributes", "*.bin filter=lfs -text\n").write("logo.bin", "pixels").av("handoff --remaining More");
-    assert_eq!(claim(&team[1], "logo").read("logo.bin"), "pixels");
+    let there = claim(&team[1], "logo");
+    assert_eq!(there.read("logo.bin"), "pixels");
+    there.write("env.bin", "DB_PASSWORD=Tr0ub4dor\n");
+    assert_has(&there.refused("handoff --remaining More", 3, "secret_found"), "env.bin:1");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: run scripts/test-full"]
+fn an_imported_task_stays_on_the_machine_that_imported_it() {
+    let team = team();
+    let alone = team[0].env("AV_DATABASE_URL", "");
+    alone.av("init --no-wire --no-serve");
+    let task = alone.start("Free shipping");
+    task.write("a.txt", "1").av("checkpoint");
+    team[0].pipe("import -", alone.av("export")).ok();
+
+    team[1].av("status --task free-shipping");
+    team[0].cd(&task.dir).av("handoff --remaining More");
+    assert_eq!(claim(&team[1], "free-shipping").read("a.txt"), "1");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: run scripts/test-full"]
+fn a_step_that_another_machine_overtakes_is_refused_or_told() {
+    let team = team();
+    let [first, second] = &*team;
+    let elsewhere = |line: &str| {
+        let variables: Vec<String> = (second.av_command("").get_envs())
+            .filter_map(|(name, value)| Some(format!("{}='{}'", name.to_str()?, value?.to_str()?)))
+            .collect();
+        format!("cd {} && env -i {} {PROGRAM} {line}", second.dir.display(), variables.join(" "))
+    };
+    first.start("Landing").edit("README.md", "Shop", "Theirs").approve();
+    first.script(
+        ".git/hooks/pre-push",
+        &format!("rm \"$0\"; {}", elsewhere("review landing --request-changes --summary No")),
+    );
+    let syncing = first.start("Syncing");
+    syncing.edit("README.md", "Shop", "Ours").av("checkpoint");
+    assert_has(&text(&first.json("merge landing")["warnings"][0]), "changed on another machine while it landed");
+
+    // Git runs it in the middle of the sync.
+    first.git(&format!("config merge.slow.driver {}", first.dir.join(".git/driver").display()));
+    first.script(".git/driver", &format!("{}; exit 1", elsewhere("abandon syncing --force")));
+    first.write(".git/info/attributes", "README.md merge=slow\n");
+    syncing.refused("sync", 3, "wrong_state");
+    assert_eq!(second.state("syncing"), "abandoned");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: run scripts/test-full"]
+fn a_handoff_that_cannot_be_pushed_from_a_sandbox_is_refused() {
+    let team = team();
+    let task = team[0].start("Free shipping");
+    with_read_only(task.write("a.txt", "1"), "shop/.git/objects", "handoff --remaining More").refusal(3, "read_only");
+    assert_eq!(task.state("free-shipping"), "open");
 }

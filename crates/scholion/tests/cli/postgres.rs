@@ -166,6 +166,28 @@ fn while_the_remote_is_down_nothing_is_handed_on() {
 
 #[test]
 #[ignore = "needs PostgreSQL: run scripts/test-full"]
+fn a_handoff_that_waits_for_the_remote_holds_up_no_record_and_no_hook() {
+    let team = team();
+    let task = team[0].start("Free shipping");
+    team.cluster.kill();
+    task.write("a.txt", "1").av("handoff --remaining More");
+    task.av("record --no-task --kind note --summary Behind");
+    team.cluster.resume();
+    let (broken, tries) = (task.dir.join("../broken"), task.dir.join("../tries"));
+    task.script("../broken", &format!("echo try >>{}; exit 1", tries.display()));
+    task.git(&format!("config remote.origin.uploadpack {}", broken.display()));
+
+    let found = task.json("search behind");
+    assert_eq!(found["records"][0]["summary"], "Behind");
+    assert_has(&text(&found["warnings"][0]), "cannot use the git remote");
+    agent(&task, "claude", "s").prompt("Waive the shipping fee");
+    assert_eq!(task.read("../tries"), "try\n");
+    task.git("config --unset remote.origin.uploadpack");
+    assert_eq!(task.state("free-shipping"), "handed_off");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: run scripts/test-full"]
 fn no_acknowledged_write_is_lost_when_postgres_is_killed_under_load() {
     let team = team();
     // We wait for the disk even where the database's default is not to.

@@ -7,8 +7,13 @@ use serde_json::Value;
 use crate::hooks::agent;
 use crate::world::*;
 
-/// Runs `av` with the home and the repo's git folder read-only. Root would write them anyway, so it steps down.
+/// Runs `av` with the home and the repo's git folder read-only.
 pub(crate) fn sandboxed(shell: &Shell, line: &str) -> Run {
+    with_read_only(shell, "av shop", line)
+}
+
+/// Root would write the folders anyway, so it steps down.
+pub(crate) fn with_read_only(shell: &Shell, folders: &str, line: &str) -> Run {
     let tool = |program: &str, line: &str| finish(&mut shell.cd(&shell.home).command(program, line), b"").ok();
     let is_root = nix::unistd::geteuid().is_root();
     let mut command = shell.av_command(&format!("--json {line}"));
@@ -22,9 +27,9 @@ pub(crate) fn sandboxed(shell: &Shell, line: &str) -> Run {
         command.uid(65534).gid(65534);
         tool("chown", "-R 65534:65534 .");
     }
-    tool("chmod", "-R a-w av shop");
+    tool("chmod", &format!("-R a-w {folders}"));
     let run = finish(&mut command, b"");
-    tool("chmod", "-R u+w av shop");
+    tool("chmod", &format!("-R u+w {folders}"));
     if is_root {
         tool("chown", "-R 0:0 .");
     }
