@@ -16,6 +16,13 @@ pub(crate) struct Place {
     pub(crate) checkout: Option<Checkout>,
 }
 
+impl Place {
+    /// Outside any repo, every one is meant.
+    pub(crate) fn covers(&self, repo_id: &str) -> bool {
+        self.repo.as_ref().is_none_or(|repo| repo.id == repo_id)
+    }
+}
+
 impl Caller {
     /// The id of the repo that the folder is in, by which another process knows it. A checkout that is not
     /// registered gives its path, which names no repo.

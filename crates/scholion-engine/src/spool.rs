@@ -26,6 +26,12 @@ struct Entry {
     needs: Option<Vec<String>>,
 }
 
+impl Entry {
+    fn hands_task_off(&self) -> bool {
+        self.records.first().is_some_and(|first| first.task_id.is_some() && first.handoff.is_some())
+    }
+}
+
 impl Engine {
     pub(crate) fn spool(
         &self,
@@ -82,15 +88,9 @@ impl Engine {
         };
         let mut unpushed: Option<Error> = None;
         for path in entries_in(root).into_iter().filter(|path| !is_tracked(path)) {
-            let store = |entry: Entry| {
-                let hands_off = |first: &Record| first.task_id.is_some() && first.handoff.is_some();
-                if repo.upstream.is_none() || !entry.records.first().is_some_and(hands_off) {
-                    return self.store_entry(root, entry);
-                }
-                unpushed.clone().map_or(Ok(()), Err)?;
-                let mark = self.push_mark();
-                fs::write(&mark, "").doing("write", &mark)?;
-                self.store_entry(root, entry).and_then(|()| fs::remove_file(&mark).doing("remove", &mark))
+            let store = |entry: Entry| match repo.upstream.is_some() && entry.hands_task_off() {
+                true => unpushed.clone().map_or_else(|| self.push_entry(root, entry), Err),
+                false => self.store_entry(root, entry),
             };
             match self.read_entry(&path, &repo.id).and_then(store) {
                 // The records behind a handoff need not wait for the remote.
@@ -103,6 +103,13 @@ impl Engine {
             }
         }
         unpushed.map_or(Ok(()), Err)
+    }
+
+    fn push_entry(&self, root: &Path, entry: Entry) -> Result<()> {
+        let mark = self.push_mark();
+        fs::write(&mark, "").doing("write", &mark)?;
+        self.store_entry(root, entry)?;
+        fs::remove_file(&mark).doing("remove", &mark)
     }
 
     /// It is there from when a spooled handoff starts to be pushed until that has worked.

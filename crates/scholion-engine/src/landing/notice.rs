@@ -23,7 +23,7 @@ impl Engine {
         }
         let mut repo_ids: Vec<String> =
             self.store.unfinished_tasks()?.into_iter().filter(could_land).map(|task| task.repo_id).collect();
-        repo_ids.retain(|id| place.repo.as_ref().is_none_or(|repo| repo.id == *id));
+        repo_ids.retain(|id| place.covers(id));
         repo_ids.sort();
         repo_ids.dedup();
         for id in repo_ids {

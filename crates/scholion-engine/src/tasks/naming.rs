@@ -22,7 +22,7 @@ impl Engine {
             // In a repo that is not registered, a task from elsewhere is never what was meant.
             return Ok(None);
         }
-        let in_repo = |task: &Task| place.repo.as_ref().is_none_or(|repo| repo.id == task.repo_id);
+        let in_repo = |task: &Task| place.covers(&task.repo_id);
         if let Some(session) = &self.caller.writer.session
             && let Some(task) = self.store.tasks_of_session(self.agent(), session)?.into_iter().find(in_repo)
         {
@@ -102,7 +102,7 @@ impl Engine {
             return Ok(task);
         }
         let mut tasks = self.store.unfinished_tasks()?;
-        tasks.retain(|task| place.repo.as_ref().is_none_or(|repo| repo.id == task.repo_id));
+        tasks.retain(|task| place.covers(&task.repo_id));
         let hint = alike(name, tasks.iter().map(|task| task.slug.as_str()))
             .map_or("see `av task list --all`".to_owned(), |slug| format!("did you mean {slug}?"));
         Err(Error::not_found(format!("no task is named `{}`", text::one_line(name)), hint))
