@@ -22,7 +22,11 @@ pub(crate) fn changed_files(site: &Site, disk: &Files<'_>) -> Result<Vec<Changed
     let (Some(base), Some(head)) = (site.base()?, &site.status.head) else { return Ok(Vec::new()) };
     let mut changes = if base == head { Vec::new() } else { site.checkout.changes(base, head)? };
     let committed: BTreeSet<String> = changes.iter().flat_map(|change| change.new_path.clone()).collect();
-    changes.extend(site.dirty_paths().filter(|path| !committed.contains(*path)).map(FileChange::edit));
+    for path in site.dirty_paths().filter(|path| !committed.contains(*path)) {
+        // A file that `git rm --cached` has deleted is still on disk.
+        let is_deleted = site.status.deleted.binary_search(&path.into()).is_ok();
+        changes.push(FileChange { old_path: Some(path.to_owned()), new_path: (!is_deleted).then(|| path.to_owned()) });
+    }
     compare(changes, &disk.at(base), disk)
 }
 
@@ -48,15 +52,18 @@ pub(crate) fn compare(mut changes: Vec<FileChange>, old: &Files<'_>, new: &Files
 fn parts_of(change: &FileChange, old: &Files<'_>, new: &Files<'_>) -> Result<Vec<ChangedPart>> {
     let (path, old_path) = (change.path(), change.old_path.as_deref().unwrap_or(change.path()));
     let before = change.old_path.as_deref().map_or_else(|| Ok(File::Missing.into()), |path| old.get(path))?;
-    let after = new.get(path)?;
+    let after = change.new_path.as_deref().map_or_else(|| Ok(File::Missing.into()), |path| new.get(path))?;
     let mut parts = Vec::from_iter((old_path != path).then(|| remark(&format!("renamed from {old_path}"))));
     match (&*before, &*after) {
         (File::Opaque(a), File::Opaque(b)) if a == b => {}
+        (File::Private(a), File::Private(b)) if a == b => {}
         (File::Missing, File::Missing) if new.checkout.root.join(path).is_dir() => {
             parts.push(remark("submodule changed"))
         }
         (File::Missing, File::Missing) => {}
         (_, File::Missing) => parts.push(remark("file deleted")),
+        (File::Missing, File::Private(_)) => parts.push(remark("new private file")),
+        (File::Private(_), _) | (_, File::Private(_)) => parts.push(remark("private file changed")),
         (File::Missing, File::Opaque(_)) => parts.push(remark("new binary or large file")),
         (File::Opaque(_), _) | (_, File::Opaque(_)) => parts.push(remark("binary or large file changed")),
         _ if before.text() == after.text() => {}

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use schemars::{JsonSchema, Schema};
-use scholion_model::{Code, Error, IoContext, Repo, Result, text};
-use scholion_vcs::{Blob, Checkout};
+use scholion_model::{Code, Error, IoContext, Repo, Result, Task, text};
+use scholion_vcs::Checkout;
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 
 use crate::Engine;
 use crate::place::Place;
+use crate::trunk::{change_trunk, find_trunk, follow_rename, trunk_tip};
 
 pub(crate) const FILE: &str = ".scholion.toml";
 
@@ -17,7 +18,7 @@ pub(crate) const FILE: &str = ".scholion.toml";
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct Config {
-    /// The branch that tasks start from and land on. Default: detected.
+    /// The branch that new tasks start from and land on. Default: detected.
     trunk: Option<String>,
     /// Globs of ignored files to copy into each new workspace, such as `[".env"]`. They are never committed.
     pub(crate) copy: Vec<String>,
@@ -27,7 +28,7 @@ pub(crate) struct Config {
     pub(crate) check: Option<String>,
     /// `forge` keeps `next` from offering merges. Default: `local`.
     pub(crate) merge: MergeOn,
-    /// Globs of the files that may be pushed although they seem to hold a secret.
+    /// Globs of the files that may be checkpointed and pushed although they seem to hold a secret.
     pub(crate) allow_secrets: Vec<String>,
     #[serde(flatten)]
     #[schemars(skip)]
@@ -62,37 +63,69 @@ pub struct TrustReply {
 }
 
 impl Engine {
-    /// The config is read from the user's checkout and never from a workspace, where a task could rewrite it.
+    /// The repo with the trunk that a new task would have, and that trunk's config.
     pub(crate) fn local(&self, place: &Place, mut repo: Repo) -> Result<Local> {
         let home = self.home_checkout(place, &repo)?;
-        let config = self.read_config(&home, &repo)?;
-        if let Some(trunk) = config.trunk.as_ref().filter(|trunk| **trunk != repo.trunk) {
-            if home.tip_of(trunk)?.is_none() {
-                return Err(Error::bad_input(
-                    format!("{FILE} names trunk `{trunk}`, which is no branch"),
-                    "see `git branch --all`",
-                ));
-            }
-            repo.trunk.clone_from(trunk);
-            self.store.write(|| self.store.save_repo(&repo))?;
+        if follow_rename(self, &home, &mut repo)?.is_none() {
+            repo.trunk = home.guess_trunk()?;
         }
-        Ok(Local { repo, home, config })
+        let config = self.read_config(&home, &repo)?;
+        let Some(named) = config.trunk.clone().filter(|named| *named != repo.trunk) else {
+            return Ok(Local { repo, home, config });
+        };
+        let Some((name, _)) = find_trunk(&home, &Repo { trunk: named.clone(), ..repo.clone() })? else {
+            let message = format!("{FILE} names trunk `{named}`, which is no branch");
+            return Err(Error::bad_input(message, "see `git branch --all`"));
+        };
+        let other = Repo { trunk: name, ..repo.clone() };
+        let other_config = self.read_config(&home, &other)?;
+        // Two branches that each name the other would take turns as trunk.
+        if other.trunk == repo.trunk || other_config.trunk.as_ref().is_some_and(|again| *again != named) {
+            return Ok(Local { repo, home, config });
+        }
+        if !self.is_read_only {
+            self.store.write(|| {
+                let mut stored = self.repo_with_id(&repo.id)?.unwrap_or(repo);
+                change_trunk(self, &home, &mut stored, &other.trunk)?;
+                self.store.save_repo(&stored)
+            })?;
+        }
+        Ok(Local { repo: other, home, config: other_config })
+    }
+
+    /// The repo with the task's own trunk, and that trunk's config.
+    pub(crate) fn local_of(&self, place: &Place, task: &Task) -> Result<Local> {
+        let mut repo = self.repo_of(task)?;
+        if task.base.is_none() {
+            return self.local(place, repo);
+        }
+        let home = self.home_checkout(place, &repo)?;
+        follow_rename(self, &home, &mut repo)?;
+        Ok(Local { config: self.read_config(&home, &repo)?, repo, home })
+    }
+
+    /// That of the task in whose workspace the caller is, or which it has named. Otherwise it is the repo's.
+    pub(crate) fn callers_local(&self, place: &Place) -> Result<Local> {
+        let is_in_workspace = place.checkout.as_ref().is_some_and(|checkout| checkout.task_id().is_some());
+        let is_for_task = is_in_workspace || self.caller.task.is_some() || place.repo.is_none();
+        match is_for_task.then(|| self.current_task(place)).transpose()?.flatten() {
+            Some(task) => self.local_of(place, &task),
+            None => self.local(place, self.require_repo(place)?),
+        }
     }
 
     fn read_config(&self, home: &Checkout, repo: &Repo) -> Result<Config> {
-        let path = home.root.join(FILE);
-        let bytes = if path.exists() {
-            fs::read(&path).doing("read", &path)?
-        } else if home.branch_hint().as_ref() == Some(&repo.trunk) {
-            Vec::new()
-        } else {
-            // The checkout may be on a branch from before the file was added.
-            match home.read_at(&repo.trunk, &[FILE])?.pop() {
-                Some(Blob::Bytes(bytes)) => bytes,
-                _ => Vec::new(),
-            }
-        };
-        let mut config: Config = text::parse_config(FILE, &bytes, |source| {
+        self.parse_config(&config_bytes(home, repo)?)
+    }
+
+    /// The trunk that the config in this very checkout names, if it is a branch.
+    pub(crate) fn trunk_named_in(&self, checkout: &Checkout) -> Option<String> {
+        let trunk = self.parse_config(&fs::read(checkout.root.join(FILE)).ok()?).ok()?.trunk?;
+        checkout.tip_of(&trunk).ok()?.map(|_| trunk)
+    }
+
+    fn parse_config(&self, bytes: &[u8]) -> Result<Config> {
+        let mut config: Config = text::parse_config(FILE, bytes, |source| {
             toml_edit::de::from_str(source)
                 .map_err(|error| (error.span().map(|span| span.start), error.message().to_owned()))
         })?;
@@ -110,7 +143,7 @@ impl Engine {
     /// Approves the exact text of the config's commands as they are now, for this machine.
     pub fn trust(&self) -> Result<TrustReply> {
         self.require_writable("")?;
-        let Local { repo, config, .. } = self.local(&self.place()?, self.caller_repo()?)?;
+        let Local { repo, config, .. } = self.callers_local(&self.place()?)?;
         let commands = [("setup", config.setup), ("check", config.check)];
         let trusted: BTreeMap<_, _> = commands.into_iter().filter_map(|(key, command)| Some((key, command?))).collect();
         let texts: Vec<&str> = trusted.values().map(String::as_str).collect();
@@ -127,5 +160,22 @@ impl Engine {
             text::cut_at_word(&text::one_line(command), 200)
         );
         Err(Error::new(Code::Untrusted, message, "a person who has read it can approve it with `av trust`"))
+    }
+}
+
+/// The user's own uncommitted config, or else trunk's. A task could rewrite a workspace's, and anyone another branch's.
+fn config_bytes(home: &Checkout, repo: &Repo) -> Result<Vec<u8>> {
+    let mut checkouts = vec![home.clone(), home.main()];
+    checkouts.dedup();
+    for checkout in checkouts.iter().filter(|checkout| checkout.root.join(FILE).exists()) {
+        let is_on_trunk = repo.upstream.is_none() && checkout.branch_hint().as_ref() == Some(&repo.trunk);
+        if is_on_trunk || checkout.is_uncommitted(FILE)? {
+            let path = checkout.root.join(FILE);
+            return fs::read(&path).doing("read", &path);
+        }
+    }
+    match trunk_tip(home, repo)? {
+        Some(tip) if home.has_file(&tip, FILE)? => home.read_whole(&tip, FILE),
+        _ => Ok(Vec::new()),
     }
 }

@@ -4,18 +4,38 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use scholion_code::{CodeIndex, Outline, fingerprint_bytes};
-use scholion_model::{Result, text};
-use scholion_vcs::{Blob, Checkout};
+use scholion_code::{CodeIndex, Lookup, Outline, fingerprint_bytes};
+use scholion_model::{Code, Error, Result, text};
+use scholion_vcs::{Blob, Checkout, Disk};
 
 pub(crate) enum File {
     Missing,
     /// Binary or too large to parse; this is its fingerprint.
     Opaque(String),
+    /// Git ignores or encrypts it. Its text gives fingerprints, and never leaves this module.
+    Private(PrivateText),
     Text {
         text: String,
         outline: OnceCell<Outline>,
     },
+}
+
+#[derive(PartialEq)]
+pub(crate) struct PrivateText(String);
+
+impl PrivateText {
+    /// The symbol's full name, if `typed` names exactly one.
+    pub(crate) fn find(&self, path: &str, typed: &str) -> Option<String> {
+        match Outline::of(path, &self.0).find(typed) {
+            Lookup::Found(name) => Some(name),
+            Lookup::Ambiguous(_) | Lookup::Missing => None,
+        }
+    }
+
+    /// The fingerprint of a symbol, or of the whole file.
+    pub(crate) fn fingerprint(&self, path: &str, symbol: Option<&str>) -> Option<String> {
+        Outline::of(path, &self.0).excerpt(&self.0, symbol).map(|code| code.fingerprint)
+    }
 }
 
 impl File {
@@ -30,10 +50,20 @@ impl File {
         }
     }
 
+    /// One for each line, without the white space around it.
+    pub(crate) fn line_fingerprints(&self) -> Vec<String> {
+        let (Self::Text { text, .. } | Self::Private(PrivateText(text))) = self else { return Vec::new() };
+        text.lines().map(|line| fingerprint_bytes(line.trim().as_bytes())).collect()
+    }
+
     fn from_blob(blob: Blob) -> Self {
         match blob {
             Blob::Missing => Self::Missing,
             Blob::Large(id) => Self::Opaque(id),
+            Blob::Private(bytes) => match text::decode(&bytes) {
+                Some(text) => Self::Private(PrivateText(text.into_owned())),
+                None => Self::Opaque(fingerprint_bytes(&bytes)),
+            },
             Blob::Bytes(bytes) => match text::decode(&bytes) {
                 Some(text) => Self::Text { text: text.into_owned(), outline: OnceCell::new() },
                 None => Self::Opaque(fingerprint_bytes(&bytes)),
@@ -48,12 +78,13 @@ pub(crate) struct Files<'a> {
     pub(crate) revision: Option<String>,
     /// Spares parsing what the index has seen.
     pub(crate) index: Option<&'a CodeIndex>,
+    disk: Disk,
     read: RefCell<BTreeMap<String, Rc<File>>>,
 }
 
 impl<'a> Files<'a> {
     pub(crate) fn on_disk(checkout: &'a Checkout, index: Option<&'a CodeIndex>) -> Self {
-        Self { checkout, revision: None, index, read: RefCell::default() }
+        Self { checkout, revision: None, index, disk: Disk::of(checkout), read: RefCell::default() }
     }
 
     /// The same repo's files at a commit or tree.
@@ -67,7 +98,7 @@ impl<'a> Files<'a> {
         let new: Vec<&str> = paths.iter().copied().filter(|path| !read.contains_key(*path)).collect();
         let blobs = match &self.revision {
             Some(revision) => self.checkout.read_at(revision, &new)?,
-            None => new.iter().map(|path| self.checkout.read_file(path)).collect::<Result<_>>()?,
+            None => new.iter().map(|path| self.disk.read(path)).collect::<Result<_>>()?,
         };
         read.extend(new.into_iter().zip(blobs).map(|(path, blob)| (path.to_owned(), Rc::new(File::from_blob(blob)))));
         Ok(())
@@ -84,6 +115,11 @@ impl<'a> Files<'a> {
         let parse = || self.index.map_or_else(|| Outline::of(path, text), |index| index.outline_of(path, text));
         Some((text, outline.get_or_init(parse)))
     }
+}
+
+pub(crate) fn private_file(path: &str) -> Error {
+    let message = format!("git ignores or encrypts {}, so its text is never shown", text::one_line(path));
+    Error::new(Code::Forbidden, message, "read the file itself, if you are meant to")
 }
 
 /// Lines `first` to `last` of a text, counted from 1.

@@ -13,6 +13,7 @@ use crate::Engine;
 use crate::config::Local;
 use crate::place::Place;
 use crate::site::Site;
+use crate::tasks::{LockedTask, Removal, Trash};
 
 /// No agent session lasts this long, and nobody opens an older receipt.
 const KEEP_SENT_SECS: i64 = 7 * 24 * 3600;
@@ -23,7 +24,7 @@ const KEEP_SCRATCH: Duration = Duration::from_secs(24 * 3600);
 #[serde(default)]
 pub struct GcRequest {
     pub dry_run: bool,
-    /// Also remove finished workspaces that hold something unsaved.
+    /// Also clear finished tasks that hold something unsaved. Their checkpoints go, and other files move to the trash.
     pub force: bool,
 }
 
@@ -37,6 +38,9 @@ pub struct GcReply {
     pub receipts: usize,
     /// Versions of files that the index held and trunk's checkout no longer has.
     pub index_files: usize,
+    /// The folders in the trash that were deleted, being over 30 days old.
+    #[serde(default)]
+    pub trash: Vec<String>,
     pub freed_bytes: u64,
     /// What was left, each with the reason.
     pub kept: Vec<String>,
@@ -65,6 +69,13 @@ impl Engine {
             }
             self.clear_index(&local, request, &mut reply)?;
         }
+        for folder in Trash::of(self).expired() {
+            let size = size_of(&folder);
+            if request.dry_run || fs::remove_dir_all(&folder).is_ok() {
+                reply.freed_bytes += size;
+                reply.trash.extend(folder.file_name().map(|name| name.to_string_lossy().into_owned()));
+            }
+        }
         let before = self.store.now().plus_secs(-KEEP_SENT_SECS);
         [reply.ledger_entries, reply.receipts] = self.store.count_sent_before(before)?;
         if !request.dry_run {
@@ -92,36 +103,59 @@ impl Engine {
         request: &GcRequest,
         reply: &mut GcReply,
     ) -> Result<()> {
-        let lock = self.lock_task(task)?;
-        let task = self.reload(task)?;
-        let workspace = self.find_workspace(place, &local.repo, &task)?.filter(|_| !task.here);
-        if !task.state.is_finished() || (workspace.is_none() && !lock.has_ref(&local.home)?) {
+        let has_row = self.store.workspace(&self.machine, &task.id)?.is_some();
+        if !has_row && !local.home.has_task_ref(&task.id)? && !local.home.has_history_ref(&task.id)? {
             return Ok(());
         }
-        let (last, has_copy) = (self.store.last_checkpoint(&task.id)?, self.has_copy(&task)?);
-        let mut unsaved =
-            workspace.as_ref().map(|workspace| self.unsaved_in(workspace, &task)).transpose()?.unwrap_or_default();
-        if last.as_ref().filter(|_| !has_copy).map(|last| has_unlanded_work(local, &task, last)).transpose()?
-            == Some(true)
-        {
-            unsaved.push("work that is not on trunk".to_owned());
-        }
-        if !unsaved.is_empty() && !request.force {
-            reply.kept.push(format!("{}: {}", task.slug, text::listed(&unsaved, 5)));
+        let locked = LockedTask::acquire(self, place, task)?;
+        let task = &locked.task;
+        if !task.state.is_finished() {
             return Ok(());
         }
-        reply.freed_bytes += workspace.as_ref().map_or(0, |workspace| size_of(&workspace.root));
-        reply.workspaces.extend(workspace.as_ref().map(|_| task.slug.clone()));
+        let removal = Removal::plan(self, &locked, &local.home)?;
+        // Only the machine with the task's files can tell whether all of them have landed.
+        let (last, has_copy) = (self.store.last_checkpoint(&task.id)?, self.has_copy(task)?);
+        let unlanded = if has_copy || request.force { None } else { self.reason_to_keep_checkpoints(place, task)? };
+        let mut reasons = if request.force { Vec::new() } else { removal.unsaved.clone() };
+        reasons.extend(removal.in_use.clone());
+        // The workspace of a merged task is where the rest of its work is easiest to carry on from.
+        let keeps_workspace = !reasons.is_empty() || (unlanded.is_some() && task.state == TaskState::Merged);
+        reasons.extend(unlanded);
+        if !reasons.is_empty() {
+            reply.kept.push(format!("{}: {}", task.slug, text::listed(&reasons, 5)));
+        }
+        if keeps_workspace {
+            return Ok(());
+        }
+        let size = removal.folder().map(size_of);
+        if !request.dry_run {
+            removal.carry_out(self)?;
+        }
+        reply.freed_bytes += size.unwrap_or(0);
+        reply.workspaces.extend(size.map(|_| task.slug.clone()));
+        if !reasons.is_empty() {
+            return Ok(());
+        }
         reply.refs.extend(last.map(|last| (task.slug.clone(), last.commit)));
         if request.dry_run {
             return Ok(());
         }
-        self.remove_workspace(&lock, &local.home, &task)?;
-        // Only the machine with the task's files can tell that all of them have landed.
         if !has_copy {
-            self.delete_pushed(local, &task)?;
+            self.delete_pushed(local, task)?;
         }
-        lock.delete_ref(&local.home)
+        locked.delete_refs(&local.home)
+    }
+
+    /// A finished task's refs may be the only copy of its work.
+    pub(crate) fn reason_to_keep_checkpoints(&self, place: &Place, task: &Task) -> Result<Option<String>> {
+        if task.state == TaskState::Merged {
+            let paths = self.unlanded_work(place, task)?;
+            return Ok((!paths.is_empty()).then(|| format!("work that is not on trunk ({})", text::listed(&paths, 5))));
+        }
+        let home = self.home_checkout(place, &self.repo_of(task)?)?;
+        let holds_work = |saved: &Checkpoint| home.tree_of(&saved.base).is_ok_and(|base| base != saved.tree);
+        let has_work = self.store.checkpoints(&task.id)?.iter().rev().any(holds_work);
+        Ok(has_work.then(|| "the checkpoints of an abandoned task".to_owned()))
     }
 
     /// The index only grows, so once enough of it is unused it is built again.
@@ -142,19 +176,6 @@ impl Engine {
         }
         Ok(())
     }
-}
-
-/// A task may be edited after it was put on a branch, or be closed by mistake. Its ref is then the only copy.
-pub(crate) fn has_unlanded_work(local: &Local, task: &Task, last: &Checkpoint) -> Result<bool> {
-    let was_merged_here =
-        task.landed.is_some() && task.approval.as_ref().is_some_and(|approval| approval.tree == last.tree);
-    let was_exported =
-        task.landed.is_some() && task.exported.as_ref().is_some_and(|exported| exported.checkpoint == last.commit);
-    if task.state != TaskState::Merged || task.here || was_merged_here || was_exported {
-        return Ok(false);
-    }
-    Ok(crate::landing::commit_holding(&local.home, last, &local.trunk()?.1)?.is_none()
-        && local.home.tree_of(&last.base)? != last.tree)
 }
 
 fn size_of(path: &Path) -> u64 {

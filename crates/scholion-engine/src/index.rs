@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use scholion_code::{CodeIndex, Edit, PastCommit, Source, Text, TextIndex, TextView, View, has_symbols, reset_index};
 use scholion_model::{Code, Repo, Result};
-use scholion_vcs::{Blob, Checkout};
+use scholion_vcs::{Blob, Checkout, Disk};
 use serde::{Deserialize, Serialize};
 
 use crate::Engine;
@@ -72,13 +72,14 @@ impl Engine {
     /// The site's files as they are now.
     pub(crate) fn code_view<'a>(&self, index: &'a CodeIndex, site: &Site) -> Result<View<'a>> {
         let (mut edits, mut parsed) = (Vec::new(), 0);
+        let disk = Disk::of(&site.checkout);
         for path in site.dirty_paths() {
             let is_file = site.checkout.root.join(path).symlink_metadata().is_ok_and(|meta| meta.is_file());
             let edit = if !is_file {
                 Edit::Deleted
             } else if has_symbols(path) && parsed < MOST_EDITS_PARSED {
                 parsed += 1;
-                Edit::Written(bytes(site.checkout.read_file(path)?))
+                Edit::Written(bytes(disk.read(path)?))
             } else {
                 Edit::Written(None)
             };
@@ -131,6 +132,6 @@ impl Source for GitSource<'_> {
 fn bytes(blob: Blob) -> Option<Vec<u8>> {
     match blob {
         Blob::Bytes(bytes) => Some(bytes),
-        Blob::Missing | Blob::Large(_) => None,
+        Blob::Missing | Blob::Private(_) | Blob::Large(_) => None,
     }
 }

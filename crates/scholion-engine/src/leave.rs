@@ -7,9 +7,9 @@ use scholion_vcs::{Advance, Checkout};
 use serde::Serialize;
 
 use crate::config::Local;
-use crate::gc::has_unlanded_work;
 use crate::landing::message;
 use crate::place::Place;
+use crate::tasks::{LockedTask, Removal};
 use crate::{Engine, path_text};
 
 #[derive(Debug, Default, Serialize)]
@@ -88,27 +88,29 @@ impl Engine {
         reply: &mut LeaveReply,
     ) -> Result<()> {
         let branches = self.lock_branches(&local.repo)?;
-        let lock = self.lock_task(task)?;
-        if !lock.has_ref(&local.home)? {
+        let is_in_this_clone = local.home.has_task_ref(&task.id)? || local.home.worktree_of(&task.id).is_some();
+        if !is_in_this_clone {
             return Ok(());
         }
+        let locked = LockedTask::acquire(self, place, task)?;
+        let task = &locked.task;
         let name = format!("{}/{}", local.repo.name, task.slug);
         let last = match self.has_copy(task)?.then(|| self.checkpoint_here(task)).transpose()?.flatten() {
             Some(here) => here,
-            None => self.saved_site_locked(&lock, place, task)?.1,
+            None => self.saved_site_locked(&locked.store, place, task)?.1,
         };
         let has_work = match task.state {
             // Its files are in the user's own checkout.
             _ if task.here => false,
-            TaskState::Merged => has_unlanded_work(local, task, &last)?,
-            TaskState::Abandoned => false,
+            TaskState::Merged => !self.unlanded_work(place, task)?.is_empty(),
             _ => local.home.tree_of(&last.base)? != last.tree,
         };
         if has_work {
             let (branch, is_new) = free_branch(&local.home, task, &last)?;
             if is_new && !dry_run {
                 let commit = local.home.commit(&last.tree, &[&last.head], &message::of_task(task), self.agent())?;
-                local.home.advance_branch(
+                locked.advance_branch(
+                    &local.home,
                     &Advance { branch: &branch, old: None, new: &commit, agent: self.agent() },
                     &branches,
                 )?;
@@ -117,19 +119,23 @@ impl Engine {
             }
             reply.branches.push((name.clone(), branch));
         }
-        let workspace = self.find_workspace(place, &local.repo, task)?.filter(|_| !task.here);
-        let unsaved =
-            workspace.as_ref().map(|workspace| self.unsaved_in(workspace, task)).transpose()?.unwrap_or_default();
-        if !unsaved.is_empty() {
-            reply.kept.push(format!("{name}: its workspace holds what git cannot save: {}", text::listed(&unsaved, 5)));
+        let removal = Removal::plan(self, &locked, &local.home)?;
+        if let Some(reason) = &removal.in_use {
+            reply.kept.push(format!("{name}: its workspace stays, since {reason}"));
             return Ok(());
         }
-        reply.workspaces.extend(workspace.map(|workspace| workspace.root.display().to_string()));
-        if dry_run {
+        if !removal.unsaved.is_empty() {
+            let unsaved = text::listed(&removal.unsaved, 5);
+            reply.kept.push(format!("{name}: its workspace holds what git cannot save: {unsaved}"));
             return Ok(());
         }
-        self.remove_workspace(&lock, &local.home, task)?;
-        lock.delete_ref(&local.home)
+        let folder = removal.folder().map(|folder| folder.display().to_string());
+        if !dry_run {
+            removal.carry_out(self)?;
+            locked.delete_refs(&local.home)?;
+        }
+        reply.workspaces.extend(folder);
+        Ok(())
     }
 }
 

@@ -31,6 +31,7 @@ mod tasks;
 mod teams;
 mod tokens;
 mod transfer;
+mod trunk;
 
 use std::cell::RefCell;
 use std::fs;
@@ -149,6 +150,9 @@ impl Engine {
         let mut engine = Self::open_as_is(settings, caller)?;
         if engine.caller.route == Route::Network && !engine.is_in_known_checkout()? {
             engine.caller.folder = None;
+        }
+        if let Err(error) = tasks::reconnect_own_folder(&engine) {
+            engine.warn(format!("this workspace could not be reconnected to its repo: {error}"));
         }
         engine.store_spooled();
         Ok(engine)

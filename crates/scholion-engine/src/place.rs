@@ -129,10 +129,12 @@ impl Engine {
         (!names.is_empty()).then(|| format!("pass --repo with one of: {}", text::listed(&names, 10)))
     }
 
+    /// The task's repo, with the task's own trunk.
     pub(crate) fn repo_of(&self, task: &Task) -> Result<Repo> {
         let missing =
             || Error::new(Code::StoreFailed, format!("task {} has no repo", task.slug), "the store may be damaged");
-        self.repo_with_id(&task.repo_id)?.ok_or_else(missing)
+        let repo = self.repo_with_id(&task.repo_id)?.ok_or_else(missing)?;
+        Ok(Repo { trunk: task.trunk.clone().unwrap_or(repo.trunk), ..repo })
     }
 
     /// The place's repo, or the reason why there is none.

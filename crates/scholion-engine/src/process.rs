@@ -25,7 +25,9 @@ impl Run {
     pub(crate) fn of(program: &str, args: &[String], folder: &Path, echo: &mut dyn Write) -> Result<Self> {
         let (mut reader, writer) = io::pipe().doing("start", program.as_ref())?;
         let errors = writer.try_clone().doing("start", program.as_ref())?;
-        let mut child = Command::new(program)
+        let mut command = Command::new(program);
+        scholion_vcs::FileLock::tell_child(&mut command);
+        let mut child = command
             .args(args)
             .current_dir(folder)
             .env_remove("GIT_DIR")
@@ -37,6 +39,8 @@ impl Run {
             .map_err(|error| {
                 Error::bad_input(format!("cannot run `{program}`: {error}"), "check its name and the PATH")
             })?;
+        // The command holds our ends of the pipe, whose reader would otherwise never see it close.
+        drop(command);
         // A server that the command leaves running holds the pipe open, so the end of the output cannot be awaited.
         let (sender, chunks) = mpsc::sync_channel(16);
         std::thread::spawn(move || {

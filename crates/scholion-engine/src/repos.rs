@@ -8,7 +8,8 @@ use scholion_vcs::Checkout;
 use serde::{Deserialize, Serialize};
 
 use crate::place::Place;
-use crate::site::{Site, trunk};
+use crate::site::Site;
+use crate::trunk::{change_trunk, find_trunk};
 use crate::{Engine, IndexReply, new_id};
 
 #[derive(Debug, Default, Deserialize)]
@@ -116,20 +117,31 @@ impl Engine {
                 // An id that this store does not know is kept, so that an import finds its repo again.
                 id: own_id.clone().unwrap_or_else(new_id),
                 name: folder_name(checkout),
-                trunk: checkout.guess_trunk()?,
+                trunk: self.trunk_named_in(checkout).map_or_else(|| checkout.guess_trunk(), Ok)?,
                 remote: None,
                 created_at: self.store.now(),
                 removed_at: None,
                 upstream: None,
             },
         };
-        repo.trunk = match &request.trunk {
-            Some(name) if checkout.tip_of(name)?.is_some() => name.clone(),
-            Some(name) => {
+        match (&request.trunk, find_trunk(checkout, &repo)?) {
+            (Some(name), _) if checkout.tip_of(name)?.is_none() => {
                 return Err(Error::not_found(format!("there is no branch `{name}`"), "see `git branch --all`"));
             }
-            None => trunk(checkout, &repo)?.0,
-        };
+            (Some(name), _) => change_trunk(self, checkout, &mut repo, name)?,
+            (None, Some((name, _))) => {
+                self.store.rename_trunk(&repo.id, &repo.trunk, &name)?;
+                repo.trunk = name;
+            }
+            // A guess is good enough for new tasks, and never for one that has started.
+            (None, None)
+                if self
+                    .store
+                    .tasks()?
+                    .iter()
+                    .any(|task| task.repo_id == repo.id && task.base.is_some() && task.trunk.is_none()) => {}
+            (None, None) => repo.trunk = checkout.guess_trunk()?,
+        }
         (repo.remote, repo.removed_at) = (repo.remote.or(remote), None);
         let free = self.free_repo_name(&repo.id, request.name.as_ref().unwrap_or(&repo.name))?;
         if let Some(name) = request.name.as_ref().filter(|name| **name != free) {
@@ -207,7 +219,7 @@ impl Engine {
 
 /// The folder's own name where that can be typed as one word.
 fn folder_name(checkout: &Checkout) -> String {
-    let name = checkout.main().root.file_name().map(|name| name.to_string_lossy().into_owned()).unwrap_or_default();
+    let name = checkout.repo_folder().file_name().map(|name| name.to_string_lossy().into_owned()).unwrap_or_default();
     if !name.contains(' ') && text::check_name("", &name).is_ok() {
         return name;
     }

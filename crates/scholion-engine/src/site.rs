@@ -2,11 +2,12 @@
 
 use std::cell::OnceCell;
 
-use scholion_model::{Code, Error, Repo, Result, Task};
+use scholion_model::{Repo, Result, Task};
 use scholion_vcs::{Checkout, Status};
 
 use crate::Engine;
 use crate::place::Place;
+use crate::trunk::{no_commit, trunk_tip};
 
 pub(crate) struct Site {
     pub(crate) repo: Repo,
@@ -84,30 +85,6 @@ impl Site {
     }
 }
 
-/// Trunk's name as it is now: the branch may have been renamed since the repo was registered.
-pub(crate) fn trunk(checkout: &Checkout, repo: &Repo) -> Result<(String, Option<String>)> {
-    // Machines that share a store must agree on trunk, so for them it is the remote's.
-    let shared =
-        repo.upstream_trunk().map(|(remote, branch)| checkout.commit_of(&format!("refs/remotes/{remote}/{branch}")));
-    if let Some(tip) =
-        shared.transpose()?.flatten().map_or_else(|| checkout.tip_of(&repo.trunk), |tip| Ok(Some(tip)))?
-    {
-        return Ok((repo.trunk.clone(), Some(tip)));
-    }
-    let name = checkout.guess_trunk()?;
-    let tip = checkout.tip_of(&name)?;
-    Ok((name, tip))
-}
-
-pub(crate) fn trunk_tip(checkout: &Checkout, repo: &Repo) -> Result<Option<String>> {
-    Ok(trunk(checkout, repo)?.1)
-}
-
-pub(crate) fn no_commit(repo: &Repo) -> Error {
-    let hint = "make a first commit: git commit --allow-empty -m Start";
-    Error::new(Code::NoCommit, format!("repo {} has no commit to start from", repo.name), hint)
-}
-
 impl Engine {
     /// The site of the caller's current task, or of its checkout if there is none.
     pub(crate) fn current_site(&self) -> Result<Site> {
@@ -142,7 +119,8 @@ impl Engine {
                 },
                 None => {
                     was_remade = !task.here && self.store.workspace(&self.machine, &task.id)?.is_some();
-                    self.ensure_workspace(place, &repo, task)?
+                    let workspace = self.ensure_workspace(place, &repo, task)?;
+                    self.catch_up(&repo, task, &workspace).map(|()| workspace)?
                 }
             },
             (None, Some(checkout)) => checkout.clone(),

@@ -23,7 +23,7 @@ pub use record::{Confirmation, Convention, Dispute, FailedPart, Handoff, Kind, R
 pub use repo::{Repo, normalise_remote};
 pub use review::{Approval, Check, Verdict};
 pub use session::Session;
-pub use task::{Checkpoint, Conflicts, Event, EventKind, Exported, HandedOut, Step, Task, TaskState};
+pub use task::{Checkpoint, Conflicts, Event, EventKind, Exported, HandedOut, Landing, Step, Task, TaskState};
 pub use team::Profile;
 pub use time::Time;
 pub use token::{Role, TOKEN_PREFIX, Token};

@@ -67,6 +67,22 @@ pub struct Task {
     /// The one commit on trunk that holds its change, where that is known.
     pub landed: Option<String>,
     pub exported: Option<Exported>,
+    /// The branch that it lands on, fixed when it starts. `None` means the repo's trunk.
+    #[serde(default)]
+    pub trunk: Option<String>,
+    #[serde(default)]
+    pub landing: Option<Landing>,
+}
+
+/// The proof that a checkpoint's whole change reached trunk. It outlasts the checkpoint itself.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Landing {
+    /// The checkpoint's tree.
+    pub tree: String,
+    /// The first commit on trunk that holds the change.
+    pub commit: String,
+    /// What differs between this and `commit` is the task's change and nothing else. `None` if there is no such commit.
+    pub before: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -41,7 +41,10 @@ impl Store {
         let store = Self { db: Sqlite::in_memory(None)?.into() }.migrated()?;
         store.db.driver.define("PRAGMA foreign_keys = OFF")?;
         for ((table, _), rows) in kept().iter().zip(tables) {
-            for row in rows {
+            let columns: Option<usize> = store.db.value("SELECT COUNT(*) FROM pragma_table_info(?1)", args![table])?;
+            for mut row in rows {
+                // One that was written before a migration lacks the newest columns.
+                row.resize(columns.unwrap_or(0), Value::Null);
                 store.db.execute(&format!("INSERT INTO {table} VALUES ({})", vec!["?"; row.len()].join(", ")), &row)?;
             }
         }

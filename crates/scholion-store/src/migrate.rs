@@ -5,8 +5,11 @@ use scholion_model::{Code, Error, Result};
 use crate::Store;
 use crate::sql::args;
 
-const MIGRATIONS: &[&str] =
-    &[include_str!("../migrations/0001_initial.sql"), include_str!("../migrations/0002_teams.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../migrations/0001_initial.sql"),
+    include_str!("../migrations/0002_teams.sql"),
+    include_str!("../migrations/0003_trunks.sql"),
+];
 
 impl Store {
     pub(crate) fn migrated(self) -> Result<Self> {

@@ -21,7 +21,7 @@ table!(
         base,
         created_by,
         created_at,
-        active_at, lease_secs, state_at, prefer, is_returned, landed, needs, after as after_tasks, handed_out, approval, conflicts, exported }
+        active_at, lease_secs, state_at, prefer, is_returned, landed, needs, after as after_tasks, handed_out, approval, conflicts, exported, trunk, landing }
 );
 
 const UNFINISHED: &str = "state IN ('queued', 'open', 'handed_off', 'in_review', 'conflicted')";

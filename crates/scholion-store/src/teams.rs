@@ -41,13 +41,23 @@ impl Store {
     }
 
     /// The tip up to which trunk has been searched for tasks that landed.
-    pub fn trunk_seen(&self, machine: &str, repo_id: &str) -> Result<Option<String>> {
-        self.db.value("SELECT tip FROM trunks WHERE machine = ?1 AND repo_id = ?2", args![machine, repo_id])
+    /// The tip up to which a trunk has been searched for tasks that have landed.
+    pub fn trunk_seen(&self, machine: &str, repo_id: &str, name: &str) -> Result<Option<String>> {
+        let sql = "SELECT tip FROM trunks WHERE machine = ?1 AND repo_id = ?2 AND name = ?3";
+        self.db.value(sql, args![machine, repo_id, name])
     }
 
-    pub fn set_trunk_seen(&self, machine: &str, repo_id: &str, tip: &str) -> Result<()> {
-        let sql = "INSERT INTO trunks (machine, repo_id, tip) VALUES (?1, ?2, ?3)
-                   ON CONFLICT (machine, repo_id) DO UPDATE SET tip = ?3";
-        self.db.execute(sql, args![machine, repo_id, tip]).map(drop)
+    pub fn set_trunk_seen(&self, machine: &str, repo_id: &str, name: &str, tip: &str) -> Result<()> {
+        let sql = "INSERT INTO trunks (machine, repo_id, name, tip) VALUES (?1, ?2, ?3, ?4)
+                   ON CONFLICT (machine, repo_id, name) DO UPDATE SET tip = ?4";
+        self.db.execute(sql, args![machine, repo_id, name, tip]).map(drop)
+    }
+
+    /// Renames it for the repo and for its tasks, wherever `old` is their trunk.
+    pub fn rename_trunk(&self, repo_id: &str, old: &str, new: &str) -> Result<()> {
+        self.db.execute("UPDATE repos SET trunk = ?3 WHERE id = ?1 AND trunk = ?2", args![repo_id, old, new])?;
+        self.db
+            .execute("UPDATE tasks SET trunk = ?3 WHERE repo_id = ?1 AND trunk = ?2", args![repo_id, old, new])
+            .map(drop)
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use scholion_model::{Result, normalise_remote};
 
-use crate::git::{Git, entries, lossy};
+use crate::git::{Git, entries, joined, lossy, paths};
 
 const ID_KEY: &str = "scholion.id";
 
@@ -35,6 +35,10 @@ impl Checkout {
             Ok(relative) => git_dir.join(relative.trim()).canonicalize().ok()?,
             Err(_) => git_dir.clone(),
         };
+        // A `.git` may lead to a bare repo, which has worktrees and no files of its own.
+        if git_dir == common_dir && !git_dir.join("index").exists() && is_bare(&git_dir) {
+            return None;
+        }
         Some(Self { root: root.canonicalize().ok()?, git_dir, common_dir })
     }
 
@@ -78,9 +82,10 @@ impl Checkout {
     pub fn remove_traces(&self) -> Result<()> {
         let deletions = self
             .git("for-each-ref")
-            .args(["--format=delete %(refname)", "refs/scholion/tasks/", crate::MEMORY_REF])
+            .args(["--format=delete %(refname)", "refs/scholion/tasks/", "refs/scholion/history/", crate::MEMORY_REF])
             .bytes()?;
         self.git("update-ref --stdin").input(deletions).run()?;
+        let _ = fs::remove_file(self.git_dir.join(crate::left_out::ONCE_IGNORED));
         let spool = self.root.join(crate::SPOOL);
         if !spool.is_symlink()
             && spool.read_dir().is_ok_and(|entries| entries.count() == 1)
@@ -129,18 +134,45 @@ impl Checkout {
         fs::read_to_string(self.common_dir.join("shallow")).unwrap_or_default()
     }
 
-    pub fn has_submodules(&self) -> bool {
-        self.root.join(".gitmodules").is_file()
+    /// Those of `candidates` that git ignores here. A tracked file is never ignored.
+    pub fn ignored_among(&self, candidates: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        // Without `./`, a name that starts with a colon would be read as a pattern.
+        let literal: Vec<PathBuf> = candidates.iter().map(|path| Path::new(".").join(path)).collect();
+        // A path inside a submodule makes git fail, and is not ignored.
+        let ignored = paths(&self.git("check-ignore -z --stdin").input(joined(&literal)).output()?.stdout);
+        Ok(ignored.iter().map(|path| path.strip_prefix(".").unwrap_or(path).to_owned()).collect())
     }
 
-    pub fn is_ignored(&self, path: &str) -> Result<bool> {
-        // Paths inside a submodule make git fail; they are not ignored.
-        Ok(self.git("check-ignore -q --").arg(format!("./{path}")).output()?.code == Some(0))
+    /// The folder that the repo is named after. For a bare repo it is not any of its worktrees.
+    pub fn repo_folder(&self) -> PathBuf {
+        let main = self.main();
+        if main.git_dir == main.common_dir {
+            return main.root;
+        }
+        let is_hidden = self.common_dir.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        match self.common_dir.parent() {
+            Some(parent) if is_hidden => parent.to_owned(),
+            _ => self.common_dir.with_extension(""),
+        }
+    }
+
+    /// Whether a setting of git's is true here.
+    pub(crate) fn is_set(&self, key: &str) -> Result<bool> {
+        let value = self.git("config --type=bool --get").arg(key).env("GIT_DIR", &self.git_dir).optional()?;
+        Ok(value.as_deref() == Some("true"))
     }
 
     pub(crate) fn git(&self, words: &'static str) -> Git {
         Git::new(&self.root, words)
     }
+}
+
+fn is_bare(git_dir: &Path) -> bool {
+    let says_so = |file: &&str| {
+        let config = fs::read_to_string(git_dir.join(file)).unwrap_or_default();
+        config.lines().any(|line| line.split('=').map(str::trim).eq(["bare", "true"]))
+    };
+    ["config", "config.worktree"].iter().any(says_so)
 }
 
 fn id_as_written(config: &str) -> Option<&str> {

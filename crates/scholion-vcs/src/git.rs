@@ -3,8 +3,9 @@
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -56,6 +57,7 @@ impl Git {
         }
         command.env("LC_ALL", "C").env("GIT_TERMINAL_PROMPT", "0");
         let name = words.split(' ').find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or(words);
+        FileLock::tell_child(&mut command);
         if SHELTERED.contains(&name) {
             command.process_group(0);
         }
@@ -92,6 +94,15 @@ impl Git {
             .env("GIT_AUTHOR_EMAIL", &email)
             .env("GIT_COMMITTER_NAME", agent)
             .env("GIT_COMMITTER_EMAIL", &email)
+    }
+
+    /// The user's hooks are about the user's own commits and index, and not about ours.
+    pub(crate) fn without_hooks(self) -> Self {
+        // The user may pass settings of their own in the same variables.
+        let count: usize = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
+        self.env(&format!("GIT_CONFIG_KEY_{count}"), "core.hooksPath")
+            .env(&format!("GIT_CONFIG_VALUE_{count}"), "/dev/null")
+            .env("GIT_CONFIG_COUNT", (count + 1).to_string())
     }
 
     pub(crate) fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
@@ -208,6 +219,20 @@ fn line(bytes: &[u8]) -> String {
 /// The entries of `-z` output.
 pub(crate) fn entries(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     bytes.split(|&byte| byte == 0).filter(|entry| !entry.is_empty())
+}
+
+/// The entries of `-z` output that lists only paths.
+pub(crate) fn paths(bytes: &[u8]) -> Vec<PathBuf> {
+    entries(bytes).map(|path| to_path(path).to_owned()).collect()
+}
+
+/// The input for `-z --stdin`.
+pub(crate) fn joined(paths: &[impl AsRef<Path>]) -> Vec<u8> {
+    paths.iter().flat_map(|path| path.as_ref().as_os_str().as_bytes().iter().copied().chain([0])).collect()
+}
+
+pub(crate) fn to_path(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
 }
 
 pub(crate) fn lossy(bytes: &[u8]) -> String {

@@ -114,15 +114,6 @@ impl Checkout {
             .collect())
     }
 
-    /// Whether `commit` was made in this worktree, and not just checked out here.
-    pub fn has_authored(&self, commit: &str) -> Result<bool> {
-        let listed = self.git("log -g --no-show-signature --format=%H%x20%gs HEAD --").line()?;
-        let is_making = |action: &str| {
-            ["commit", "cherry-pick", "revert"].iter().any(|verb| action.starts_with(verb)) || action.contains("(pick)")
-        };
-        Ok(listed.lines().filter_map(|line| line.split_once(' ')).any(|(id, action)| id == commit && is_making(action)))
-    }
-
     /// The ids of the newest ordinary commits at or before `commit`, newest first.
     pub fn recent_commits(&self, commit: &str, limit: usize) -> Result<Vec<String>> {
         let listed =

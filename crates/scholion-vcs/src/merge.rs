@@ -23,8 +23,13 @@ impl Merged {
 
 impl Checkout {
     /// Joins what `ours` and `theirs` each changed since `base`. All three are commits.
+    ///
+    /// `ours` is the side that `git merge` would have checked out. Merge drivers tell the two apart.
     pub fn merge(&self, base: &str, ours: &str, theirs: &str) -> Result<Merged> {
-        let merge_tree = || self.git("merge-tree --write-tree -z --name-only --no-messages");
+        let merge_tree = || {
+            // The checkout may be on another branch. Before git 2.41 its attributes are used all the same.
+            self.git("merge-tree --write-tree -z --name-only --no-messages").env("GIT_ATTR_SOURCE", ours)
+        };
         let mut output = merge_tree().arg(format!("--merge-base={base}")).args([ours, theirs]).output()?;
         if output.code == Some(BAD_USAGE) {
             // Before git 2.40 the base cannot be named, so it is made the only one there is.
@@ -43,7 +48,7 @@ impl Checkout {
         as_user.line().or_else(|_| self.commit_as(tree, parents, message, agent))
     }
 
-    pub(crate) fn commit_as(&self, tree: &str, parents: &[&str], message: &str, agent: &str) -> Result<String> {
+    pub fn commit_as(&self, tree: &str, parents: &[&str], message: &str, agent: &str) -> Result<String> {
         self.commit_tree("commit-tree --no-gpg-sign", tree, parents, message).acting_as(agent).line()
     }
 
@@ -55,13 +60,25 @@ impl Checkout {
     pub fn operation_in_progress(&self) -> Option<&'static str> {
         let marks = [
             ("rebase-merge", "rebase"),
+            ("rebase-apply/applying", "am"),
             ("rebase-apply", "rebase"),
             ("MERGE_HEAD", "merge"),
             ("CHERRY_PICK_HEAD", "cherry-pick"),
             ("REVERT_HEAD", "revert"),
             ("BISECT_START", "bisect"),
         ];
-        marks.into_iter().find(|(mark, _)| self.git_dir.join(mark).exists()).map(|(_, name)| name)
+        // With the reftable format, the marks of a cherry-pick and of a revert are no files.
+        let is_reftable = self.git_dir.join("reftable").exists();
+        let is_there = |mark: &str| {
+            self.git_dir.join(mark).exists()
+                || (is_reftable && mark.ends_with("_HEAD") && self.commit_of(mark).is_ok_and(|found| found.is_some()))
+        };
+        if let Some((_, name)) = marks.into_iter().find(|(mark, _)| is_there(mark)) {
+            return Some(name);
+        }
+        // Between two commits of a series, only the list of those that remain is there.
+        let remaining = std::fs::read_to_string(self.git_dir.join("sequencer/todo")).ok()?;
+        Some(if remaining.starts_with("revert") { "revert" } else { "cherry-pick" })
     }
 }
 

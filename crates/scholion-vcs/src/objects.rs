@@ -1,12 +1,14 @@
 //! Reading trees, blobs, diffs and commits.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::io::{self, BufRead, Read};
+use std::path::{Path, PathBuf};
 
 use scholion_model::{Result, limits};
 
 use crate::Checkout;
-use crate::git::{entries, lossy};
+use crate::git::{entries, joined, lossy, to_path};
+use crate::private::may_encrypt;
 
 #[derive(Debug, Clone)]
 pub struct TreeEntry {
@@ -18,8 +20,40 @@ pub struct TreeEntry {
 pub enum Blob {
     Missing,
     Bytes(Vec<u8>),
+    /// The clear text of a file that git ignores or encrypts. It may be fingerprinted, and never stored or shown.
+    Private(Vec<u8>),
     /// Too large to parse; this is its git id.
     Large(String),
+}
+
+/// One path that differs between two trees, as it is in the second.
+#[derive(Debug, Clone)]
+pub struct TreeChange {
+    pub path: PathBuf,
+    pub object: String,
+    pub(crate) mode: String,
+    old_mode: String,
+}
+
+impl TreeChange {
+    const ABSENT: &str = "000000";
+    const SUBMODULE: &str = "160000";
+
+    pub fn is_added(&self) -> bool {
+        self.old_mode == Self::ABSENT
+    }
+
+    pub fn is_deleted(&self) -> bool {
+        self.mode == Self::ABSENT
+    }
+
+    pub fn is_submodule(&self) -> bool {
+        self.mode == Self::SUBMODULE
+    }
+
+    pub(crate) fn replaces_submodule(&self) -> bool {
+        self.old_mode == Self::SUBMODULE && !self.is_submodule() && !self.is_deleted()
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -66,16 +100,15 @@ impl Checkout {
         let request: String = files.iter().map(|(_, object)| format!("{}\n", object.replace('\n', "?"))).collect();
         let read_all = |pipe: &mut dyn BufRead| files.iter().map(|_| read_blob(pipe)).collect::<io::Result<Vec<_>>>();
         let (blobs, filtered) = std::thread::scope(|scope| {
-            let filtered = scope.spawn(|| self.filtered(files));
+            let filtered = scope.spawn(|| self.filters(&files.iter().map(|(path, _)| path).collect::<Vec<_>>()));
             (self.git("cat-file --batch --buffer").input(request).stream(read_all), filtered.join())
         });
         let filtered = filtered.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         let smudge = |((blob, id), (path, _)): ((Blob, String), &(&str, &str))| {
-            if !filtered.contains(*path) || !matches!(blob, Blob::Bytes(_)) {
-                return blob;
-            }
+            let (Some(filter), Blob::Bytes(_)) = (filtered.get(Path::new(path)), &blob) else { return blob };
             match self.git("cat-file --filters").arg(format!("--path={path}")).arg(&id).bytes() {
                 Ok(bytes) if bytes.len() > limits::PARSED_FILE_BYTES => Blob::Large(id),
+                Ok(bytes) if may_encrypt(filter) => Blob::Private(bytes),
                 Ok(bytes) => Blob::Bytes(bytes),
                 // A locked or missing filter leaves the stored form in a checkout too.
                 Err(_) => blob,
@@ -84,30 +117,62 @@ impl Checkout {
         Ok(blobs?.0.into_iter().zip(files).map(smudge).collect())
     }
 
-    fn filtered(&self, files: &[(&str, &str)]) -> Result<BTreeSet<String>> {
-        let paths: String = files.iter().map(|(path, _)| format!("{path}\0")).collect();
-        let listed = self.git("check-attr -z --stdin filter").input(paths).bytes()?;
+    /// Those of `paths` that git passes through a filter, each with the filter's name.
+    pub(crate) fn filters(&self, paths: &[impl AsRef<Path>]) -> Result<BTreeMap<PathBuf, String>> {
+        let listed = self.git("check-attr -z --stdin filter").input(joined(paths)).bytes()?;
         let fields: Vec<&[u8]> = listed.split(|&byte| byte == 0).collect();
         let has_filter = |row: &&[&[u8]]| !matches!(row[2], b"unspecified" | b"unset");
-        Ok(fields.chunks_exact(3).filter(has_filter).map(|row| lossy(row[0])).collect())
+        Ok(fields.chunks_exact(3).filter(has_filter).map(|row| (to_path(row[0]).to_owned(), lossy(row[2]))).collect())
     }
 
-    /// A file as it is on disk. A link is read as its target's name, as git stores it.
-    pub fn read_file(&self, path: &str) -> Result<Blob> {
-        let full = self.root.join(path);
-        let inside =
-            full.parent().and_then(|dir| dir.canonicalize().ok()).is_some_and(|dir| dir.starts_with(&self.root));
-        let Some(meta) = full.symlink_metadata().ok().filter(|_| inside) else { return Ok(Blob::Missing) };
-        let bytes = if meta.is_symlink() {
-            full.read_link().map(|target| target.into_os_string().into_encoded_bytes())
-        } else if !meta.is_file() {
-            return Ok(Blob::Missing);
-        } else if meta.len() > limits::PARSED_FILE_BYTES as u64 {
-            return Ok(Blob::Large(self.git("hash-object --").arg(path).line()?));
-        } else {
-            std::fs::read(&full)
+    /// Whether the text that git gives back for `path` is clear text that the repo holds only encrypted.
+    pub fn is_encrypted(&self, path: &str) -> Result<bool> {
+        Ok(self.filters(&[path])?.values().any(|filter| may_encrypt(filter)))
+    }
+
+    pub fn has_encrypted_files(&self, tree: &str) -> Result<bool> {
+        let paths: Vec<String> = self.files_at(tree)?.into_iter().map(|entry| entry.path).collect();
+        Ok(self.filters(&paths)?.values().any(|filter| may_encrypt(filter)))
+    }
+
+    /// The object that each name stands for, where this clone has it.
+    pub fn object_ids(&self, names: &[String]) -> Result<Vec<Option<String>>> {
+        let request: String = names.iter().map(|name| name.replace('\n', "?") + "\n").collect();
+        let git = self.git("cat-file --buffer --batch-check=%(objectname)").env("GIT_NO_LAZY_FETCH", "1");
+        Ok(git.input(request).line()?.lines().map(|id| scholion_model::is_hex(id).then(|| id.to_owned())).collect())
+    }
+
+    /// The id that a file on disk would have as an object. Nothing is written.
+    pub fn id_on_disk(&self, path: &Path) -> Result<String> {
+        self.git("hash-object --").arg(path).line()
+    }
+
+    pub fn has_file(&self, commit: &str, path: &str) -> Result<bool> {
+        Ok(self.git("rev-parse -q --verify").arg(format!("{commit}:{path}")).optional()?.is_some())
+    }
+
+    /// Whether a file on disk differs from what `HEAD` has, or is not in `HEAD` at all.
+    pub fn is_uncommitted(&self, path: &str) -> Result<bool> {
+        let committed = self.git("rev-parse -q --verify").arg(format!("HEAD:{path}")).optional()?;
+        let Some(committed) = committed else { return Ok(true) };
+        // A link is stored as its target's name, and `hash-object` would follow it.
+        Ok(!self.root.join(path).is_symlink() && self.id_on_disk(Path::new(path))? != committed)
+    }
+
+    /// Every path that differs between two commits or trees. A rename is a deletion and an addition.
+    pub fn tree_changes(&self, from: &str, to: &str) -> Result<Vec<TreeChange>> {
+        let git = self.git("diff-tree -r -z --raw --no-abbrev --no-renames --ignore-submodules=none");
+        let listed = git.args([from, to, "--"]).bytes()?;
+        let fields: Vec<&[u8]> = entries(&listed).collect();
+        let change = |row: &[&[u8]]| {
+            let about = lossy(row[0]);
+            let [old_mode, mode, _, object, _] = *about.trim_start_matches(':').split(' ').collect::<Vec<_>>() else {
+                return None;
+            };
+            let [old_mode, mode, object] = [old_mode, mode, object].map(str::to_owned);
+            Some(TreeChange { path: to_path(row[1]).to_owned(), object, mode, old_mode })
         };
-        Ok(bytes.map_or(Blob::Missing, Blob::Bytes))
+        Ok(fields.chunks_exact(2).filter_map(change).collect())
     }
 
     /// The files that differ between two commits or trees, with renames found.

@@ -41,6 +41,20 @@ impl Checkout {
         head.trim().strip_prefix("ref: refs/heads/").map(str::to_owned)
     }
 
+    /// The remote branch that a local one follows, or else the one of its name on `origin`, as last fetched.
+    pub fn upstream_of(&self, branch: &str) -> Result<Option<String>> {
+        let git =
+            self.git("for-each-ref --format=%(upstream:short)%(if)%(upstream)%(then)%(else)%(refname:short)%(end)");
+        let listed = git.args([format!("refs/heads/{branch}"), format!("refs/remotes/origin/{branch}")]).line()?;
+        Ok(listed.lines().find(|name| *name != branch).map(str::to_owned))
+    }
+
+    /// Whether `commit` is on any local or remote branch.
+    pub fn is_on_a_branch(&self, commit: &str) -> Result<bool> {
+        let git = self.git("for-each-ref --count=1 --contains").args([commit, "refs/heads", "refs/remotes"]);
+        Ok(!git.line()?.is_empty())
+    }
+
     /// The best guess at the main branch. It is `HEAD` in a repo with no branch at all.
     pub fn guess_trunk(&self) -> Result<String> {
         let listed = self.git("for-each-ref --format=%(refname)%09%(symref) refs/heads refs/remotes/origin").line()?;

@@ -8,7 +8,7 @@ use crate::Checkout;
 use crate::git::{Git, Output, lossy};
 
 /// For the remote to list one ref. A transfer may take as long as it keeps moving.
-const PATIENCE: Duration = Duration::from_secs(8);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(8);
 const TRIES: usize = 10;
 
 pub struct Remote<'a> {

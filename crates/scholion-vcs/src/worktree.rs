@@ -1,4 +1,4 @@
-//! The git worktree behind a workspace: making it, recognising it, and removing it safely.
+//! The git worktree behind a workspace: making it, recognising it, and removing it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,42 +6,44 @@ use std::path::{Path, PathBuf};
 use scholion_model::{Code, Error, IoContext, Result};
 
 use crate::git::{entries, lossy};
-use crate::status::to_path;
-use crate::{Checkout, FileLock};
+use crate::{Checkout, FileLock, submodules};
 
 /// Holds the task's id. It lives in the worktree's git folder, where `git clean` cannot reach it.
-const MARKER: &str = "scholion-task";
+pub(crate) const MARKER: &str = "scholion-task";
 /// The marker's name until the files are all there.
 const PENDING: &str = "scholion-task-pending";
 
 /// The folder in a checkout where writes wait while the store is out of reach.
 pub const SPOOL: &str = ".scholion-spool";
 
-/// Ignored paths that tools make again by themselves. Any other ignored file may be someone's only copy.
-const DISPOSABLE: &[&str] = &[
-    ".jj",
-    ".DS_Store",
-    "__pycache__",
-    "*.pyc",
-    "*.egg-info",
-    ".venv",
-    "venv",
-    ".tox",
-    ".coverage",
-    ".hypothesis",
-    "node_modules",
-    ".next",
-    ".turbo",
-    "*.tsbuildinfo",
-    ".gradle",
-    "*.class",
-    "*.o",
-    "target",
-    "build",
-    "dist",
-    "obj",
-    "Cargo.lock",
-];
+/// Git's own entry for a worktree, which outlasts the worktree's folder. It holds `HEAD`, its log and the index.
+pub struct WorktreeEntry {
+    /// Where git believes the folder to be.
+    pub path: PathBuf,
+    pub git_dir: PathBuf,
+}
+
+impl WorktreeEntry {
+    fn at(git_dir: PathBuf) -> Option<Self> {
+        let link = git_dir.join(fs::read_to_string(git_dir.join("gitdir")).ok()?.trim());
+        Some(Self { path: link.parent()?.to_owned(), git_dir })
+    }
+
+    /// The reason given to `git worktree lock`, which may be empty. Returns `None` if it is not locked.
+    pub fn lock_reason(&self) -> Option<String> {
+        fs::read(self.git_dir.join("locked")).ok().map(|reason| lossy(&reason).trim().to_owned())
+    }
+
+    /// The repos of its submodules that hold commits which are nowhere else. They would go with this entry.
+    pub fn unpushed_submodules(&self) -> Result<Vec<PathBuf>> {
+        submodules::unpushed_repos(&self.git_dir)
+    }
+
+    /// The name of one of its own refs, as any checkout of the repo can read it.
+    pub(crate) fn ref_name(&self, name: &str) -> String {
+        format!("worktrees/{}/{name}", self.git_dir.file_name().unwrap_or_default().to_string_lossy())
+    }
+}
 
 impl Checkout {
     /// The task whose finished workspace this is.
@@ -49,23 +51,53 @@ impl Checkout {
         fs::read_to_string(self.git_dir.join(MARKER)).ok()
     }
 
+    /// Git's entry for the task's workspace in this repo, wherever its folder has been moved.
+    pub fn worktree_of(&self, task_id: &str) -> Option<WorktreeEntry> {
+        let is_its = |git_dir: &PathBuf| fs::read_to_string(git_dir.join(MARKER)).is_ok_and(|id| id == task_id);
+        if is_its(&self.git_dir) {
+            return WorktreeEntry::at(self.git_dir.clone());
+        }
+        let listed = self.common_dir.join("worktrees").read_dir().ok()?;
+        listed.flatten().map(|entry| entry.path()).find(is_its).and_then(WorktreeEntry::at)
+    }
+
     /// Registers a worktree at `path`, with no files yet. Git cannot do two of these at once in one repo.
     pub fn add_worktree(&self, path: &Path, commit: &str, task_id: &str, lock: &FileLock) -> Result<Checkout> {
         if is_unfinished_worktree(path, task_id) {
             fs::remove_dir_all(path).doing("remove", path)?;
         }
-        // Forced twice: git may still list, and even lock, a worktree that was deleted by hand.
+        // It is forced twice, since git may still list and lock a worktree whose making was cut short.
         self.git("worktree add -q -f -f --detach --no-checkout").arg(path).arg(commit).outliving_us(lock).run()?;
         let worktree = Self::at(path).ok_or_else(|| {
             Error::new(Code::GitFailed, format!("git made no worktree at {}", path.display()), "check AV_WS_ROOT")
         })?;
         fs::write(worktree.git_dir.join(PENDING), task_id).doing("write in", &worktree.git_dir)?;
+        self.share_filter_keys(&worktree)?;
         Ok(worktree)
+    }
+
+    /// git-crypt looks for its key in each worktree's own git folder, in a folder named like its filter.
+    fn share_filter_keys(&self, worktree: &Checkout) -> Result<()> {
+        let config = fs::read_to_string(self.common_dir.join("config")).unwrap_or_default();
+        let filters = config.lines().filter_map(|line| line.trim().strip_prefix("[filter \"")?.strip_suffix("\"]"));
+        for filter in filters.filter(|filter| crate::private::may_encrypt(filter)) {
+            // A second key has a filter such as `git-crypt-team`, and is in the same folder.
+            let name = if filter.starts_with("git-crypt") { "git-crypt" } else { filter };
+            let keys = [&self.git_dir, &self.common_dir].into_iter().map(|dir| dir.join(name)).find(|dir| dir.is_dir());
+            let link = worktree.git_dir.join(name);
+            if let Some(keys) = keys.filter(|_| link.symlink_metadata().is_err()) {
+                // A relative link still holds when the repo is moved.
+                let target = keys.strip_prefix(&self.common_dir).map_or(keys.clone(), |it| Path::new("../..").join(it));
+                std::os::unix::fs::symlink(target, &link).doing("create", &link)?;
+            }
+        }
+        Ok(())
     }
 
     /// Fills a worktree that [`Self::add_worktree`] made.
     pub fn check_out_files(&self, lock: &FileLock) -> Result<()> {
-        self.git("-c checkout.workers=0 read-tree --reset -u --no-recurse-submodules HEAD").outliving_us(lock).run()
+        let git = self.git("-c checkout.workers=0 read-tree --reset -u --no-recurse-submodules HEAD");
+        git.outliving_us(lock).without_hooks().run()
     }
 
     /// Runs the user's `post-checkout` hook, as `git worktree add` would.
@@ -78,29 +110,12 @@ impl Checkout {
         fs::rename(self.git_dir.join(PENDING), self.git_dir.join(MARKER)).doing("write in", &self.git_dir)
     }
 
-    /// Where `HEAD` was in a worktree that git still lists, even if its folder is gone.
-    pub fn head_of_worktree(&self, path: &Path) -> Result<Option<String>> {
-        Ok(self.worktrees()?.into_iter().find(|worktree| worktree.path == path).and_then(|worktree| worktree.head))
-    }
-
-    pub(crate) fn worktrees(&self) -> Result<Vec<Worktree>> {
-        let mut found: Vec<Worktree> = Vec::new();
-        for entry in entries(&self.git("worktree list --porcelain -z").bytes()?) {
-            if let Some(path) = entry.strip_prefix(b"worktree ") {
-                found.push(Worktree { path: to_path(path).to_owned(), head: None });
-            } else if let (Some(last), Some(head)) = (found.last_mut(), entry.strip_prefix(b"HEAD ")) {
-                last.head = Some(lossy(head));
-            }
-        }
-        Ok(found)
-    }
-
-    /// Reconnects a worktree after the repo has moved.
+    /// Tells git where a worktree or its repo has moved to.
     pub fn repair_worktree(&self, path: &Path) -> Result<()> {
         self.git("worktree repair").arg(path).output().map(drop)
     }
 
-    /// Deletes the worktree at `path` with whatever is in it, or only git's note of it if the folder is gone.
+    /// Deletes the worktree at `path` with whatever is in it, or only git's entry if the folder is gone.
     ///
     /// Git finishes, holding `lock`, even if this process is killed: half a workspace would read as deletions.
     pub fn remove_worktree(&self, path: &Path, lock: &FileLock) -> Result<()> {
@@ -115,62 +130,10 @@ impl Checkout {
             .map(lossy)
             .collect())
     }
-
-    /// Those of `paths` that git would ignore here.
-    pub fn ignored_among(&self, paths: &[String]) -> Result<Vec<String>> {
-        let input: String = paths.iter().map(|path| format!("{path}\0")).collect();
-        Ok(entries(&self.git("check-ignore -z --stdin").input(input).output()?.stdout).map(lossy).collect())
-    }
-
-    /// What removing this worktree would destroy although a checkpoint was just taken, each with the reason.
-    pub fn precious_files(&self) -> Result<Vec<String>> {
-        let listed =
-            self.git("--no-optional-locks status --porcelain -z -uall --no-renames --ignored=matching").bytes()?;
-        let ignored = entries(&listed).filter_map(|entry| entry.strip_prefix(b"!! ")).map(lossy);
-        let mut found: Vec<String> = ignored.filter(|path| !self.is_disposable(path)).collect();
-        if self.has_submodules() {
-            // A submodule's own commits live in the worktree's git folder, and go with it.
-            let script = r#"test -z "$(git rev-list -1 --all --not --remotes --tags)" || echo "$displaypath (commits in a submodule)""#;
-            found.extend(self.git("submodule -q foreach --recursive").arg(script).line()?.lines().map(str::to_owned));
-        }
-        Ok(found)
-    }
-
-    fn is_disposable(&self, path: &str) -> bool {
-        let named = |part: &str| {
-            DISPOSABLE.iter().any(|name| name.strip_prefix('*').map_or(part == *name, |end| part.ends_with(end)))
-        };
-        let is_cache = |folder: &Path| self.root.join(folder).join("CACHEDIR.TAG").exists();
-        let main = self.main();
-        let is_copy = || main != *self && is_same(&self.root.join(path), &main.root.join(path));
-        let is_empty_spool = path == format!("{SPOOL}/.gitignore");
-        is_empty_spool || path.split('/').any(named) || Path::new(path).ancestors().any(is_cache) || is_copy()
-    }
-}
-
-pub(crate) struct Worktree {
-    pub(crate) path: PathBuf,
-    pub(crate) head: Option<String>,
-}
-
-/// Whether everything at `copy` is also at `original`, byte for byte.
-fn is_same(copy: &Path, original: &Path) -> bool {
-    match (copy.read_link(), copy.read_dir()) {
-        (Ok(target), _) => original.read_link().is_ok_and(|other| other == target),
-        (_, Ok(mut entries)) => {
-            entries.all(|entry| entry.is_ok_and(|entry| is_same(&entry.path(), &original.join(entry.file_name()))))
-        }
-        _ => {
-            let size = |path: &Path| path.metadata().ok().filter(|meta| meta.is_file()).map(|meta| meta.len());
-            size(copy).is_some()
-                && size(copy) == size(original)
-                && fs::read(copy).is_ok_and(|bytes| fs::read(original).is_ok_and(|other| other == bytes))
-        }
-    }
 }
 
 /// A killed process leaves either the pending marker, or nothing but the `.git` link.
-fn is_unfinished_worktree(path: &Path, task_id: &str) -> bool {
+pub fn is_unfinished_worktree(path: &Path, task_id: &str) -> bool {
     let names: Vec<_> = path.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
     let pending = Checkout::at(path).and_then(|old| fs::read_to_string(old.git_dir.join(PENDING)).ok());
     pending.as_deref() == Some(task_id) || (names == [".git"] && path.join(".git").is_file())

@@ -91,7 +91,7 @@ fn configuration() -> String {
          Flags override variables, and variables override `scholion/config.toml` in the platform's config folder (`~/.config`\n\
          on Linux). Use the file for clients that strip the environment.\n{}\n\
          ## A repo's config\n\n\
-         An optional `.scholion.toml` at the top of the repo. It is read from your checkout, never from a task's workspace.\n{}\n\
+         An optional `.scholion.toml` at the top of the repo. Your own uncommitted copy is used if there is one,\nand otherwise trunk's. Another branch's, or a workspace's, never is.\n{}\n\
          ## Output and exit codes\n\n\
          Data goes to stdout and all else to stderr. With `--json`, stdout is one object with a `warnings` list, or else\n\
          `{{\"error\": {{\"code\", \"message\", \"hint\"}}}}`. No command prompts. `pickup` and `relay` have their own exit codes, and\n\

@@ -10,7 +10,7 @@ use scholion_model::{Code, Error, IoContext, Result};
 use serde::{Serialize, de::DeserializeOwned};
 
 /// Part of each file's name. Raise it with any change to the tables, the outlines or the words.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 const POSTINGS: &str = "CREATE TABLE IF NOT EXISTS postings (
     term INTEGER NOT NULL, first_doc INTEGER NOT NULL, hits BLOB NOT NULL, PRIMARY KEY (term, first_doc)
@@ -30,6 +30,16 @@ pub fn reset_index(folder: &Path) -> Result<()> {
         fs::remove_file(entry.path()).doing("remove", &entry.path())?;
     }
     Ok(())
+}
+
+/// Nothing reads them again, and format 1 may hold the clear text of encrypted files.
+fn remove_older_formats(folder: &Path) {
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        if (1..FORMAT).any(|older| name.to_string_lossy().contains(&format!("-{older}.db"))) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
 }
 
 fn copy_in_memory(path: &Path) -> rusqlite::Result<Connection> {
@@ -59,6 +69,7 @@ impl Database {
         let db = Self { connection, _in_use: in_use };
         db.script("PRAGMA synchronous = NORMAL")?;
         if db.row("PRAGMA user_version", [], |row| row.get::<_, u32>(0))? != Some(FORMAT) {
+            remove_older_formats(folder);
             // SQLite does not always wait for the lock that this switch needs.
             let switch = || db.connection.execute_batch("PRAGMA journal_mode = WAL");
             let mut tries = 0;

@@ -11,7 +11,8 @@ use super::revision::Revision;
 use super::tidy_path;
 use crate::changes::compare;
 use crate::files::Files;
-use crate::site::no_commit;
+use crate::tasks::snapshot;
+use crate::trunk::no_commit;
 use crate::{ChangeView, Engine};
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -61,7 +62,7 @@ impl Engine {
                     self.require_writable("diff")?;
                     let site = self.site(&place, None)?;
                     let from = site.base()?.ok_or_else(|| no_commit(&site.repo))?.to_owned();
-                    let to = site.checkout.snapshot(&site.status, &self.scratch())?.tree;
+                    let to = snapshot(self, &site)?.tree;
                     return Ok((site.checkout, from, to));
                 }
             },

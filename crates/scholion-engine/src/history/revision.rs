@@ -22,13 +22,11 @@ impl Engine {
         }
         let repo = self.caller_repo();
         if let Ok(repo) = &repo {
-            let checkout = place.checkout.clone().filter(|_| place.repo.as_ref() == Some(repo));
+            let checkout =
+                place.checkout.clone().filter(|_| place.repo.as_ref().is_some_and(|here| here.id == repo.id));
             let checkout = checkout.map_or_else(|| self.home_checkout(place, repo), Ok)?;
-            let commit = if name == "trunk" {
-                Some(self.local(place, repo.clone())?.trunk()?.1)
-            } else {
-                checkout.commit_of(name)?
-            };
+            let commit =
+                if name == "trunk" { Some(self.callers_local(place)?.trunk()?.1) } else { checkout.commit_of(name)? };
             if let Some(commit) = commit {
                 return Ok(Revision { checkout, commit, task: None });
             }

@@ -61,6 +61,7 @@ impl Engine {
         let bytes = match checkout.list_folder(&commit, &path)? {
             Some(names) => names.iter().map(|name| text::one_line(name) + "\n").collect::<String>().into_bytes(),
             None if matches!(checkout.read_at(&commit, &[&path])?[..], [Blob::Missing]) => return Err(missing()),
+            None if checkout.is_encrypted(&path)? => return Err(crate::files::private_file(&path)),
             None => checkout.read_whole(&commit, &path)?,
         };
         let text = String::from_utf8(bytes.clone())

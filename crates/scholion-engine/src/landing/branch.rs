@@ -5,7 +5,8 @@ use scholion_model::{Checkpoint, Code, Error, Exported, Result, Step, Task, text
 use scholion_vcs::{Advance, Checkout};
 use serde::{Deserialize, Serialize};
 
-use super::{TRIES, kept_moving, message};
+use super::{TRIES, check_change, check_untracked, kept_moving, message};
+use crate::tasks::{LockedTask, require_resolved, snapshot};
 use crate::{Engine, TaskView};
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -30,16 +31,37 @@ impl Engine {
     pub fn branch_task(&self, request: &BranchRequest) -> Result<BranchReply> {
         let place = self.place()?;
         let task = self.require_task(&place, request.task.as_deref())?;
-        let local = self.local(&place, self.repo_of(&task)?)?;
+        let local = self.local_of(&place, &task)?;
         let home = &local.home;
         let branches = self.lock_branches(&local.repo)?;
-        let lock = self.lock_task(&task)?;
-        self.reload(&task)?.state_after(Step::Write)?;
-        let (site, checkpoint) = self.saved_site_locked(&lock, &place, &task)?;
+        let locked = LockedTask::acquire(self, &place, &task)?;
+        self.warn_of_unlanded_work(&place, &locked.task);
+        locked.task.state_after(Step::Write)?;
+        let (site, checkpoint) = self.saved_site_locked(&locked.store, &place, &task)?;
         let has_workspace = self.task_at(&site.checkout)?.is_some_and(|there| there.id == task.id);
-        let renewals = has_workspace.then(|| self.renewals(&site)).transpose()?.unwrap_or_default();
+        let mut renewals = Default::default();
+        if has_workspace {
+            require_resolved(&site)?;
+            let files = snapshot(self, &site)?;
+            self.warn_of_left_out(&files);
+            check_untracked(self, &local, &files)?;
+            renewals = self.renewals(&site)?;
+        }
         let task = self.reload(&task)?;
-        self.check_no_copies(&local, &checkpoint)?;
+        let mut tip = if task.here { None } else { Some(local.trunk()?.1) };
+        // Another machine may have started the task from a commit that this one has yet to fetch as trunk.
+        if tip.as_ref().map(|tip| home.is_ancestor(&checkpoint.base, tip)).transpose()? == Some(false) {
+            tip = Some(self.fetch_trunk(&local)?.1);
+        }
+        check_change(self, &local, locked.workspace.as_ref(), &checkpoint, tip.as_deref())?;
+        // A branch from there would bring back whatever was taken out of trunk's history, such as a key.
+        if let Some(tip) = &tip
+            && !home.is_ancestor(&checkpoint.base, tip)?
+        {
+            let message =
+                format!("{} was rewritten, and no longer has the commit that the task starts from", local.repo.trunk);
+            return Err(Error::wrong_state(message, "run `av sync` first"));
+        }
         let last_name = task.exported.as_ref().map(|last| last.branch.clone());
         let branch = request.name.clone().or(last_name).unwrap_or_else(|| format!("av/{}", task.slug));
         if !home.is_branch_name(&branch)? || branch == local.repo.trunk {
@@ -57,7 +79,8 @@ impl Engine {
             };
             let changed = old.as_ref() != Some(&commit);
             if changed
-                && !home.advance_branch(
+                && !locked.advance_branch(
+                    home,
                     &Advance { branch: &branch, old: old.as_deref(), new: &commit, agent: self.agent() },
                     &branches,
                 )?

@@ -1,16 +1,21 @@
 //! Landing an approved task as one commit on trunk.
 
 use schemars::JsonSchema;
-use scholion_model::{Checkpoint, Code, Conflicts, Error, EventKind, Result, Step, Task, TaskState, short, text};
+use scholion_model::{
+    Checkpoint, Code, Conflicts, Error, EventKind, Landing, Result, Step, Task, TaskState, short, text,
+};
 use scholion_vcs::FileLock;
 use serde::{Deserialize, Serialize};
 
-use super::{TRIES, kept_moving, message};
+use super::{TRIES, check_change, kept_moving, message};
 use crate::config::Local;
 use crate::place::Place;
 use crate::process::{Run, last_lines};
 use crate::review::Source;
+use crate::tasks::{LockedTask, in_scratch_worktree, require_resolved, tidy};
 use crate::{Engine, TaskView};
+
+pub(super) const ALREADY_HELD: &str = "trunk already held its change";
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct MergeReply {
@@ -27,7 +32,7 @@ impl Engine {
     pub fn merge(&self, name: Option<&str>) -> Result<MergeReply> {
         let place = self.place()?;
         let task = self.require_task(&place, name)?;
-        let local = self.local(&place, self.repo_of(&task)?)?;
+        let local = self.local_of(&place, &task)?;
         let was_merged = task.state == TaskState::Merged;
         if !was_merged {
             self.check_mergeable(&local, &task)?;
@@ -38,7 +43,11 @@ impl Engine {
         }
         let task = self.reload(&task)?;
         let had_workspace = self.store.workspace(&self.machine, &task.id)?.is_some();
-        self.tidy(&self.lock_task(&task)?, &place, &task);
+        self.warn_of_unlanded_work(&place, &task);
+        match LockedTask::acquire(self, &place, &task) {
+            Ok(locked) => tidy(self, &place, &locked),
+            Err(error) => self.warn(format!("the workspace was not removed: {error}")),
+        }
         let view = self.task_view(&task)?;
         // Merging again only finishes a clean-up that was cut short.
         if was_merged && (!had_workspace || view.workspace.is_some()) {
@@ -71,28 +80,41 @@ impl Engine {
         for _ in 0..TRIES {
             let (trunk, tip) = self.fetch_trunk(local)?;
             if self.notice_landings_at(place, local, &tip)?.contains(&task.id) {
-                return Ok(());
+                return match self.describe_unlanded_work(place, &self.reload(task)?) {
+                    Some(message) => Err(Error::wrong_state(message, "carry the rest on in a new task")),
+                    None => Ok(()),
+                };
             }
-            let lock = self.lock_task(task)?;
-            self.reload(task)?.state_after(Step::Merge)?;
-            let (_, checkpoint) = self.saved_site_locked(&lock, place, task)?;
+            let locked = LockedTask::acquire(self, place, task)?;
+            locked.task.state_after(Step::Merge)?;
+            let (site, checkpoint) = self.saved_site_locked(&locked.store, place, task)?;
             let task = self.reload(task)?;
+            require_resolved(&site)?;
             self.require_approval(&task, &checkpoint).and_then(|()| self.require_last(&task, &checkpoint))?;
-            let merged = local.home.merge(&checkpoint.base, &checkpoint.commit, &tip)?;
+            if let Err(refusal) = check_change(self, local, locked.workspace.as_ref(), &checkpoint, Some(&tip)) {
+                self.return_to_owner(&task)?;
+                return Err(refusal);
+            }
+            let merged = local.home.merge(&checkpoint.base, &tip, &checkpoint.commit)?;
+            let landing = |commit: &str, before: Option<&str>| Landing {
+                tree: checkpoint.tree.clone(),
+                commit: commit.to_owned(),
+                before: before.map(str::to_owned),
+            };
             if !merged.conflicts.is_empty() {
                 return Err(self.send_back_conflicted(&task, Conflicts::new(merged.conflicts, &checkpoint.base, &tip))?);
             }
             if merged.tree == local.home.tree_of(&tip)? {
-                return self.mark_merged(&task, None, "trunk already held its change");
+                return self.mark_merged(&task, None, Some(landing(&tip, None)), ALREADY_HELD);
             }
             let commit = local.home.commit(&merged.tree, &[&tip], &message::of_task(&task), self.agent())?;
             if let Some(command) = local.config.check.as_ref().filter(|_| checked_tree.as_ref() != Some(&merged.tree)) {
-                drop(lock);
+                drop(locked);
                 self.run_merge_check(local, &task, &checkpoint, &commit, command, branches)?;
                 checked_tree = Some(merged.tree);
             } else if local
                 .check_for_secrets(&commit)
-                .and_then(|()| self.move_trunk(local, &trunk, [&tip, &commit], branches))?
+                .and_then(|()| self.move_trunk(&locked, local, &trunk, [&tip, &commit], branches))?
             {
                 return self.store.write(|| {
                     // Git and the database share no transaction, and the push may have taken minutes.
@@ -103,8 +125,8 @@ impl Engine {
                             task.slug
                         ));
                     }
-                    self.store.set_trunk_seen(&self.machine, &local.repo.id, &commit)?;
-                    self.mark_merged(&task, Some(&commit), &format!("{} on {trunk}", short(&commit)))
+                    self.store.set_trunk_seen(&self.machine, &local.repo.id, &trunk, &commit)?;
+                    self.mark_merged(&task, Some(&commit), Some(landing(&commit, Some(&tip))), &format!("{} on {trunk}", short(&commit)))
                 });
             }
         }
@@ -158,7 +180,7 @@ impl Engine {
         command: &str,
         branches: &FileLock,
     ) -> Result<()> {
-        let run = self.in_scratch_worktree(local, commit, branches, |worktree| {
+        let run = in_scratch_worktree(self, local, commit, branches, |worktree| {
             self.provision(local, worktree);
             Run::in_shell(command, &worktree.root)
         })?;
@@ -166,10 +188,7 @@ impl Engine {
         if check.passed() {
             return Ok(());
         }
-        self.update_task(task, |task| {
-            task.is_returned |= task.state == TaskState::InReview;
-            Ok(())
-        })?;
+        self.return_to_owner(task)?;
         let message = format!(
             "on the merged tree, `{}` {}: {}",
             text::one_line(command),
@@ -183,15 +202,30 @@ impl Engine {
         ))
     }
 
+    /// The task stays in review, and `next` offers it to its owner in place of a merge.
+    fn return_to_owner(&self, task: &Task) -> Result<()> {
+        let mark = |task: &mut Task| {
+            task.is_returned |= task.state == TaskState::InReview;
+            Ok(())
+        };
+        self.update_task(task, mark).map(drop)
+    }
+
     /// Does nothing to a task that has ended meanwhile, unless another machine gave it up just as `commit` landed.
-    pub(super) fn mark_merged(&self, task: &Task, commit: Option<&str>, detail: &str) -> Result<()> {
+    pub(super) fn mark_merged(
+        &self,
+        task: &Task,
+        commit: Option<&str>,
+        landing: Option<Landing>,
+        detail: &str,
+    ) -> Result<()> {
         let mark = |task: &mut Task| {
             if task.state == TaskState::Merged || (task.state.is_finished() && !(self.is_shared() && commit.is_some()))
             {
                 return Ok(());
             }
             task.enter(TaskState::Merged, self.store.now());
-            task.landed = commit.map(str::to_owned);
+            (task.landed, task.landing) = (commit.map(str::to_owned), landing);
             self.log_event(task, EventKind::Merged, detail)
         };
         self.update_task(task, mark).map(drop)

@@ -3,10 +3,12 @@
 //! Locks are taken in one order: the repo's branches, then a task, then the store.
 
 mod branch;
+mod checks;
 mod conflicts;
 mod merge;
 pub(crate) mod message;
 mod notice;
+mod proof;
 mod sync;
 mod trunk;
 mod undo;
@@ -15,9 +17,9 @@ use scholion_model::{Code, Error, Repo, Result};
 use scholion_vcs::FileLock;
 
 pub use self::branch::{BranchReply, BranchRequest};
+pub(crate) use self::checks::{check_change, check_untracked, name_untracked};
 pub(crate) use self::conflicts::marker_count;
 pub use self::merge::MergeReply;
-pub(crate) use self::notice::commit_holding;
 pub use self::sync::SyncReply;
 pub use self::undo::UndoReply;
 use crate::Engine;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::marker_count;
 use crate::files::Files;
 use crate::site::Site;
+use crate::tasks::LockedTask;
 use crate::{ContextRequest, Engine, TaskView};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -29,20 +30,20 @@ impl Engine {
         let place = self.place()?;
         self.notice_landings(&place)?;
         let (task, mut site) = self.owned_site(Step::Sync)?;
-        let local = self.local(&place, site.repo.clone())?;
+        let local = self.local_of(&place, &task)?;
         let (trunk, tip) = self.fetch_trunk(&local)?;
-        let lock = self.lock_task(&task)?;
-        let task = self.reload(&task)?;
+        let locked = LockedTask::acquire(self, &place, &task)?;
+        let task = locked.task.clone();
         self.check_owner(&task, Step::Sync)?;
         self.check_syncable(&site, &task)?;
-        let (before, snapshot) = self.save_now(&lock, &mut site, "before sync")?;
+        let (before, snapshot) = self.save_now(&locked.store, &mut site, "before sync")?;
 
         let changed = before.base != tip;
         let mut conflicts = None;
         if changed {
             let merged = site.checkout.merge(&before.base, &before.commit, &tip)?;
             let head = self.synced_head(&site, &before, &trunk, &tip)?;
-            snapshot.switch_to(&merged.tree, Head::Advances(&head), self.agent(), &lock)?;
+            locked.switch_files(self, &mut site, &snapshot, &merged.tree, Head::Advances(&head))?;
             let disk = Files::on_disk(&site.checkout, None);
             let unmarked = merged
                 .conflicts
@@ -70,12 +71,12 @@ impl Engine {
                 (true, false) => self.log_event(task, EventKind::Conflicted, &text::listed(&paths, 20)),
             }
         })?);
-        let (after, _) = self.save_now(&lock, &mut site, "sync")?;
+        let (after, _) = self.save_now(&locked.store, &mut site, "sync")?;
         let (task, ()) = self.write_as_owner(&task, Step::Write, |_| Ok(()))?;
         if task.state == TaskState::InReview {
             self.push_or_warn(&site.repo, &task, &after);
         }
-        drop(lock);
+        drop(locked);
         site.task = Some(task.clone());
         let pack = (!paths.is_empty()).then(|| self.pack_or_warning(&site, &ContextRequest::default())).flatten();
         Ok(SyncReply { task: self.task_view(&task)?, base: tip, changed, conflicts: paths, pack })
@@ -86,13 +87,6 @@ impl Engine {
             return Err(Error::wrong_state(
                 format!("task {} works in a checkout of yours", task.slug),
                 "use `git pull` or `git merge` there",
-            ));
-        }
-        if let Some(operation) = site.checkout.operation_in_progress() {
-            return Err(Error::new(
-                Code::CheckoutBusy,
-                format!("a git {operation} is in progress in the workspace"),
-                "finish or abort it first",
             ));
         }
         let disk = Files::on_disk(&site.checkout, None);

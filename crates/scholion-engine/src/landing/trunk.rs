@@ -6,13 +6,14 @@ use scholion_vcs::{Advance, FileLock, Remote};
 use crate::Engine;
 use crate::config::Local;
 use crate::machines::{check_for_secrets, upstream};
-use crate::site::{no_commit, trunk, trunk_tip};
+use crate::place::Place;
+use crate::tasks::LockedTask;
+use crate::trunk::{find_trunk, no_trunk};
 
 impl Local {
     /// Its name and its tip.
     pub(crate) fn trunk(&self) -> Result<(String, String)> {
-        let (name, tip) = trunk(&self.home, &self.repo)?;
-        Ok((name, tip.ok_or_else(|| no_commit(&self.repo))?))
+        find_trunk(&self.home, &self.repo)?.ok_or_else(|| no_trunk(&self.home, &self.repo))
     }
 
     /// A remote's branch is pushed to only by machines that share a store.
@@ -23,7 +24,7 @@ impl Local {
 
     pub(super) fn require_movable_trunk(&self) -> Result<()> {
         if self.repo.trunk.contains('/') && !self.can_move_trunk()? {
-            let hint = "land it on the forge with `av task branch` and `av bundle --pr`, or choose a local trunk with `av init --trunk`";
+            let hint = "land it on the forge with `av task branch` and `av bundle --pr`; `av init --trunk` chooses a local trunk for later tasks";
             let message = format!("trunk is the remote branch {}, which is never pushed to", self.repo.trunk);
             return Err(Error::wrong_state(message, hint));
         }
@@ -37,7 +38,7 @@ impl Local {
 
     /// For a commit that is about to be trunk.
     pub(super) fn check_for_secrets(&self, commit: &str) -> Result<()> {
-        self.shared_trunk()?.map_or(Ok(()), |(remote, _)| check_for_secrets(self, &remote, commit, None))
+        self.shared_trunk()?.map_or(Ok(()), |(remote, _)| check_for_secrets(self, &remote, commit, None, &[]))
     }
 }
 
@@ -48,18 +49,39 @@ impl Engine {
         local.trunk()
     }
 
-    /// Work can start while the remote is down.
-    pub(crate) fn trunk_to_start_from(&self, local: &Local) -> Result<Option<String>> {
-        let Local { home, repo, .. } = local;
-        let Some((remote, branch)) = local.shared_trunk()? else { return trunk_tip(home, repo) };
-        if let Err(error) = remote.fetch_branch(branch, self.agent()) {
+    /// The commit that a new task starts from. Says so if that is not where the user would think.
+    pub(crate) fn trunk_to_start_from(&self, place: &Place, local: &Local) -> Result<String> {
+        let home = &local.home;
+        let shared = local.shared_trunk()?;
+        // Work can start while the remote is down.
+        if let Some(Err(error)) = shared.as_ref().map(|(remote, branch)| remote.fetch_branch(branch, self.agent())) {
             self.warn(format!("the task starts from trunk as it was last fetched: {error}"));
         }
-        let tip = trunk_tip(home, repo)?;
-        let own = home.commit_of(&format!("refs/heads/{branch}"))?.zip(tip.as_ref());
-        if let Some(ahead @ 1..) = own.map(|(own, tip)| home.count_commits(&own, tip)).transpose()? {
-            let commits = text::counted(ahead, "unpushed commit");
-            self.warn(format!("the task starts from {}/{branch}, without the {commits} on {branch}", remote.name));
+        let (trunk, tip) = local.trunk()?;
+        if let Some((remote, branch)) = &shared {
+            let own = home.commit_of(&format!("refs/heads/{branch}"))?;
+            if let Some(ahead @ 1..) = own.map(|own| home.count_commits(&own, &tip)).transpose()? {
+                let commits = text::counted(ahead, "unpushed commit");
+                self.warn(format!("the task starts from {}/{branch}, without the {commits} on {branch}", remote.name));
+            }
+        } else if let Some(upstream) = home.upstream_of(&trunk)?
+            && let behind @ 1.. = home.count_commits(&upstream, &tip)?
+        {
+            let commits = text::counted(behind, "commit");
+            self.warn(format!("the task starts from {trunk}, which is {commits} behind {upstream}; to catch up: `git pull` on {trunk}, then `av sync`"));
+        }
+        if let Some(own) = place.checkout.as_ref().filter(|own| own.task_id().is_none() && trunk != "HEAD") {
+            let branch = own.branch()?;
+            let is_trunk =
+                |branch: &String| *branch == trunk || trunk.split_once('/').is_some_and(|(_, it)| it == branch);
+            let is_at_trunk = match &branch {
+                Some(branch) => is_trunk(branch),
+                None => own.commit_of("HEAD")?.as_ref() == Some(&tip),
+            };
+            if !is_at_trunk {
+                let here = branch.map_or("your detached HEAD".to_owned(), |branch| format!("your branch {branch}"));
+                self.warn(format!("the task starts from {trunk} and lands there, not on {here}; to work on that, use `av task start --here`"));
+            }
         }
         Ok(tip)
     }
@@ -67,16 +89,16 @@ impl Engine {
     /// Returns false, having changed nothing, if someone else moved it from `old` first.
     pub(super) fn move_trunk(
         &self,
+        locked: &LockedTask,
         local: &Local,
         name: &str,
         [old, new]: [&str; 2],
         branches: &FileLock,
     ) -> Result<bool> {
-        let advance = |branch, old| {
-            local.home.advance_branch(&Advance { branch, old: Some(old), new, agent: self.agent() }, branches)
-        };
+        let from = |branch, old| Advance { branch, old: Some(old), new, agent: self.agent() };
+        let advance = |branch, old| locked.advance_branch(&local.home, &from(branch, old), branches);
         let Some((remote, branch)) = local.shared_trunk()? else { return advance(name, old) };
-        if !remote.push_branch(branch, old, new, self.agent())? {
+        if !locked.push_branch(&remote, &from(branch, old))? {
             return Ok(false);
         }
         // It has landed, whether or not the user's own branch can follow.

@@ -1,14 +1,17 @@
 //! Taking a merged task off trunk again, with a new commit.
 
 use schemars::JsonSchema;
-use scholion_model::{Checkpoint, Code, Error, EventKind, Result, Step, Task, short, text};
-use scholion_vcs::{Change, FileLock, Head, TaskStore};
+use scholion_model::{Checkpoint, Code, Error, EventKind, Landing, Result, Step, Task, short, text};
+use scholion_vcs::{Change, FileLock, Head};
 use serde::{Deserialize, Serialize};
 
+use super::merge::ALREADY_HELD;
+use super::notice::named_since_base;
+use super::proof::MOST_COMMITS;
 use super::{TRIES, kept_moving, message};
 use crate::config::Local;
-use crate::place::Place;
 use crate::site::Site;
+use crate::tasks::{LockedTask, Removal};
 use crate::{Engine, TaskView};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -24,11 +27,11 @@ impl Engine {
         let place = self.place()?;
         self.notice_landings(&place)?;
         let task = self.require_task(&place, name)?;
-        let local = self.local(&place, self.repo_of(&task)?)?;
+        let local = self.local_of(&place, &task)?;
         local.require_movable_trunk()?;
         let branches = self.lock_branches(&local.repo)?;
-        let lock = self.lock_task(&task)?;
-        let task = self.reload(&task)?;
+        let locked = LockedTask::acquire(self, &place, &task)?;
+        let task = locked.task.clone();
         task.state_after(Step::Undo)?;
         let last = self.store.last_checkpoint(&task.id)?.filter(|_| !task.here);
         let by_hand = || {
@@ -40,39 +43,71 @@ impl Engine {
         let last = last.ok_or_else(by_hand)?;
         // It may have landed from another machine.
         self.fetch_trunk(&local)?;
-        if task.landed.is_none() {
-            self.newest_at_hand(&local.home, &local.repo, &task)?;
-        }
-        let commit = self.revert(&local, &task, &last, &branches)?;
+        let span = self.commits_to_revert(&locked, &local, &last)?;
+        let unlanded = self.unlanded_work(&place, &task)?;
+        let commit = self.revert(&locked, &local, &span, &branches)?;
         drop(branches);
-        let task = self.reopen(&lock, &place, &local, &task, &last, &commit)?;
-        drop(lock);
+        let task = self.reopen(&locked, &local, &last, &commit, !unlanded.is_empty())?;
+        drop(locked);
         if let Err(error) = self.unread_site(&place, Some(task.clone())) {
             self.warn(format!("its workspace is not back yet: {error}"));
         }
         Ok(UndoReply { task: self.task_view(&task)?, trunk: local.repo.trunk, commit })
     }
 
-    /// Returns the commit on trunk that takes the task's change out.
-    fn revert(&self, local: &Local, task: &Task, last: &Checkpoint, branches: &FileLock) -> Result<String> {
-        let home = &local.home;
-        let (before, after) = match (&task.landed, &task.base) {
-            (Some(commit), _) => (format!("{commit}^"), commit.clone()),
-            // Its own commits were merged as they are, which moved its base up to them.
-            (None, Some(started)) if home.tree_of(&last.base)? == last.tree => (started.clone(), last.base.clone()),
-            (None, _) => (last.base.clone(), last.commit.clone()),
+    /// The commits before and after the task's change, between which nobody else has changed anything.
+    fn commits_to_revert(&self, locked: &LockedTask, local: &Local, last: &Checkpoint) -> Result<[String; 2]> {
+        let task = &locked.task;
+        let merge = self.store.events_of(&task.id)?.into_iter().rfind(|event| event.kind == EventKind::Merged);
+        let said = merge.map(|event| event.detail).unwrap_or_default();
+        let landing = match (&task.landing, &task.landed) {
+            (Some(landing), _) => Some(landing.clone()),
+            // Before store format 3, only the event tells that the commit is one that `merge` made.
+            (None, Some(commit)) if said.starts_with(&format!("{} on ", short(commit))) => {
+                return Ok([format!("{commit}^"), commit.clone()]);
+            }
+            (None, None) if said == ALREADY_HELD => None,
+            // It was closed by hand, or the machine that saw it land did not have its files.
+            (None, _) => {
+                self.newest_at_hand(&local.home, &local.repo, task)?;
+                let (checkout, tip) = (locked.workspace.as_ref().unwrap_or(&local.home), local.trunk()?.1);
+                let commits = checkout.log(&tip, task.base.as_deref(), MOST_COMMITS, &[])?;
+                let named = named_since_base(checkout, task, &commits)?;
+                self.prove(checkout, task, last, &named, &tip).unwrap_or(None)
+            }
         };
+        match landing {
+            Some(Landing { before: Some(before), commit, .. }) => Ok([before, commit]),
+            _ => Err(Error::wrong_state(
+                format!(
+                    "no commit on {} is known to hold the change of task {} and nothing else",
+                    local.repo.trunk, task.slug
+                ),
+                "trunk has not moved; take it out with `git revert`, or in a new task",
+            )),
+        }
+    }
+
+    /// Returns the commit on trunk that takes the task's change out.
+    fn revert(
+        &self,
+        locked: &LockedTask,
+        local: &Local,
+        [before, after]: &[String; 2],
+        branches: &FileLock,
+    ) -> Result<String> {
+        let (home, task) = (&local.home, &locked.task);
         let gone = || {
             Error::not_found(
                 format!("git no longer has the change of task {}", task.slug),
                 "revert it with `git revert`",
             )
         };
-        let (before, after) = (home.commit_of(&before)?.ok_or_else(gone)?, home.commit_of(&after)?.ok_or_else(gone)?);
+        let (before, after) = (home.commit_of(before)?.ok_or_else(gone)?, home.commit_of(after)?.ok_or_else(gone)?);
         for _ in 0..TRIES {
             let (trunk, tip) = self.fetch_trunk(local)?;
             // An undo that was killed may have moved trunk already.
-            let since_start = home.log(&tip, task.base.as_deref(), 2000, &[])?;
+            let since_start = home.log(&tip, task.base.as_deref(), MOST_COMMITS, &[])?;
             if let Some(done) =
                 since_start.iter().find(|commit| message::undone_in(&commit.message).any(|id| id == task.id))
             {
@@ -98,7 +133,7 @@ impl Engine {
                 ));
             }
             let commit = home.commit(&merged.tree, &[&tip], &message::of_undo(task), self.agent())?;
-            if self.move_trunk(local, &trunk, [&tip, &commit], branches)? {
+            if self.move_trunk(locked, local, &trunk, [&tip, &commit], branches)? {
                 return Ok(commit);
             }
         }
@@ -106,26 +141,35 @@ impl Engine {
     }
 
     /// The task's files become trunk as it was just before `commit`, which is its change on top of that commit.
+    /// What the task holds beyond that stays in them.
     fn reopen(
         &self,
-        lock: &TaskStore,
-        place: &Place,
+        locked: &LockedTask,
         local: &Local,
-        task: &Task,
         last: &Checkpoint,
         commit: &str,
+        has_more: bool,
     ) -> Result<Task> {
+        let (task, lock) = (&locked.task, &locked.store);
         let (home, before) = (&local.home, format!("{commit}^"));
-        let mut tree = home.tree_of(&before)?;
-        let has_copy = self.has_copy(task)?;
-        if let Some(workspace) = self.find_workspace(place, &local.repo, task)?.filter(|_| !has_copy) {
+        let mut tree =
+            if has_more { home.merge(&last.base, &last.commit, &before)?.tree } else { home.tree_of(&before)? };
+        let mut newest = last.clone();
+        match locked.workspace.clone() {
+            Some(_) if self.has_copy(task)? => {}
             // It was kept, and may hold edits that never landed.
-            let status = workspace.status()?;
-            let mut site = Site::new(local.repo.clone(), Some(task.clone()), workspace, status);
-            let (now, snapshot) = self.save_now(lock, &mut site, "before undo")?;
-            tree = home.merge(&last.base, &now.commit, &before)?.tree;
-            snapshot.switch_to(&tree, Head::Detaches(commit), self.agent(), lock)?;
+            Some(workspace) => {
+                let mut site = Site::new(local.repo.clone(), Some(task.clone()), workspace, Default::default());
+                let snapshot;
+                (newest, snapshot) = self.save_now(lock, &mut site, "before undo")?;
+                tree = home.merge(&newest.base, &newest.commit, &before)?.tree;
+                locked.switch_files(self, &mut site, &snapshot, &tree, Head::Detaches(commit))?;
+            }
+            // Git's entry for a folder that was deleted by hand would bring back the old `HEAD`.
+            None if home.worktree_of(&task.id).is_some() => Removal::plan(self, locked, home)?.carry_out(self)?,
+            None => {}
         }
+        self.add_to_history(lock, home, &newest)?;
         let change =
             Change { parent: commit, tree: &tree, description: &task.title, agent: self.agent(), is_workspace: false };
         let checkpoint = Checkpoint {
@@ -141,7 +185,8 @@ impl Engine {
         };
         let task = self.update_task(task, |task| {
             task.enter(task.state_after(Step::Undo)?, self.store.now());
-            (task.base, task.approval, task.landed, task.exported) = (Some(commit.to_owned()), None, None, None);
+            (task.base, task.approval, task.exported) = (Some(commit.to_owned()), None, None);
+            (task.landed, task.landing) = (None, None);
             self.store.add_checkpoint(&checkpoint)?;
             self.log_event(task, EventKind::Undone, &format!("{} on {}", short(commit), local.repo.trunk))
         })?;

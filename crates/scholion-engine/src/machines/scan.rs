@@ -3,14 +3,27 @@
 use std::collections::BTreeMap;
 
 use scholion_model::{Code, Error, Result, secrets, text};
-use scholion_vcs::{Addition, Remote};
+use scholion_vcs::{Addition, LeftOut, Reason, Remote};
 
 use crate::config::Local;
 use crate::memory::glob_matches;
 
 /// Refuses to push `commit` if that would send a secret. `sent` is on the remote already.
-pub(crate) fn check_for_secrets(local: &Local, remote: &Remote<'_>, commit: &str, sent: Option<&str>) -> Result<()> {
+///
+/// A file that was left out for a secret counts too, since the next machine would lack it without knowing.
+pub(crate) fn check_for_secrets(
+    local: &Local,
+    remote: &Remote<'_>,
+    commit: &str,
+    sent: Option<&str>,
+    left_out: &[LeftOut],
+) -> Result<()> {
     let mut hits = BTreeMap::new();
+    for left in left_out {
+        if let Reason::Secret { line } = left.reason {
+            hits.insert(left.path.display().to_string(), line);
+        }
+    }
     remote.each_addition(commit, sent, &mut |addition| {
         if let Some(line) = line_with_secret(&addition) {
             hits.entry(addition.path).or_insert(line);

@@ -2,10 +2,12 @@
 
 use scholion_model::{Checkpoint, Code, Error, EventKind, Repo, Result, Task, short};
 use scholion_store::Seat;
-use scholion_vcs::{Change, Checkout, Head, TaskStore, task_ref};
+use scholion_vcs::{Checkout, Head, LeftOut, TaskStore, task_ref};
 
 use super::{check_for_secrets, upstream};
 use crate::config::Local;
+use crate::site::Site;
+use crate::tasks::{LockedTask, snapshot};
 use crate::{Engine, Route};
 
 impl Engine {
@@ -14,12 +16,13 @@ impl Engine {
         &self,
         repo: &Repo,
         checkpoint: &Checkpoint,
+        left_out: &[LeftOut],
         may_push: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         if repo.upstream.is_none() {
             return Ok(());
         }
-        let local = self.local(&self.place()?, repo.clone())?;
+        let local = self.local_of(&self.place()?, &self.task_with_id(&checkpoint.task_id)?)?;
         let Some(remote) = upstream(&local.home, repo)? else {
             let name = repo.upstream.as_deref().unwrap_or("");
             self.warn(format!(
@@ -28,7 +31,7 @@ impl Engine {
             return Ok(());
         };
         let (id, name) = (&checkpoint.task_id, task_ref(&checkpoint.task_id));
-        check_for_secrets(&local, &remote, &checkpoint.commit, self.store.seat(id)?.pushed.as_deref())?;
+        check_for_secrets(&local, &remote, &checkpoint.commit, self.store.seat(id)?.pushed.as_deref(), left_out)?;
         let old = remote.tip(&name)?;
         may_push()?;
         if old.as_ref() != Some(&checkpoint.commit) {
@@ -40,7 +43,7 @@ impl Engine {
 
     /// For a step that has already happened.
     pub(crate) fn push_or_warn(&self, repo: &Repo, task: &Task, checkpoint: &Checkpoint) {
-        if let Err(error) = self.push_checkpoint(repo, checkpoint, || self.require_last(task, checkpoint)) {
+        if let Err(error) = self.push_checkpoint(repo, checkpoint, &[], || self.require_last(task, checkpoint)) {
             self.warn(format!("other machines cannot see these files until the next `av submit`: {error}"));
         }
     }
@@ -88,7 +91,7 @@ impl Engine {
         if self.is_read_only || matches!(self.caller.route, Route::Hook { .. }) || !self.is_behind(task)? {
             return Ok(());
         }
-        self.catch_up_locked(&self.lock_task(task)?, repo, task, workspace)
+        self.catch_up_locked(&self.lock_checkpoints(task)?, repo, task, workspace)
     }
 
     pub(crate) fn catch_up_locked(
@@ -106,24 +109,18 @@ impl Engine {
             newest.as_ref().filter(|newest| here.as_ref().is_none_or(|here| here.number < newest.number))
         {
             require_commit(workspace, task, newest)?;
-            let status = workspace.status()?;
-            let (snapshot, head) =
-                (workspace.snapshot(&status, &self.scratch())?, status.head.as_deref().unwrap_or(&newest.head));
-            let is_known = |saved: &Checkpoint| saved.tree == snapshot.tree;
-            let is_untouched = here.is_none() && status.changed.is_empty() && !workspace.has_authored(head)?;
+            let locked = LockedTask::holding(lock, task.clone(), Some(workspace.clone()))?;
+            let mut site = Site::new(repo.clone(), Some(task.clone()), workspace.clone(), workspace.status()?);
+            let (before, head) = (snapshot(self, &site)?, site.status.head.clone().unwrap_or(newest.head.clone()));
+            let is_known = |saved: &Checkpoint| saved.tree == before.tree;
+            let is_untouched =
+                here.is_none() && site.status.changed.is_empty() && !workspace.authored_commits()?.contains(&head);
             if !is_untouched && !here.iter().chain([newest]).any(is_known) {
-                let change = Change {
-                    parent: head,
-                    tree: &snapshot.tree,
-                    description: &task.title,
-                    agent: self.agent(),
-                    is_workspace: false,
-                };
-                let name = lock.set_aside(workspace, &change)?;
+                let commit = workspace.commit_as(&before.tree, &[&head], &task.title, self.agent())?;
+                let name = workspace.set_aside(&commit, self.agent())?;
                 self.warn(format!("task {} has moved on elsewhere; the edits that were in its workspace here are kept: git show {name}", task.slug));
             }
-            snapshot.switch_to(&newest.tree, Head::Detaches(&newest.head), self.agent(), lock)?;
-            workspace.track_ignored(&newest.tree)?;
+            locked.switch_files(self, &mut site, &before, &newest.tree, Head::Detaches(&newest.head))?;
         }
         self.note_arrival(task, workspace, newest.or(here).as_ref())
     }

@@ -42,6 +42,14 @@ impl<'a> Resolver<'a> {
         let (spec, files) = self.find_file(typed)?;
         let whole_file = |doubt: String| Ok((AnchorSpec { symbol: None, line: None, ..spec.clone() }, Some(doubt)));
         let (path, file) = (&spec.path, files.get(&spec.path)?);
+        if let File::Private(private) = &*file {
+            // The fingerprint of one short line could be turned back into its text by trying.
+            return match spec.symbol.as_ref().and_then(|name| private.find(path, name)) {
+                Some(name) => Ok((AnchorSpec { symbol: Some(name), ..spec }, None)),
+                None if spec.symbol.is_none() && spec.line.is_none() => Ok((spec, None)),
+                None => whole_file(format!("git ignores or encrypts {path}")),
+            };
+        }
         match (&spec.symbol, spec.line, spec.symbol.is_some().then(|| files.parsed(path, &file)).flatten()) {
             (Some(name), _, parsed) => match parsed.map_or(Lookup::Missing, |(_, outline)| outline.find(name)) {
                 Lookup::Found(name) => Ok((AnchorSpec { symbol: Some(name), ..spec }, None)),
@@ -152,10 +160,8 @@ impl<'a> Resolver<'a> {
             Some(base) if self.may_differ(&spec.path) => Some(excerpt(base, spec)?),
             _ => None,
         };
-        // An ignored file may hold secrets, such as `.env`; its fingerprint is enough to tell a change.
-        let is_private = spec.symbol.is_none() && self.site.checkout.is_ignored(&spec.path)?;
         let mut keep = |excerpt: Excerpt| {
-            let snippet = (!is_private && !excerpt.text.is_empty()).then(|| fingerprint_bytes(excerpt.text.as_bytes()));
+            let snippet = (!excerpt.text.is_empty()).then(|| fingerprint_bytes(excerpt.text.as_bytes()));
             self.snippets.extend(snippet.clone().map(|hash| (hash, secrets::redact(&excerpt.text).replace('\0', ""))));
             Form { fingerprint: excerpt.fingerprint, snippet, shape: excerpt.shape }
         };
@@ -174,7 +180,7 @@ impl<'a> Resolver<'a> {
     }
 }
 
-/// The code that `spec` points at, if it is there.
+/// The code that `spec` points at, if it is there. Of a private file there is only the fingerprint.
 pub(crate) fn excerpt(files: &Files<'_>, spec: &AnchorSpec) -> Result<Option<Excerpt>> {
     let file = files.get(&spec.path)?;
     let without_text =
@@ -182,8 +188,14 @@ pub(crate) fn excerpt(files: &Files<'_>, spec: &AnchorSpec) -> Result<Option<Exc
     Ok(match (&*file, spec.line) {
         (File::Missing, _) => is_folder(files, &spec.path).then(|| without_text("folder")),
         (File::Opaque(fingerprint), _) => Some(without_text(fingerprint)),
+        (File::Private(_), Some(line)) => {
+            file.line_fingerprints().get((line as usize).wrapping_sub(1)).map(|it| without_text(it))
+        }
+        (File::Private(private), None) => {
+            private.fingerprint(&spec.path, spec.symbol.as_deref()).map(|it| without_text(&it))
+        }
         (File::Text { text, .. }, Some(line)) => line_of(text, line).map(|line| Excerpt {
-            fingerprint: line_fingerprint(line),
+            fingerprint: fingerprint_bytes(line.as_bytes()),
             shape: None,
             text: line.to_owned(),
         }),
@@ -193,14 +205,11 @@ pub(crate) fn excerpt(files: &Files<'_>, spec: &AnchorSpec) -> Result<Option<Exc
     })
 }
 
-pub(crate) fn line_fingerprint(line: &str) -> String {
-    fingerprint_bytes(line.trim().as_bytes())
-}
-
 /// The line that a line anchor's text is on now, the nearest if there are several.
 pub(crate) fn line_now(anchor: &Anchor, file: &File) -> Option<u32> {
-    let is_its = |line: &str| anchor.forms().any(|form| form.fingerprint == line_fingerprint(line));
-    let numbers = file.text()?.lines().zip(1_u32..).filter(|(line, _)| is_its(line)).map(|(_, number)| number);
+    let is_its = |line: &String| anchor.forms().any(|form| form.fingerprint == *line);
+    let lines = file.line_fingerprints().into_iter().zip(1_u32..);
+    let numbers = lines.filter(|(line, _)| is_its(line)).map(|(_, number)| number);
     numbers.min_by_key(|number| anchor.line.map(|line| line.abs_diff(*number)))
 }
 

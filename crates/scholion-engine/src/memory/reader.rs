@@ -7,11 +7,12 @@ use scholion_code::{FINGERPRINT_VERSION, Outline, View};
 use scholion_model::{Anchor, AnchorSpec, Form, Freshness, Kind, Record, Result, Task, TaskState, secrets, short};
 use scholion_pack::ShownRecord;
 
-use super::anchors::{excerpt, line_fingerprint, line_now};
+use super::anchors::{excerpt, line_now};
 use super::trail::Trail;
 use crate::Engine;
 use crate::files::Files;
-use crate::site::{Site, trunk_tip};
+use crate::site::Site;
+use crate::trunk::trunk_tip;
 
 /// The branch of a record that came from a task on another machine starts with this.
 pub(crate) const TASK_BRANCH: &str = "task:";
@@ -153,9 +154,7 @@ impl<'a> Reader<'a> {
     fn verdict(&self, files: &Files<'_>, anchor: &Anchor, landed: bool) -> Result<Freshness> {
         if anchor.line.is_some() {
             // The line may have shifted, so any line that reads the same will do.
-            let file = files.get(&anchor.path)?;
-            let lines: Vec<String> = file.text().into_iter().flat_map(str::lines).map(line_fingerprint).collect();
-            return Ok(anchor.freshness(&lines, landed));
+            return Ok(anchor.freshness(&files.get(&anchor.path)?.line_fingerprints(), landed));
         }
         let Some(current) = excerpt(files, &anchor.spec())? else { return Ok(anchor.freshness(&[], landed)) };
         if anchor.version == FINGERPRINT_VERSION {

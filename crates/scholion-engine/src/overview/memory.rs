@@ -106,16 +106,14 @@ impl Engine {
         })
     }
 
-    /// A page of a file in the repo's own checkout, with its records. An ignored file is never shown.
+    /// A page of a file in the repo's own checkout, with its records. A private file is never shown.
     pub fn file_page(&self, typed: &str, page: usize) -> Result<Paged<Listing>> {
         let site = self.site(&self.place()?, None)?;
         let missing = || {
             Error::not_found(format!("there is no file {} to show", text::one_line(typed)), "choose one in the tree")
         };
         let path = &normalised(Path::new(typed)).filter(|_| !typed.contains(['\0', '\n'])).ok_or_else(missing)?;
-        // Through a link, a folder's name may stand for one that git ignores.
-        let folder = site.checkout.root.join(path).with_file_name("");
-        if folder.canonicalize().is_ok_and(|real| real != folder) || site.checkout.is_ignored(path)? {
+        if scholion_vcs::Disk::of(&site.checkout).is_private(Path::new(path))? {
             return Err(missing());
         }
         self.with_indexes(&site.repo, |indexes| {

@@ -36,9 +36,8 @@ impl Engine {
     /// Of every repo, the newest first.
     pub fn past_packs(&self, skip: usize, limit: usize) -> Result<Vec<PastPack>> {
         let stored = self.store.recent_receipts(skip, limit)?.into_iter();
-        Ok(stored
-            .filter_map(|(at, content)| Some(PastPack { at, receipt: serde_json::from_str(&content).ok()? }))
-            .collect())
+        let private = crate::memory::PrivatePaths::of(self, None)?;
+        Ok(stored.filter_map(|(at, content)| Some(PastPack { at, receipt: private.read_receipt(&content)? })).collect())
     }
 
     /// The slugs and titles of the unfinished tasks that were active last.

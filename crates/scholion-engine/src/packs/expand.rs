@@ -5,8 +5,8 @@ use scholion_model::{Anchor, AnchorSpec, Error, FailedPart, Freshness, Result, i
 use scholion_pack::{Receipt, ShownRecord, fenced};
 use serde::{Deserialize, Serialize};
 
-use crate::files::{Files, lines_of};
-use crate::memory::{Located, Reader, Resolver, excerpt};
+use crate::files::{File, Files, lines_of, private_file};
+use crate::memory::{Located, PrivatePaths, Reader, Resolver, excerpt};
 use crate::{Engine, changes};
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -47,7 +47,8 @@ impl Engine {
 
     fn expand_receipt(&self, prefix: &str) -> Result<ExpandReply> {
         let stored = (prefix.len() >= 4 && is_hex(prefix)).then(|| self.store.receipt(prefix)).transpose()?.flatten();
-        let receipt: Receipt = stored.and_then(|content| serde_json::from_str(&content).ok()).ok_or_else(|| {
+        let private = PrivatePaths::of(self, None)?;
+        let receipt = stored.and_then(|content| private.read_receipt(&content)).ok_or_else(|| {
             Error::not_found(
                 format!("there is no receipt rcp:{}", text::one_line(prefix)),
                 "each pack's last line names its receipt",
@@ -57,7 +58,8 @@ impl Engine {
     }
 
     fn expand_record(&self, id: &str) -> Result<ExpandReply> {
-        let record = self.record_named(id)?.record;
+        let mut record = self.record_named(id)?.record;
+        let private = PrivatePaths::of(self, Some(&record.repo_id))?;
         let site = self.site_in_repo(&record.repo_id)?;
         let index = self.outline_cache(&site.repo);
         let disk = Files::on_disk(&site.checkout, index.as_ref());
@@ -88,7 +90,7 @@ impl Engine {
                 "@ {spec}{}",
                 label.map_or(String::new(), |label| format!(" ({label}{})", was.unwrap_or_default()))
             ));
-            if *freshness == Freshness::Changed {
+            if *freshness == Freshness::Changed && !private.contains(&anchor.path) && !private.contains(&spec.path) {
                 diffs += &self.change_since(&disk, anchor, spec)?;
             }
         }
@@ -102,6 +104,9 @@ impl Engine {
         let mut text =
             lines.iter().map(|line| text::one_line(line) + "\n").collect::<String>() + &text::quoted(&shown.body);
         text.extend(shown.error.iter().map(|error| format!("The failure printed:\n{}", text::quoted(error))));
+        if private.withhold(&mut record.diff) {
+            text += "Its change to a file that git ignores or encrypts is not shown\n";
+        }
         if !record.diff.is_empty() {
             let part = |part: &FailedPart| {
                 let spec = AnchorSpec { path: part.path.clone(), symbol: part.symbol.clone(), line: None };
@@ -115,10 +120,7 @@ impl Engine {
 
     /// How the code at `now` differs from what the anchor kept. Empty if it kept no text.
     fn change_since(&self, disk: &Files<'_>, anchor: &Anchor, now: &AnchorSpec) -> Result<String> {
-        // An anchor from another machine may name a file that is private here.
-        let Some(code) = excerpt(disk, now)?.filter(|_| disk.checkout.is_ignored(&now.path) == Ok(false)) else {
-            return Ok(String::new());
-        };
+        let Some(code) = excerpt(disk, now)? else { return Ok(String::new()) };
         let (new, mut diffs) = (secrets::redact(&code.text), Vec::new());
         for hash in anchor.forms().filter_map(|form| form.snippet.as_ref()) {
             let old = self.store.snippet(hash)?;
@@ -145,6 +147,9 @@ impl Engine {
             return Err(missing(doubt));
         }
         let file = disk.get(&path)?;
+        if matches!(*file, File::Private(_)) {
+            return Err(private_file(&path));
+        }
         let (source, outline) = disk
             .parsed(&path, &file)
             .ok_or_else(|| Error::not_found(format!("{path} is not a text file here"), "name a source file"))?;

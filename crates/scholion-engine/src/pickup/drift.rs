@@ -12,7 +12,8 @@ use crate::Engine;
 use crate::changes::compare;
 use crate::files::Files;
 use crate::memory::excerpt;
-use crate::site::{Site, trunk_tip};
+use crate::site::Site;
+use crate::trunk::trunk_tip;
 
 const MOST_ANCHORS: usize = 200;
 

@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::inline::parse_inline;
 use crate::changes::compare;
 use crate::files::Files;
-use crate::landing::marker_count;
+use crate::landing::{check_change, check_untracked, marker_count};
 use crate::memory::{Reader, keep_text_hint};
 use crate::site::Site;
-use crate::tasks::unexplained;
+use crate::tasks::{LockedTask, require_resolved, unexplained};
+use crate::trunk::trunk_tip;
 use crate::{Engine, NewRecord, TaskView};
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -41,13 +42,17 @@ impl Engine {
             _ => Error { hint: format!("{}; the records given here were not stored", error.hint), ..error },
         };
         let (task, mut site) = self.owned_site(Step::Submit).map_err(keep_records)?;
-        let lock = self.lock_task(&task)?;
-        let (checkpoint, _) = self.save_now(&lock, &mut site, "submit")?;
+        let place = self.place()?;
+        let local = self.local_of(&place, &task).map_err(keep_records)?;
+        let locked = LockedTask::acquire(self, &place, &task).map_err(keep_records)?;
+        let (checkpoint, snapshot) = self.save_now(&locked.store, &mut site, "submit")?;
+        require_resolved(&site).map_err(keep_records)?;
         self.warn_of_stray_edits(&site)?;
         let index = self.outline_cache(&site.repo);
         let disk = Files::on_disk(&site.checkout, index.as_ref());
         let changes = site.checkout.changes(&checkpoint.base, &checkpoint.tree)?;
         let paths: Vec<&str> = changes.iter().filter_map(|change| change.new_path.as_deref()).collect();
+        check_untracked(self, &local, &snapshot).map_err(keep_records)?;
         if changes.is_empty() {
             let hint = format!("its workspace is {}; to give it up, use `av abandon`", site.checkout.root.display());
             return Err(keep_records(Error::new(
@@ -56,7 +61,8 @@ impl Engine {
                 hint,
             )));
         }
-        self.check_no_copies(&self.local(&self.place()?, site.repo.clone())?, &checkpoint).map_err(keep_records)?;
+        let tip = trunk_tip(&local.home, &local.repo)?.filter(|_| !task.here);
+        check_change(self, &local, Some(&site.checkout), &checkpoint, tip.as_deref()).map_err(keep_records)?;
         if !request.allow_markers {
             check_markers(&paths, &disk.at(&checkpoint.base), &disk).map_err(keep_records)?;
         }
@@ -81,7 +87,7 @@ impl Engine {
         self.warn_of_conflicts(&site, &task);
         let renewals = self.renewals(&site)?;
         let may_push = || self.check_owner(&self.reload(&task)?, Step::Submit);
-        self.push_checkpoint(&site.repo, &checkpoint, may_push).map_err(keep_records)?;
+        self.push_checkpoint(&site.repo, &checkpoint, &snapshot.left_out, may_push).map_err(keep_records)?;
         let write = |task: &mut Task| {
             task.is_returned = false;
             self.store_renewals(&renewals)?;

@@ -82,7 +82,7 @@ impl Engine {
         let task = self.require_task(&place, None)?;
         task.state_after(Step::Write)?;
         let mut site = self.unread_site(&place, Some(task.clone()))?;
-        let (checkpoint, snapshot) = self.save_now(&self.lock_task(&task)?, &mut site, "validate")?;
+        let (checkpoint, snapshot) = self.save_now(&self.lock_checkpoints(&task)?, &mut site, "validate")?;
         self.warn_of_stray_edits(&site)?;
         if snapshot.tree != checkpoint.tree {
             let message =

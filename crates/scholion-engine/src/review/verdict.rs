@@ -8,7 +8,9 @@ use scholion_vcs::Checkout;
 use serde::{Deserialize, Serialize};
 
 use crate::files::Files;
+use crate::landing::name_untracked;
 use crate::memory::Reader;
+use crate::tasks::{LockedTask, snapshot};
 use crate::{Engine, NewRecord, TaskView};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -44,14 +46,20 @@ impl Engine {
         // A checkout on another machine has no copy here.
         let is_far = task.here && self.is_seated_elsewhere(&task)?;
         let own = (!is_far).then(|| self.unread_site(&place, Some(task.clone()))).transpose()?;
-        let lock = self.lock_task(&task)?;
+        let lock = self.lock_checkpoints(&task)?;
         self.check_reviewer(&self.reload(&task)?, step)?;
         let (site, checkpoint) = match own {
             Some(mut site) => self.save_if_changed(&lock, &mut site, "review").map(|checkpoint| (site, checkpoint))?,
             None => self.saved_site_locked(&lock, &place, &task)?,
         };
         if step == Step::Approve {
+            let workspace = self.find_workspace(&place, &site.repo, &task)?;
+            let locked = LockedTask::holding(&lock, task.clone(), workspace)?;
             self.check_was_read(&site.checkout, &task, &checkpoint)?;
+            // The submit has named the files that were there then.
+            if locked.workspace.is_some() && self.submitted_checkpoint(&task)? != Some(checkpoint.number) {
+                name_untracked(self, &snapshot(self, &site)?);
+            }
         }
 
         let (kind, body, anchors) = (Kind::Review.to_string(), request.body.clone(), request.anchors.clone());

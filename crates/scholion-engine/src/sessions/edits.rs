@@ -1,6 +1,9 @@
 //! Keeping an agent's edits in the task that it holds.
 
+use std::path::Path;
+
 use scholion_model::{Result, Task, claim, text};
+use scholion_vcs::Checkout;
 
 use super::{Advice, Spot};
 use crate::Engine;
@@ -68,6 +71,19 @@ impl Engine {
             advice.context += &self.warn_of_repeats(&group[0].site, &group[0].site.checkout)?;
         }
         Ok(advice)
+    }
+
+    /// Says nothing while the repo has no workspace, since the stash then has one user.
+    pub(super) fn warn_of_shared_stash(&self, folder: &Path) -> Result<String> {
+        let folder = self.caller.folder.as_deref().unwrap_or(Path::new("/")).join(folder);
+        let Some(repo) = self.place_at(Checkout::find(&folder))?.repo else { return Ok(String::new()) };
+        let has_workspace = |task: &Task| task.repo_id == repo.id && task.has_files() && !task.here;
+        if !self.store.unfinished_tasks()?.iter().any(has_workspace) {
+            return Ok(String::new());
+        }
+        let line = "Scholion: all workspaces of this repo share one git stash, so `git stash pop` may take someone else's \
+                    edits, and theirs may take yours. Check `git stash list` first. In a task, use `av checkpoint` and `av restore` instead.\n";
+        self.once(&repo, "stash".to_owned(), line.to_owned())
     }
 
     pub(super) fn tell_of_lost_claim(&self, place: &Place) -> Result<String> {

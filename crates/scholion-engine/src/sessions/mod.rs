@@ -34,6 +34,8 @@ pub enum SessionEvent {
     },
     AboutToEdit(Vec<PathBuf>),
     Edited(Vec<PathBuf>),
+    /// The agent runs `git stash` in this folder.
+    Stashing(PathBuf),
     Stopping,
     /// Before a compaction, or at the end.
     Pausing {
@@ -86,6 +88,7 @@ impl Engine {
             }
             SessionEvent::AboutToEdit(paths) => advice.objection = self.object_to_edit(&self.spots(paths)?)?,
             SessionEvent::Edited(paths) => advice = self.after_edit(&self.spots(paths)?)?,
+            SessionEvent::Stashing(folder) => advice.context = self.warn_of_shared_stash(folder)?,
             _ if place.repo.is_none() => {}
             SessionEvent::Started { is_new, has_forgotten } => {
                 advice.context = self.brief_session(&place, *is_new, *has_forgotten)?

@@ -3,9 +3,10 @@
 use schemars::JsonSchema;
 use scholion_code::fingerprint_bytes;
 use scholion_model::{Checkpoint, Error, EventKind, Result, Step, Task, is_hex, text};
-use scholion_vcs::{Change, Head, Snapshot, Status, TaskStore};
+use scholion_vcs::{Change, Checkout, Head, Reason, Snapshot, Status, TaskStore};
 use serde::{Deserialize, Serialize};
 
+use super::{LockedTask, snapshot};
 use crate::place::Place;
 use crate::site::Site;
 use crate::{Engine, TaskView};
@@ -42,7 +43,7 @@ pub struct RestoreReply {
 impl Engine {
     pub fn checkpoint(&self, request: &CheckpointRequest) -> Result<CheckpointReply> {
         let (task, mut site) = self.owned_site(Step::Write)?;
-        let lock = self.lock_task(&task)?;
+        let lock = self.lock_checkpoints(&task)?;
         let before = self.store.last_checkpoint(&task.id)?;
         let message = text::one_line(&self.redacted(request.message.as_deref().unwrap_or("checkpoint")));
         let (checkpoint, _) = self.save_now(&lock, &mut site, &text::cut_at_word(&message, 200))?;
@@ -64,17 +65,17 @@ impl Engine {
             let message = format!("git no longer has checkpoint {}", restored.number);
             return Err(Error::not_found(
                 message,
-                "earlier checkpoints last as long as git's reflog; choose a newer one",
+                "its ref was deleted, or it is on another machine; choose a newer one",
             ));
         }
-        let lock = self.lock_task(&task)?;
-        let (saved, snapshot) = self.save_now(&lock, &mut site, "before restore")?;
+        let locked = LockedTask::acquire(self, &self.place()?, &task)?;
+        let (saved, snapshot) = self.save_now(&locked.store, &mut site, "before restore")?;
         // A claim waits for the task's lock before it reads the files.
         self.check_owner(&self.reload(&task)?, Step::Write)?;
         // Older files on a newer base would read as undoing trunk's commits.
         let goes_back = restored.base != saved.base && !task.here;
         let head = if goes_back { Head::Detaches(&restored.head) } else { Head::Stays };
-        snapshot.switch_to(&restored.tree, head, self.agent(), &lock)?;
+        locked.switch_files(self, &mut site, &snapshot, &restored.tree, head)?;
         if goes_back {
             site.task = Some(self.update_seated(&task, |task| {
                 task.base = Some(restored.base.clone());
@@ -82,8 +83,7 @@ impl Engine {
                 Ok(())
             })?);
         }
-        site.checkout.track_ignored(&restored.tree)?;
-        self.save_now(&lock, &mut site, &format!("restored {}", restored.number))?;
+        self.save_now(&locked.store, &mut site, &format!("restored {}", restored.number))?;
         let detail = format!("checkpoint {}", restored.number);
         let (task, ()) =
             self.write_as_owner(&task, Step::Write, |task| self.log_event(task, EventKind::Restored, &detail))?;
@@ -108,6 +108,7 @@ impl Engine {
     pub(crate) fn owned_site(&self, step: Step) -> Result<(Task, Site)> {
         let place = self.place()?;
         let task = self.require_task(&place, None)?;
+        self.warn_of_unlanded_work(&place, &task);
         self.check_owner(&task, step).and_then(|()| self.require_seat(&task))?;
         Ok((task.clone(), self.unread_site(&place, Some(task))?))
     }
@@ -120,19 +121,20 @@ impl Engine {
             return Ok(());
         };
         let is_saved = || {
-            Ok::<_, Error>(self.is_saved(task, &site.status)? && (task.here || site.checkout.root.join(".jj").exists()))
+            let has_jj = task.here || site.checkout.root.join(".jj").exists();
+            Ok::<_, Error>(has_jj && self.is_saved(task, &site.status)? && self.has_refs(&site.checkout, task)?)
         };
         if is_saved()? || self.has_copy(task)? {
             return Ok(());
         }
         let save = || -> Result<()> {
-            let lock = self.lock_task(task)?;
+            let lock = self.lock_checkpoints(task)?;
             // While this process waited, another may have saved, restored or ended the task.
             if is_saved()? || !self.reload(task)?.has_files() {
                 return Ok(());
             }
             if site.checkout.commit_of("HEAD")? == site.status.head {
-                self.save_tree(&lock, site, &site.checkout.snapshot(&site.status, &self.scratch())?.tree, reason)?;
+                self.save_tree(&lock, site, &snapshot(self, site)?.tree, reason)?;
             }
             Ok(())
         };
@@ -147,10 +149,33 @@ impl Engine {
         Ok(self.store.workspace(&self.machine, &task.id)?.and_then(|row| row.stamp) == Some(stamp(status)))
     }
 
+    /// Whether the refs that keep the task's checkpoints from git's garbage collection are in place.
+    fn has_refs(&self, checkout: &Checkout, task: &Task) -> Result<bool> {
+        let has_earlier = || Ok::<_, Error>(self.store.last_checkpoint(&task.id)?.is_some_and(|last| last.number > 1));
+        Ok(checkout.has_task_ref(&task.id)? && (!has_earlier()? || checkout.has_history_ref(&task.id)?))
+    }
+
+    /// Makes sure that git keeps `last` and the checkpoints before it, whatever has happened to the task's refs.
+    pub(crate) fn keep_checkpoints(&self, lock: &TaskStore, checkout: &Checkout, last: &Checkpoint) -> Result<()> {
+        if last.number > 1 && !checkout.has_history_ref(&last.task_id)? {
+            self.add_to_history(lock, checkout, last)?;
+        }
+        lock.point_at(checkout, &last.commit, self.agent())
+    }
+
+    /// Call it before the task's ref moves on from `last`. A history that is missing is made again.
+    pub(crate) fn add_to_history(&self, lock: &TaskStore, checkout: &Checkout, last: &Checkpoint) -> Result<()> {
+        let commits = match checkout.has_history_ref(&last.task_id)? {
+            true => vec![last.commit.clone()],
+            false => self.store.checkpoints(&last.task_id)?.into_iter().map(|saved| saved.commit).collect(),
+        };
+        lock.add_to_history(checkout, &commits, self.agent())
+    }
+
     /// The task's checkpoint as of now, and a site in whose repo to read it. No missing workspace is made for this.
     pub(crate) fn saved_site(&self, place: &Place, task: &Task) -> Result<(Site, Checkpoint)> {
         if !self.is_read_only {
-            return self.saved_site_locked(&self.lock_task(task)?, place, task);
+            return self.saved_site_locked(&self.lock_checkpoints(task)?, place, task);
         }
         let workspace = self.find_workspace(place, &self.repo_of(task)?, task)?.filter(|_| task.has_files());
         if workspace.map(|workspace| self.is_saved(task, &workspace.status()?)).transpose()? == Some(false) {
@@ -185,21 +210,29 @@ impl Engine {
         site.look_again()?;
         if let Some(task) = &site.task
             && self.is_saved(task, &site.status)?
+            && self.has_refs(&site.checkout, task)?
             && let Some(last) = self.checkpoint_here(task)?
         {
             return Ok(last);
         }
-        self.save_tree(lock, site, &site.checkout.snapshot(&site.status, &self.scratch())?.tree, reason)
+        self.save_tree(lock, site, &snapshot(self, site)?.tree, reason)
     }
 
     /// Looks at the files afresh and checkpoints them.
     pub(crate) fn save_now(&self, lock: &TaskStore, site: &mut Site, reason: &str) -> Result<(Checkpoint, Snapshot)> {
         site.look_again()?;
-        let snapshot = site.checkout.snapshot(&site.status, &self.scratch())?;
-        if !site.status.unsaved.is_empty() {
-            self.warn(format!("left on disk and not checkpointed: {}", text::listed(&site.status.unsaved, 8)));
-        }
+        let snapshot = snapshot(self, site)?;
+        self.warn_of_left_out(&snapshot);
         Ok((self.save_tree(lock, site, &snapshot.tree, reason)?, snapshot))
+    }
+
+    /// Caches and packages are expected, and are named only when the work is handed in.
+    pub(crate) fn warn_of_left_out(&self, snapshot: &Snapshot) {
+        let notable = snapshot.left_out.iter().filter(|left| left.reason != Reason::Generated);
+        let notable: Vec<String> = notable.map(ToString::to_string).collect();
+        if !notable.is_empty() {
+            self.warn(format!("left on disk and not checkpointed: {}", text::listed(&notable, 8)));
+        }
     }
 
     /// Records `tree` as the files of the site's task, unless the last checkpoint is just that.
@@ -217,14 +250,30 @@ impl Engine {
         let head = site.head()?;
         let last = self.store.last_checkpoint(&task.id)?;
         let base = site.base()?.unwrap_or(head);
-        let same = last
+        let mut same = last
             .clone()
             .filter(|last| (last.tree.as_str(), last.head.as_str(), last.base.as_str()) == (tree, head, base));
+        match (&same, &last) {
+            (Some(_), _) if self.has_refs(&site.checkout, task)? => {}
+            // Someone has deleted the refs, and git may have collected the checkpoint since.
+            (Some(saved), _) if site.checkout.commit_of(&saved.commit)?.is_some() => {
+                self.keep_checkpoints(lock, &site.checkout, saved)?
+            }
+            (_, Some(last)) => {
+                self.add_to_history(lock, &site.checkout, last)?;
+                same = None;
+            }
+            (_, None) => {}
+        }
         let change =
             Change { parent: head, tree, description: &task.title, agent: self.agent(), is_workspace: !task.here };
         let checkpoint = match same {
             Some(same) if task.here || site.checkout.root.join(".jj").exists() => same,
-            Some(same) => lock.record(&site.checkout, &change).map(|_| same)?,
+            Some(same) => {
+                // Recording is what brings `.jj` back.
+                lock.record(&site.checkout, &change)?;
+                lock.point_at(&site.checkout, &same.commit, self.agent()).map(|()| same)?
+            }
             None => Checkpoint {
                 task_id: task.id.clone(),
                 number: last.as_ref().map_or(1, |last| last.number + 1),
@@ -261,5 +310,7 @@ fn not_pushed(task: &Task) -> Error {
 }
 
 fn stamp(status: &Status) -> String {
-    fingerprint_bytes(status.stamp.as_bytes())
+    // Raise it when the rules for what a checkpoint holds change, so that unchanged files are looked at again.
+    const RULES: u32 = 2;
+    fingerprint_bytes(format!("{RULES} {}", status.stamp).as_bytes())
 }

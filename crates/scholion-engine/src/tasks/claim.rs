@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::files::Files;
 use crate::place::Place;
-use crate::site::{Site, no_commit};
+use crate::site::Site;
 use crate::{Engine, TaskView};
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -95,16 +95,16 @@ impl Engine {
 
     fn files_of(&self, place: &Place, task: &Task) -> Result<Site> {
         if task.base.is_none() {
-            let local = self.local(place, self.repo_of(task)?)?;
-            let base = self.trunk_to_start_from(&local)?.ok_or_else(|| no_commit(&local.repo))?;
+            let local = self.local_of(place, task)?;
+            let base = self.trunk_to_start_from(place, &local)?;
             let task = self.update_task(task, |task| {
-                task.base = Some(base.clone());
+                (task.base, task.trunk) = (Some(base.clone()), Some(local.repo.trunk.clone()));
                 Ok(())
             })?;
-            return self.first_site(&local, &task, &base);
+            return self.first_site(place, &local, &task, &base);
         }
         let mut site = self.unread_site(place, Some(task.clone()))?;
-        self.save_now(&self.lock_task(task)?, &mut site, "claim")?;
+        self.save_now(&self.lock_checkpoints(task)?, &mut site, "claim")?;
         self.note_found_changes(&site)?;
         if task.conflicts.is_some() {
             let is_resolved = self.open_conflicts(task, &Files::on_disk(&site.checkout, None))?.is_empty();

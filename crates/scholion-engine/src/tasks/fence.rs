@@ -12,6 +12,10 @@ impl Engine {
         Ok(self.with_lease(self.store.task(&task.id)?.ok_or_else(gone)?))
     }
 
+    pub(crate) fn task_with_id(&self, id: &str) -> Result<Task> {
+        self.reload(&Task { id: id.to_owned(), slug: scholion_model::short(id).to_owned(), ..Task::default() })
+    }
+
     pub(crate) fn with_lease(&self, task: Task) -> Task {
         Task { lease_secs: self.settings.lease_secs.unwrap_or(task.lease_secs), ..task }
     }

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use scholion_model::{Error, EventKind, Kind, Record, Result, Step, Task, claim, limits, record, text};
 use serde::{Deserialize, Serialize};
 
+use super::{LockedTask, tidy};
 use crate::site::Site;
 use crate::{Engine, TaskView};
 
@@ -58,13 +59,14 @@ impl Engine {
             .map(|reason| record::fit("reason", &self.redacted(reason), "", limits::SUMMARY_CHARS))
             .transpose()?;
         let repo = self.repo_of(&task)?;
-        let lock = self.lock_task(&task)?;
-        self.check_may_finish(&self.reload(&task)?, step, request.force)?;
+        self.check_may_finish(&task, step, request.force)?;
+        let locked = LockedTask::acquire(self, &place, &task)?;
+        self.check_may_finish(&locked.task, step, request.force)?;
         let has_copy = self.has_copy(&task)?;
-        let workspace = self.find_workspace(&place, &repo, &task)?.filter(|_| !has_copy);
+        let workspace = locked.workspace.clone().filter(|_| !has_copy);
         let mut site =
             workspace.map(|workspace| Site::new(repo.clone(), Some(task.clone()), workspace, Default::default()));
-        site.iter_mut().try_for_each(|site| self.save_now(&lock, site, event.as_str()).map(drop))?;
+        site.iter_mut().try_for_each(|site| self.save_now(&locked.store, site, event.as_str()).map(drop))?;
 
         let renewals = site
             .as_ref()
@@ -92,7 +94,8 @@ impl Engine {
             self.log_event(task, event, reason.as_ref().map_or("", |reason| &reason.summary))
         })?;
         let home = self.home_checkout(&place, &repo).ok();
-        self.tidy(&lock, &place, &task);
+        self.warn_of_unlanded_work(&place, &task);
+        tidy(self, &place, &locked);
         Ok(FinishReply {
             checkpoint: self.store.last_checkpoint(&task.id)?.map(|last| last.commit),
             task: self.task_view(&task)?,

@@ -86,13 +86,13 @@ impl Engine {
     /// Checkpoints the site's task, if it has one, and lets go of it.
     pub(crate) fn write_handoff(&self, site: &mut Site, mut record: Record, needs: Option<Vec<String>>) -> Result<()> {
         let task = site.task.clone();
-        let lock = task.as_ref().map(|task| self.lock_task(task)).transpose()?;
+        let lock = task.as_ref().map(|task| self.lock_checkpoints(task)).transpose()?;
         if let (Some(lock), Some(parts)) = (&lock, &mut record.handoff) {
             if site.checkout.can_write_objects() {
-                let (checkpoint, _) = self.save_now(lock, site, "handoff")?;
+                let (checkpoint, snapshot) = self.save_now(lock, site, "handoff")?;
                 self.warn_of_stray_edits(site)?;
                 let may_push = || task.iter().try_for_each(|task| self.check_owner(&self.reload(task)?, Step::Handoff));
-                self.push_checkpoint(&site.repo, &checkpoint, may_push).map_err(|error| Error {
+                self.push_checkpoint(&site.repo, &checkpoint, &snapshot.left_out, may_push).map_err(|error| Error {
                     hint: format!("{}. The task is still yours, and the handoff was not stored", error.hint),
                     ..error
                 })?;

@@ -4,13 +4,18 @@ mod checkpoint;
 mod claim;
 mod fence;
 mod finish;
+mod gate;
 mod handoff;
 mod naming;
 mod provision;
+mod reconnect;
+mod removal;
 mod show;
+mod snapshot;
 mod start;
 mod status;
 mod strays;
+mod trash;
 mod workspace;
 
 pub use checkpoint::{CheckpointListReply, CheckpointReply, CheckpointRequest, RestoreReply};
@@ -22,3 +27,9 @@ pub use show::{TaskListReply, TaskListRequest, TaskShowReply, TaskView};
 pub use start::{StartReply, StartRequest};
 pub(crate) use status::unexplained;
 pub use status::{ChangeView, StatusReply};
+
+pub(crate) use gate::{LockedTask, in_scratch_worktree, require_resolved};
+pub(crate) use reconnect::reconnect_own_folder;
+pub(crate) use removal::{Removal, tidy};
+pub(crate) use snapshot::{is_key_file, snapshot};
+pub(crate) use trash::Trash;

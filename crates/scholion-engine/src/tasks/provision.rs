@@ -1,9 +1,9 @@
 //! What a repo's config puts into a new workspace.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use scholion_model::{Checkpoint, Code, Error, IoContext, Result, text};
+use scholion_model::{Code, Error, IoContext, Result};
 use scholion_vcs::Checkout;
 
 use crate::Engine;
@@ -31,29 +31,8 @@ impl Engine {
         }
     }
 
-    /// Refuses a change that adds a copied file, as it would once the task has stopped ignoring it.
-    pub(crate) fn check_no_copies(&self, local: &Local, checkpoint: &Checkpoint) -> Result<()> {
-        let mut copies = Vec::new();
-        for pattern in &local.config.copy {
-            copies.extend(local.home.ignored_files(pattern)?);
-        }
-        if !copies.is_empty() {
-            let changes = local.home.changes(&checkpoint.base, &checkpoint.tree)?;
-            copies.retain(|copy| changes.iter().any(|change| change.new_path.as_ref() == Some(copy)));
-        }
-        if copies.is_empty() {
-            return Ok(());
-        }
-        let message = format!("files that {FILE} copies in must never be committed: {}", text::listed(&copies, 8));
-        Err(Error::new(
-            Code::Conflict,
-            message,
-            "have git ignore them again, and `git rm --cached` any that were added",
-        ))
-    }
-
     fn copy_ignored(&self, home: &Checkout, workspace: &Checkout, pattern: &str) -> Result<()> {
-        let files = home.ignored_files(pattern)?;
+        let files: Vec<PathBuf> = home.ignored_files(pattern)?.into_iter().map(PathBuf::from).collect();
         // Anything that git does not ignore in the workspace would be checkpointed, and then committed.
         let safe = workspace.ignored_among(&files)?;
         if safe.len() < files.len() || (files.is_empty() && home.root.join(pattern).exists()) {
@@ -61,12 +40,25 @@ impl Engine {
         }
         for file in safe {
             let (from, to) = (home.root.join(&file), workspace.root.join(&file));
-            fs::create_dir_all(to.parent().unwrap_or(Path::new("."))).doing("create the folder of", &to)?;
-            match from.read_link() {
-                Ok(target) if target.is_absolute() || !from.is_file() => std::os::unix::fs::symlink(target, &to),
-                _ => fs::copy(&from, &to).map(drop),
+            // A workspace that was put together again may have its own version.
+            if to.symlink_metadata().is_ok() {
+                continue;
             }
-            .doing("copy", &from)?;
+            fs::create_dir_all(to.parent().unwrap_or(Path::new("."))).doing("create the folder of", &to)?;
+            let Some(target) = from.read_link().ok().filter(|target| target.is_absolute() || !from.is_file()) else {
+                fs::copy(&from, &to).doing("copy", &from)?;
+                continue;
+            };
+            let Ok(real) = from.canonicalize() else {
+                self.warn(format!("{} was not copied, since it is a link that leads nowhere", file.display()));
+                continue;
+            };
+            // A relative link that leaves the repo would lead somewhere else from the workspace.
+            let stays_inside = real.strip_prefix(&home.root).is_ok_and(|inside| {
+                workspace.root.join(inside).exists() || files.iter().any(|copied| copied.starts_with(inside))
+            });
+            let target = if target.is_absolute() || stays_inside { target } else { real };
+            std::os::unix::fs::symlink(target, &to).doing("copy", &from)?;
         }
         Ok(())
     }

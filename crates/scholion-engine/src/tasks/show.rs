@@ -89,6 +89,7 @@ impl Engine {
         if task.approval.is_some() && task.has_files() && self.saved_site(&place, &task).is_ok() {
             task = self.reload(&task)?;
         }
+        self.warn_of_unlanded_work(&place, &task);
         let (repo, checkpoint) = (self.repo_of(&task)?, self.store.last_checkpoint(&task.id)?);
         let has_copy = self.has_copy(&task)?;
         let workspace = self.find_workspace(&place, &repo, &task)?.filter(|_| !has_copy);

@@ -8,7 +8,9 @@ use scholion_vcs::{Checkout, Status};
 use serde::{Deserialize, Serialize};
 
 use crate::config::Local;
-use crate::site::{Site, no_commit};
+use crate::place::Place;
+use crate::site::Site;
+use crate::trunk::no_commit;
 use crate::{ContextRequest, Engine, TaskView, new_id, path_text};
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -36,10 +38,12 @@ impl Engine {
         let local = self.local(&place, self.require_repo(&place)?)?;
         let Local { repo, home, .. } = &local;
         let mut task = self.draft_task(repo, request.title.as_deref(), request.goal.as_deref())?;
-        let base = if request.here { home.commit_of("HEAD")? } else { self.trunk_to_start_from(&local)? };
-        let base = base.ok_or_else(|| no_commit(repo))?;
+        let base = match request.here {
+            true => home.commit_of("HEAD")?.ok_or_else(|| no_commit(repo))?,
+            false => self.trunk_to_start_from(&place, &local)?,
+        };
         (task.state, task.owner, task.generation) = (TaskState::Open, Some(self.agent().to_owned()), 1);
-        (task.here, task.base) = (request.here, Some(base.clone()));
+        (task.here, task.base, task.trunk) = (request.here, Some(base.clone()), Some(repo.trunk.clone()));
 
         self.store.write(|| {
             task.slug =
@@ -55,7 +59,7 @@ impl Engine {
             }
             self.log_event(&task, EventKind::Started, "")
         })?;
-        let site = self.first_site(&local, &task, &base).inspect_err(|_| {
+        let site = self.first_site(&place, &local, &task, &base).inspect_err(|_| {
             // Best effort: a task that is left makes its workspace on first use.
             let _ = self.store.write(|| self.store.discard_task(&task.id));
         })?;
@@ -63,7 +67,7 @@ impl Engine {
         Ok(StartReply { task: self.task_view(&task)?, pack })
     }
 
-    pub(crate) fn first_site(&self, local: &Local, task: &Task, base: &str) -> Result<Site> {
+    pub(crate) fn first_site(&self, place: &Place, local: &Local, task: &Task, base: &str) -> Result<Site> {
         let (repo, home) = (local.repo.clone(), local.home.clone());
         if task.here {
             let status = home.status()?;
@@ -71,7 +75,7 @@ impl Engine {
             self.autosave(&site, "start")?;
             return Ok(site);
         }
-        let workspace = self.create_workspace(&self.lock_task(task)?, local, task)?;
+        let workspace = self.ensure_workspace_in(place, local, task)?;
         // Only a set-up command could have changed it already.
         let status = if local.config.setup.is_some() { workspace.refresh_status()? } else { Status::clean(base) };
         Ok(Site::new(repo, Some(task.clone()), workspace, status))

@@ -47,6 +47,12 @@ impl Engine {
         {
             self.warn(lost.message);
         }
+        if let Some(task) = site.task.as_ref().filter(|task| task.state.is_finished() && !task.here) {
+            self.warn_of_unlanded_work(&self.place()?, task);
+            if site.checkout.task_id().is_some() && !self.is_saved(task, &site.status)? {
+                self.warn(format!("task {} is {}, so edits made here since are not on trunk", task.slug, task.state));
+            }
+        }
         let index = self.outline_cache(&site.repo);
         let disk = Files::on_disk(&site.checkout, index.as_ref());
         let changed = changed_files(&site, &disk)?;

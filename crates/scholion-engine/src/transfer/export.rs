@@ -11,6 +11,7 @@ use scholion_pack::ShownRecord;
 use serde::{Deserialize, Serialize};
 
 use super::line::{FORMAT, Line};
+use crate::memory::PrivatePaths;
 use crate::{AuditRequest, Engine};
 
 const PAGE: usize = 1000;
@@ -59,20 +60,25 @@ impl Engine {
         })
     }
 
-    /// A repo's conventions, and its records with all that belongs to them. A snippet in `written` is left out.
+    /// A repo's conventions, and its records with all that belongs to them. A snippet in `written` is left out,
+    /// and so is the text of private files.
     pub(super) fn each_memory_line(
         &self,
         repo: &Repo,
         written: &mut BTreeSet<String>,
         visit: &mut dyn FnMut(Line) -> Result<()>,
     ) -> Result<()> {
+        let private = PrivatePaths::of(self, Some(&repo.id))?;
         self.store.conventions(&repo.id)?.into_iter().map(Line::Convention).try_for_each(&mut *visit)?;
         for from in (0..self.store.record_count(&repo.id)?).step_by(PAGE) {
-            for record in self.store.records_from(&repo.id, from, PAGE)?.into_iter().map(|found| found.record) {
+            for mut record in self.store.records_from(&repo.id, from, PAGE)?.into_iter().map(|found| found.record) {
+                private.withhold(&mut record.diff);
                 let disputes = self.store.disputes_of(&record.id)?.into_iter().map(Line::Dispute);
                 let confirmations = self.store.confirmations_of(&record.id)?.into_iter().map(Line::Confirmation);
                 for line in [Line::Record(record)].into_iter().chain(disputes).chain(confirmations) {
-                    for hash in line.snippets().into_iter().filter(|hash| written.insert(hash.clone())) {
+                    for hash in
+                        private.public_snippets(line.anchors()).into_iter().filter(|hash| written.insert(hash.clone()))
+                    {
                         self.store.snippet(&hash)?.map_or(Ok(()), |text| visit(Line::Snippet { hash, text }))?;
                     }
                     visit(line)?;

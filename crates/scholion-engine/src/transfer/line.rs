@@ -14,6 +14,7 @@ pub(super) const FORMAT: u32 = 1;
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
+#[expect(clippy::large_enum_variant, reason = "most lines are records, which are nearly as large as tasks")]
 pub(super) enum Line {
     Export {
         format: u32,
@@ -154,9 +155,11 @@ impl Engine {
                     new.approval.iter().flat_map(|approval| [&approval.base, &approval.commit, &approval.tree]);
                 let in_conflict = new.conflicts.iter().flat_map(|conflicts| [&conflicts.from, &conflicts.to]);
                 let exported = new.exported.iter().map(|exported| &exported.checkpoint);
+                let landing = new.landing.iter().flat_map(|it| [&it.tree, &it.commit].into_iter().chain(&it.before));
                 new.base
                     .iter()
                     .chain(&new.landed)
+                    .chain(landing)
                     .chain(approved)
                     .chain(in_conflict)
                     .chain(exported)
@@ -279,11 +282,15 @@ impl Line {
         }
     }
 
+    pub(super) fn anchors(&self) -> &[Anchor] {
+        match self {
+            Self::Record(Record { anchors, .. }) | Self::Confirmation(Confirmation { anchors, .. }) => anchors,
+            _ => &[],
+        }
+    }
+
     /// The hashes of the snippets that it refers to.
     pub(super) fn snippets(&self) -> Vec<String> {
-        let (Self::Record(Record { anchors, .. }) | Self::Confirmation(Confirmation { anchors, .. })) = self else {
-            return Vec::new();
-        };
-        anchors.iter().flat_map(Anchor::forms).filter_map(|form| form.snippet.clone()).collect()
+        self.anchors().iter().flat_map(Anchor::forms).filter_map(|form| form.snippet.clone()).collect()
     }
 }

@@ -71,7 +71,9 @@ impl Engine {
         reply.backups = backups.len();
         if !request.dry_run {
             // A task's jj store describes each checkpoint by the task's title.
-            retitled.iter().try_for_each(|task| self.lock_task(task).map(|store| store.discard()))?;
+            retitled
+                .iter()
+                .try_for_each(|task| self.lock_checkpoints(task).map(|store| _ = store.discard_unless_used()))?;
             reply.unreachable = if is_found { self.scrub()? } else { self.scrub_store(&backups)? };
         }
         self.purge_elsewhere(request, &is_doomed, &mut reply)?;
@@ -214,7 +216,7 @@ impl Engine {
             for remote in self.store.memory_remotes(&self.machine, &repo.id)? {
                 match checkout
                     .clone()
-                    .and_then(|checkout| self.publish(&checkout, &remote, &[], is_doomed, request.dry_run))
+                    .and_then(|checkout| self.publish(&repo, &checkout, &remote, &[], is_doomed, request.dry_run))
                 {
                     Ok(sent) if sent.counts.is_empty() && (!request.dry_run || reply.purged.is_empty()) => {}
                     Ok(_) => {

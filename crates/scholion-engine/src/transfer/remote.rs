@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::line::{FORMAT, Line};
 use crate::Engine;
-use crate::memory::TASK_BRANCH;
+use crate::memory::{PrivatePaths, TASK_BRANCH};
 
 const TRIES: usize = 20;
 
@@ -56,7 +56,7 @@ impl Engine {
                 self.for_others(line).map(|line| own.extend(line))
             })
         })?;
-        let reply = self.publish(&checkout, &remote, &own, &|_| false, request.dry_run)?;
+        let reply = self.publish(&repo, &checkout, &remote, &own, &|_| false, request.dry_run)?;
         self.store.write_unless(request.dry_run, || self.note_remote(&repo, &remote))?;
         Ok(reply)
     }
@@ -64,12 +64,14 @@ impl Engine {
     /// Adds `own` to the remote's memory, and takes out what has been purged on either side or `is_doomed`.
     pub(super) fn publish(
         &self,
+        repo: &Repo,
         checkout: &Checkout,
         remote: &str,
         own: &[Line],
         is_doomed: &dyn Fn(&Line) -> bool,
         dry_run: bool,
     ) -> Result<ExchangeReply> {
+        let private = PrivatePaths::of(self, Some(&repo.id))?;
         for _ in 0..TRIES {
             let memory = MemoryRef::fetch(checkout, remote, &self.scratch())?;
             let mut shared = Shared::read(&memory.files)?;
@@ -78,9 +80,14 @@ impl Engine {
                 doomed.chain(self.store.tombstones()?).map(|id| Line::Tombstone { id }).collect();
             let new: BTreeSet<_> = own.iter().chain(&tombstones).filter_map(|line| shared.add(line)).collect();
             shared.drop_the_dead();
+            let had_private_text = shared.drop_private_text(&private);
             let mut reply = ExchangeReply { remote: shown(remote), ..ExchangeReply::default() };
             new.iter().filter_map(|key| shared.lines.get(key)).for_each(|line| reply.note(line));
-            if dry_run || reply.counts.is_empty() || memory.replace(&shared.files()?, self.agent())? {
+            let is_current = reply.counts.is_empty() && !had_private_text;
+            if dry_run || is_current || memory.replace(&shared.files()?, self.agent())? {
+                if had_private_text && !dry_run {
+                    self.warn("the remote's memory held text of files that git ignores or encrypts; it is taken out, but rotate any secret in them");
+                }
                 return Ok(reply);
             }
         }
@@ -251,6 +258,21 @@ impl Shared {
         self.lines.retain(|_, line| line.ids().get(1).is_none_or(|id| records.contains(*id)));
         let used: BTreeSet<String> = self.lines.values().flat_map(Line::snippets).collect();
         self.lines.retain(|(noun, id), _| *noun != "snippet" || used.contains(id));
+    }
+
+    /// Drops what an earlier push sent of private files, and returns whether there was any.
+    fn drop_private_text(&mut self, private: &PrivatePaths) -> bool {
+        let public: BTreeSet<String> =
+            self.lines.values().flat_map(|line| private.public_snippets(line.anchors())).collect();
+        let count = self.lines.len();
+        self.lines.retain(|(noun, id), _| *noun != "snippet" || public.contains(id));
+        let mut has_dropped = self.lines.len() < count;
+        for line in self.lines.values_mut() {
+            if let Line::Record(record) = line {
+                has_dropped |= private.withhold(&mut record.diff);
+            }
+        }
+        has_dropped
     }
 
     /// Split by the start of the id, so that git sends only the files that changed.

@@ -3,13 +3,13 @@ use scholion_model::{Result, short, text};
 
 use super::Invocation;
 
-/// Clear finished workspaces and their refs, old ledgers and unused index data; no record is deleted
+/// Clear finished workspaces and their refs, old trash, old ledgers and unused index data; no record is deleted
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Say what would be cleared, and clear nothing
     #[arg(long)]
     dry_run: bool,
-    /// Also clear finished tasks that hold something unsaved, destroying it
+    /// Also clear finished tasks that hold something unsaved: their checkpoints go, and other files move to the trash
     #[arg(long)]
     force: bool,
 }
@@ -20,7 +20,7 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
 
 fn render(reply: &GcReply, dry_run: bool) -> String {
     let refs: Vec<String> = reply.refs.iter().map(|(slug, commit)| format!("{slug} (was {})", short(commit))).collect();
-    let named = [("workspace", &reply.workspaces), ("ref", &refs)]
+    let named = [("workspace", &reply.workspaces), ("ref", &refs), ("old trash folder", &reply.trash)]
         .map(|(noun, names)| (names.len(), noun, format!(": {}", text::listed(names, 10))));
     let counted = [
         (reply.ledger_entries, "old ledger line"),
@@ -42,6 +42,10 @@ fn render(reply: &GcReply, dry_run: bool) -> String {
     let kept: String = reply.kept.iter().map(|kept| text::one_line(&format!("- {kept}")) + "\n").collect();
     format!(
         "{head}{lines}{}{kept}",
-        if kept.is_empty() { "" } else { "Kept (--force destroys what is saved nowhere else):\n" }
+        if kept.is_empty() {
+            ""
+        } else {
+            "Kept (--force drops their checkpoints, and moves their unsaved files to the trash):\n"
+        }
     )
 }

@@ -125,7 +125,7 @@ impl Payload {
         };
         let folder = PathBuf::from(first_text(input, &["workdir", "dir_path", "working_directory"]).unwrap_or(""));
         let mut output = String::new();
-        let Touched { read, edited, may_have_edited, runs_us } =
+        let Touched { read, edited, may_have_edited, runs_us, stashes_in } =
             match first_text(&self.fields, &["tool_name", "toolName"]).unwrap_or("").to_lowercase().as_str() {
                 "read" | "read_file" => Touched { read: named(), ..Touched::default() },
                 "edit" | "multiedit" | "notebookedit" | "write" | "write_file" | "replace" | "search_replace"
@@ -156,7 +156,7 @@ impl Payload {
         });
         let opened = (!read.is_empty() || may_have_edited || !output.trim().is_empty())
             .then_some(SessionEvent::Opened { paths: read, may_have_edited, output });
-        edit.into_iter().chain(opened).collect()
+        edit.into_iter().chain(stashes_in.map(SessionEvent::Stashing)).chain(opened).collect()
     }
 
     /// Codex fails a hook whose answer has a key that it does not know.

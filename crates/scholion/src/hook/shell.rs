@@ -20,6 +20,8 @@ pub(super) struct Touched {
     /// It runs some program whose effects are unknown.
     pub(super) may_have_edited: bool,
     pub(super) runs_us: bool,
+    /// The folder in which it changes git's stash, if it does.
+    pub(super) stashes_in: Option<PathBuf>,
 }
 
 pub(super) fn touched(command: &str, folder: &Path) -> Touched {
@@ -82,12 +84,34 @@ impl Touched {
                     self.edited.extend(files(1))
                 }
                 ("av" | "scholion", _) => self.runs_us = true,
+                ("git", _) => {
+                    self.may_have_edited = true;
+                    self.stashes_in = self.stashes_in.take().or_else(|| stash_folder(args, &folder));
+                }
                 ("tee", _) => self.edited.extend(files(0)),
                 (name, _) if READERS.contains(&name) => self.read.extend(files(0)),
                 (name, _) if FILTERS.contains(&name) => self.read.extend(files(1)),
                 (name, _) => self.may_have_edited |= !IDLE.contains(&name),
             }
         }
+    }
+}
+
+/// Where git changes its stash if it is run in `folder` with these arguments.
+fn stash_folder(mut args: &[&str], folder: &Path) -> Option<PathBuf> {
+    let mut folder = folder.to_owned();
+    loop {
+        args = match args {
+            ["-C", inner, rest @ ..] => {
+                folder.push(inner);
+                rest
+            }
+            ["-c", _, rest @ ..] => rest,
+            [flag, rest @ ..] if flag.starts_with('-') => rest,
+            ["stash", "list" | "show" | "create", ..] => return None,
+            ["stash", ..] => return Some(folder),
+            _ => return None,
+        };
     }
 }
 
@@ -156,6 +180,18 @@ mod tests {
             ("RUST_LOG=1 cargo test a.rs", "|?"),
         ] {
             assert_eq!(shown(command), expected, "{command}");
+        }
+    }
+
+    #[test]
+    fn a_change_to_the_stash_is_seen_with_its_folder() {
+        for (command, folder) in [
+            ("git stash", Some("")),
+            ("cd ws && git --no-pager -c a=b -C job stash pop; git status", Some("ws/job")),
+            ("git stash list", None),
+            ("git commit -m stash", None),
+        ] {
+            assert_eq!(touched(command, Path::new("")).stashes_in.as_deref(), folder.map(Path::new), "{command}");
         }
     }
 

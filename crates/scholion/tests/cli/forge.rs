@@ -44,7 +44,7 @@ fn a_trailer_on_trunk_merges_the_task_and_frees_what_waited() {
     assert!(description.ends_with(&format!("\n\nAv-Task: {}\n", text(&task.json("task show")["task"]["id"]))));
     assert_eq!(shop.next(""), "none");
 
-    shop.edit("shop/fees.py", "return FLAT", "return 0  # reworked")
+    shop.edit("shop/fees.py", "return FLAT", "return 0")
         .write("../message", description + "\nCo-authored-by: A <a@example.com>\n");
     shop.git("commit -qa -F ../message");
     assert_eq!(shop.next(""), "backlog later");
@@ -60,8 +60,8 @@ fn a_trailer_on_trunk_merges_the_task_and_frees_what_waited() {
 fn a_patch_on_trunk_merges_the_task_and_a_part_of_one_does_not() {
     let shop = shop();
     let (whole, half, idle) = (shop.start("Whole"), shop.start("Half"), shop.start("Idle"));
-    whole.edit("shop/fees.py", "return FLAT", "return 0");
-    half.edit("shop/fees.py", "return FLAT", "return 0").write("more.txt", "1");
+    whole.edit("shop/fees.py", "return FLAT", "return 0").av("task branch");
+    half.edit("shop/fees.py", "return FLAT", "return 0").write("more.txt", "1").av("task branch");
     shop.edit("shop/fees.py", "return FLAT", "return 0").write("other.txt", "1").commit("Squashed by hand");
     shop.edit("shop/fees.py", "return 0", "return 1").commit("Changed again");
     idle.git("merge -q --ff-only main");

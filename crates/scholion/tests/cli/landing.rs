@@ -200,12 +200,15 @@ fn gc_clears_what_is_saved_and_never_a_record() {
     shop.start("Closed").write("never-landed.txt", "1").av("task close");
     shop.sql("UPDATE ledger SET sent_at = 0");
     live.write("shop/fees.py", "def old(): pass").av("context --goal shipping --session other");
-    let (records, refs) = (shop.exported("record"), || shop.git("for-each-ref refs/scholion").lines().count());
+    let (records, refs) = (shop.exported("record"), || shop.git("for-each-ref refs/scholion/tasks").lines().count());
 
     assert_has(&shop.av("gc --dry-run"), "Would free");
     assert_eq!(refs(), 4);
     let reply = shop.json("gc");
-    assert_eq!(reply["kept"], serde_json::json!(["kept: notes.local", "closed: work that is not on trunk"]));
+    assert_eq!(
+        reply["kept"],
+        serde_json::json!(["kept: notes.local", "closed: work that is not on trunk (never-landed.txt)"])
+    );
     assert!(reply["refs"][0][0] == "merged" && reply["index_files"] != 0 && refs() == 3, "{reply}");
     assert_eq!(shop.sql("SELECT COUNT(*) FROM ledger WHERE sent_at = 0").unwrap(), 0);
     assert_has(&shop.av("diff task:merged"), "+1");

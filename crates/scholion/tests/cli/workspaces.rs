@@ -110,12 +110,12 @@ fn a_filter_gives_real_content_in_the_workspace_and_its_own_form_in_commits() {
         repo.git(&format!("config filter.rot.{direction} 'tr a-zA-Z n-za-mN-ZA-M'"));
     }
     repo.write(".gitattributes", "*.py filter=rot\n").write("key.py", "def secret():\n    return 1\n").commit("Start");
-    assert_has(&repo.av("init --no-wire --no-serve"), "1 symbol");
+    assert_has(&repo.av("init --no-wire --no-serve"), "0 symbols");
     let task = repo.start("Secret");
     assert_eq!(task.read("key.py"), "def secret():\n    return 1\n");
     let commit = checkpoint(task.edit("key.py", "1", "2"));
     assert_eq!(repo.git(&format!("show {commit}:key.py")), "qrs frperg():\n    erghea 2");
-    assert_has(&task.av("handoff --done a --remaining b"), "-    return 1\n+    return 2");
+    assert_has(&task.av("handoff --done a --remaining b"), "private file changed");
 }
 
 #[test]

@@ -1,0 +1,120 @@
+//! The one way to rewrite or remove a task's files, or to move a ref for it.
+//!
+//! The calls of `scholion-vcs` that do such things are banned everywhere else, in `clippy.toml`.
+
+#![expect(clippy::disallowed_methods, reason = "this is the gate")]
+
+use std::path::Path;
+
+use scholion_model::{Code, Error, Result, Task, text};
+use scholion_vcs::{Advance, Checkout, FileLock, Head, Remote, Snapshot, TaskStore};
+
+use super::reconnect::reconnect_if_broken;
+use super::snapshot::snapshot;
+use crate::Engine;
+use crate::config::Local;
+use crate::place::Place;
+use crate::site::Site;
+
+/// A task that no other process is working on, and in whose workspace git is not in the middle of anything.
+pub(crate) struct LockedTask {
+    /// The task as it was once the lock was held.
+    pub(crate) task: Task,
+    /// Its folder on this machine, if it has one.
+    pub(crate) workspace: Option<Checkout>,
+    pub(crate) store: TaskStore,
+}
+
+impl LockedTask {
+    pub(crate) fn acquire(engine: &Engine, place: &Place, task: &Task) -> Result<Self> {
+        let store = engine.lock_checkpoints(task)?;
+        let task = engine.reload(task)?;
+        let workspace = match engine.find_workspace(place, &engine.repo_of(&task)?, &task)? {
+            Some(workspace) => Some(workspace),
+            None => reconnect_if_broken(engine, &store, place, &task),
+        };
+        Self::holding(&store, task, workspace)
+    }
+
+    /// This is for a caller that has the task's lock already.
+    pub(crate) fn holding(store: &TaskStore, task: Task, workspace: Option<Checkout>) -> Result<Self> {
+        if let Some(workspace) = &workspace
+            && let Some(operation) = workspace.operation_in_progress()
+        {
+            let message = format!("a git {operation} is in progress in {}", workspace.root.display());
+            let way_out = if operation == "bisect" { "reset" } else { "--abort" };
+            let hint = format!("finish it, or end it with `git {operation} {way_out}`; then run the command again");
+            return Err(Error::new(Code::CheckoutBusy, message, hint));
+        }
+        Ok(Self { task, workspace, store: store.clone() })
+    }
+
+    /// Makes the site's files match `tree`. `before` must be a snapshot of them that a checkpoint holds.
+    pub(crate) fn switch_files(
+        &self,
+        engine: &Engine,
+        site: &mut Site,
+        before: &Snapshot,
+        tree: &str,
+        head: Head<'_>,
+    ) -> Result<()> {
+        require_resolved(site)?;
+        before.switch_to(tree, head, engine.agent(), &self.store.lock)?;
+        site.look_again()?;
+        if snapshot(engine, site)?.mend_index(before, tree)? {
+            site.look_again()?;
+        }
+        Ok(())
+    }
+
+    /// Returns false, having changed nothing, if someone else moved the branch first.
+    pub(crate) fn advance_branch(&self, home: &Checkout, advance: &Advance<'_>, branches: &FileLock) -> Result<bool> {
+        home.advance_branch(advance, branches)
+    }
+
+    /// Returns false, having changed nothing, if someone else pushed first.
+    pub(crate) fn push_branch(&self, remote: &Remote<'_>, advance: &Advance<'_>) -> Result<bool> {
+        remote.push_branch(advance.branch, advance.old.unwrap_or(""), advance.new, advance.agent)
+    }
+
+    /// Deletes the worktree with all that is in it. Only `removal` knows when that is safe.
+    pub(super) fn remove_worktree(&self, engine: &Engine, home: &Checkout, path: &Path) -> Result<()> {
+        let _worktrees = engine.lock_worktrees(&self.task.repo_id)?;
+        home.remove_worktree(path, &self.store.lock)
+    }
+
+    /// Lets git collect the task's checkpoints.
+    pub(crate) fn delete_refs(&self, home: &Checkout) -> Result<()> {
+        self.store.delete_refs(home)
+    }
+}
+
+/// A stash that did not apply leaves conflicts, and no other sign that git is waiting.
+pub(crate) fn require_resolved(site: &Site) -> Result<()> {
+    if site.status.unmerged.is_empty() {
+        return Ok(());
+    }
+    let paths: Vec<String> = site.status.unmerged.iter().map(|path| path.display().to_string()).collect();
+    let message = format!("git has unresolved conflicts in {}", text::listed(&paths, 8));
+    Err(Error::new(Code::CheckoutBusy, message, "resolve them and `git add` the files, then run the command again"))
+}
+
+/// Runs `work` in a worktree at `commit` that is removed afterwards. Nobody else ever writes there.
+pub(crate) fn in_scratch_worktree<T>(
+    engine: &Engine,
+    local: &Local,
+    commit: &str,
+    branches: &FileLock,
+    work: impl FnOnce(&Checkout) -> Result<T>,
+) -> Result<T> {
+    let path = engine.settings.home.join("checks").join(&local.repo.id);
+    // It is never marked as finished, so one that a killed process left is cleared here.
+    let worktree = {
+        let _worktrees = engine.lock_worktrees(&local.repo.id)?;
+        local.home.add_worktree(&path, commit, "check", branches)?
+    };
+    let result = worktree.check_out_files(branches).and_then(|()| work(&worktree));
+    let _worktrees = engine.lock_worktrees(&local.repo.id)?;
+    local.home.remove_worktree(&path, branches)?;
+    result
+}

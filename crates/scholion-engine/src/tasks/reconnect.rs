@@ -1,0 +1,126 @@
+//! Getting a workspace back after its folder was deleted, or git's entry for it was pruned.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use scholion_model::{Checkpoint, Code, Error, IoContext, Result, Task, text};
+use scholion_vcs::{Checkout, TaskStore, WorktreeEntry, is_unfinished_worktree};
+
+use crate::Engine;
+use crate::machines::require_commit;
+use crate::place::Place;
+
+/// What is at the path where a task's workspace was.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Folder {
+    Empty,
+    /// Its files and its `.git` are there, and git has forgotten it.
+    Pruned,
+    /// It was deleted, and something has since written files there.
+    Remains,
+    /// It is someone else's repo or worktree now.
+    Taken,
+}
+
+impl Folder {
+    pub(super) fn at(path: &Path, task: &Task) -> Self {
+        let dot_git = path.join(".git");
+        if is_unfinished_worktree(path, &task.id) || path.read_dir().into_iter().flatten().next().is_none() {
+            Self::Empty
+        } else if dot_git.is_dir() || Checkout::at(path).is_some_and(|other| other.is_linked_both_ways()) {
+            Self::Taken
+        } else if dot_git.exists() {
+            Self::Pruned
+        } else {
+            Self::Remains
+        }
+    }
+}
+
+/// Reconnects a folder that may hold edits, so that they are not overlooked. One that is gone is left so.
+pub(super) fn reconnect_if_broken(engine: &Engine, lock: &TaskStore, place: &Place, task: &Task) -> Option<Checkout> {
+    let path = PathBuf::from(engine.store.workspace(&engine.machine, &task.id).ok()??.path);
+    let folder = Folder::at(&path, task);
+    if task.here || !(folder == Folder::Pruned || (folder == Folder::Remains && task.has_files())) {
+        return None;
+    }
+    let home = engine.repo_of(task).and_then(|repo| engine.home_checkout(place, &repo));
+    home.and_then(|home| reconnect(engine, lock, &home, task, &path)).unwrap_or_else(|error| {
+        engine.warn(format!("{} is no longer a git worktree, and was left as it is: {error}", path.display()));
+        None
+    })
+}
+
+/// Makes the folder at `path` the task's workspace again, with every file that is still in it.
+///
+/// Returns `None` if neither the folder nor git's entry is left, so that the workspace has to be made anew.
+pub(super) fn reconnect(
+    engine: &Engine,
+    lock: &TaskStore,
+    home: &Checkout,
+    task: &Task,
+    path: &Path,
+) -> Result<Option<Checkout>> {
+    let (folder, entry) = (Folder::at(path, task), home.worktree_of(&task.id));
+    let last = engine.checkpoint_here(task)?.filter(|_| entry.is_some() || folder != Folder::Empty);
+    let Some(last) = last else { return Ok(None) };
+    require_commit(home, task, &last)?;
+    if let Some(reason) = entry.as_ref().and_then(WorktreeEntry::lock_reason).filter(|_| folder == Folder::Empty) {
+        let message = format!("the workspace {} is missing, and is locked: {reason}", path.display());
+        let hint =
+            format!("bring its disk back, or run: git worktree unlock {}", text::shell_word(&path.to_string_lossy()));
+        return Err(Error::new(Code::CheckoutBusy, message.trim_end_matches([':', ' ']), hint));
+    }
+    if entry.is_none() {
+        let _worktrees = engine.lock_worktrees(&task.repo_id)?;
+        home.remake_entry(path, &last, &engine.scratch(), &lock.lock)?;
+    }
+    let entry = home.worktree_of(&task.id).ok_or_else(|| Error::unexpected("git made no entry for the worktree"))?;
+    fs::create_dir_all(path).doing("create", path)?;
+    let path = &path.canonicalize().doing("read", path)?;
+    // A pruned entry took its sparse patterns along, so there a missing file may not be one that was deleted.
+    if folder != Folder::Pruned || home.may_have_sparse_worktrees()? {
+        home.fill_gaps(&entry, path, &files_to_restore(home, &entry, &last)?, &engine.scratch())?;
+    }
+    entry.link_to(path)?;
+    let workspace = Checkout::at(path).ok_or_else(|| Error::unexpected("git does not know the worktree"))?;
+    engine.remember_workspace(task, &workspace, None, None)?;
+    let (slug, number) = (&task.slug, last.number);
+    engine.warn(match folder {
+        Folder::Pruned => {
+            format!("git had lost the workspace of {slug}; it is a worktree again, with its files as they are")
+        }
+        Folder::Remains => {
+            format!("the workspace of {slug} was deleted; the files that it lacked are back from checkpoint {number}")
+        }
+        _ => format!("the workspace of {slug} was missing, and was made again from checkpoint {number}"),
+    });
+    Ok(Some(workspace))
+}
+
+/// The last checkpoint's files, with the commits that git's entry says were made after it.
+fn files_to_restore(home: &Checkout, entry: &WorktreeEntry, last: &Checkpoint) -> Result<String> {
+    match home.head_of(entry)? {
+        Some(head) if head != last.head => Ok(home.merge(&last.head, &head, &last.commit)?.clean().unwrap_or(head)),
+        _ => Ok(last.tree.clone()),
+    }
+}
+
+/// Inside a folder that git has lost, nothing else could tell which task the caller means.
+pub(crate) fn reconnect_own_folder(engine: &Engine) -> Result<()> {
+    let is_in_repo = engine.folder_checkout().is_some_and(|own| {
+        own.repo_id().is_ok_and(|id| id.is_some()) && (own.task_id().is_none() || own.is_linked_both_ways())
+    });
+    let folder = engine.caller.folder.as_deref().filter(|_| !is_in_repo && !engine.is_read_only);
+    let Some(folder) = folder.and_then(|folder| folder.canonicalize().ok()) else { return Ok(()) };
+    for (path, _) in engine.store.folders(&engine.machine)?.iter().filter(|(path, _)| folder.starts_with(path)) {
+        for task in engine.store.tasks_at(&engine.machine, path)?.iter().filter(|task| !task.here) {
+            let (repo, place) = (engine.repo_of(task)?, Place::default());
+            // If the repo itself has moved, a command in its new place reconnects its workspaces.
+            if engine.home_checkout(&place, &repo).is_ok() {
+                engine.ensure_workspace(&place, &repo, task)?;
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,179 @@
+//! Removing a workspace, when it is proved that nothing in it would be lost.
+
+use std::path::{Path, PathBuf};
+
+use scholion_model::{Checkpoint, Result, TaskState, short, text};
+use scholion_vcs::{Checkout, JjWork, Proof, UnsavedKind, WorktreeEntry, user_of};
+
+use super::LockedTask;
+use super::trash::Trash;
+use crate::Engine;
+use crate::place::Place;
+
+/// What removing a task's workspace would take. Finding that out changes nothing.
+pub(crate) struct Removal<'a> {
+    locked: &'a LockedTask,
+    /// A checkout of the repo that the workspace belongs to.
+    home: Checkout,
+    entry: Option<WorktreeEntry>,
+    last: Option<Checkpoint>,
+    jj: JjWork,
+    /// Why the workspace has to stay, whatever is in it.
+    pub(crate) in_use: Option<String>,
+    /// What is in it and nowhere else. It stays too, unless someone insists.
+    pub(crate) unsaved: Vec<String>,
+    /// What goes to the trash if it is removed, each with its name there.
+    to_trash: Vec<(PathBuf, PathBuf)>,
+}
+
+impl<'a> Removal<'a> {
+    pub(crate) fn plan(engine: &Engine, locked: &'a LockedTask, home: &Checkout) -> Result<Self> {
+        let task = &locked.task;
+        let workspace = locked.workspace.as_ref().filter(|_| !task.here);
+        let home = workspace.filter(|workspace| !workspace.shares_repo_with(home)).map_or(home.clone(), Checkout::main);
+        let mut last = engine.checkpoint_here(task)?;
+        if let Some(saved) = &last
+            && home.commit_of(&saved.commit)?.is_none()
+        {
+            last = None;
+        }
+        let entry = workspace.unwrap_or(&home).worktree_of(&task.id);
+        let (in_use, unsaved, to_trash) = Default::default();
+        let mut removal = Self { locked, home, entry, last, jj: locked.store.jj_work(), in_use, unsaved, to_trash };
+        removal.in_use = removal.reason_to_stay(workspace);
+        if let Some(workspace) = workspace {
+            removal.add_files(engine, workspace)?;
+        }
+        removal.add_submodule_repos()?;
+        Ok(removal)
+    }
+
+    fn reason_to_stay(&self, workspace: Option<&Checkout>) -> Option<String> {
+        if let Some(reason) = self.entry.as_ref().and_then(WorktreeEntry::lock_reason) {
+            let reason = if reason.is_empty() { reason } else { format!(" ({reason})") };
+            return Some(format!("it is locked with `git worktree lock`{reason}"));
+        }
+        if self.jj.has_other_workspaces {
+            return Some("other jj workspaces were made from it; see `jj workspace list`".to_owned());
+        }
+        user_of(&workspace?.root).map(|user| format!("it is in use by {user}"))
+    }
+
+    fn add_files(&mut self, engine: &Engine, workspace: &Checkout) -> Result<()> {
+        let tree = match &self.last {
+            Some(last) => last.tree.clone(),
+            None => workspace.empty_tree()?,
+        };
+        let sessions = engine.store.recent_sessions(&engine.machine, &self.locked.task.repo_id)?;
+        let written: Vec<PathBuf> = sessions.iter().flat_map(|session| &session.edited).map(PathBuf::from).collect();
+        let proof = Proof { tree: &tree, original: &self.home.root, written: &written, scratch: &engine.scratch() };
+        for found in workspace.unsaved_files(proof)? {
+            if found.kind != UnsavedKind::LikelyBuilt {
+                self.unsaved.push(found.to_string());
+            }
+            self.to_trash.push((workspace.root.join(&found.path), found.path));
+        }
+        Ok(())
+    }
+
+    fn add_submodule_repos(&mut self) -> Result<()> {
+        let Some(entry) = &self.entry else { return Ok(()) };
+        for repo in entry.unpushed_submodules()? {
+            let name = repo.strip_prefix(entry.git_dir.join("modules")).unwrap_or(&repo).display().to_string();
+            self.unsaved.push(format!("{name} (commits in a submodule)"));
+            self.to_trash.push((repo, format!("{name}.git").into()));
+        }
+        Ok(())
+    }
+
+    /// The folder that would go.
+    pub(crate) fn folder(&self) -> Option<&Path> {
+        self.locked.workspace.as_ref().filter(|_| !self.locked.task.here).map(|workspace| &*workspace.root)
+    }
+
+    /// Removes the workspace. Even what is `unsaved` is not destroyed: it goes to the trash, or under a ref.
+    pub(crate) fn carry_out(mut self, engine: &Engine) -> Result<()> {
+        let (locked, task) = (self.locked, &self.locked.task);
+        if let Some(last) = self.last.as_ref().filter(|_| self.entry.is_some()) {
+            engine.keep_checkpoints(&locked.store, &self.home, last)?;
+        }
+        self.keep_git_commits(engine)?;
+        self.keep_jj_commits(engine)?;
+        if !self.to_trash.is_empty() {
+            let folder = Trash::of(engine).take(&engine.repo_of(task)?.name, &task.slug, &self.to_trash)?;
+            let names: Vec<String> = self.to_trash.iter().map(|(_, name)| name.display().to_string()).collect();
+            engine.warn(format!(
+                "no checkpoint holds {}; moved to {}, which `av gc` empties after 30 days",
+                text::listed(&names, 5),
+                folder.display()
+            ));
+        }
+        // Whatever else is at the workspace's path by now is not ours to delete.
+        let gone = self.entry.as_ref().map(|entry| &*entry.path).filter(|path| !path.exists());
+        if let Some(path) = self.folder().or(gone) {
+            locked.remove_worktree(engine, &self.home, path)?;
+        }
+        locked.store.discard();
+        engine.store.write_lightly(|| engine.store.remove_workspace(&engine.machine, &task.id))
+    }
+
+    /// The log of the worktree's `HEAD` goes with it, and may be all that leads to some commits.
+    fn keep_git_commits(&self, engine: &Engine) -> Result<()> {
+        let Some(entry) = &self.entry else { return Ok(()) };
+        let visited = self.home.visited_by(entry, self.last.as_ref().map(|last| &*last.head))?;
+        self.locked.store.add_to_history(&self.home, &visited.all, engine.agent())?;
+        for commit in &visited.stranded {
+            if !self.is_in_last_checkpoint(commit)? {
+                self.set_aside(engine, commit)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// After `git reset --soft`, the change of the commit that was left lives on in the files.
+    fn is_in_last_checkpoint(&self, commit: &str) -> Result<bool> {
+        let Some(last) = &self.last else { return Ok(false) };
+        let Some(base) = self.home.merge_base(commit, &last.head)? else { return Ok(false) };
+        Ok(self.home.merge(&base, commit, &last.commit)?.clean().as_ref() == Some(&last.tree))
+    }
+
+    fn keep_jj_commits(&mut self, engine: &Engine) -> Result<()> {
+        if self.jj.heads.is_empty() {
+            return Ok(());
+        }
+        // jj skips git's filters, so its commits hold the clear text of encrypted files.
+        let checkout = self.locked.workspace.as_ref().unwrap_or(&self.home);
+        if checkout.has_encrypted_files(self.last.as_ref().map_or("HEAD", |last| &last.tree))? {
+            self.to_trash.push((self.locked.store.folder.clone(), "jj-store".into()));
+            return Ok(());
+        }
+        self.locked.store.import_from_jj(&self.home, &self.jj.heads)?;
+        self.jj.heads.iter().try_for_each(|commit| self.set_aside(engine, commit))
+    }
+
+    fn set_aside(&self, engine: &Engine, commit: &str) -> Result<()> {
+        let name = self.home.set_aside(commit, engine.agent())?;
+        let slug = &self.locked.task.slug;
+        engine.warn(format!("commit {} of {slug} is on no branch, and is kept: git log {name}", short(commit)));
+        Ok(())
+    }
+}
+
+/// Removes a finished task's workspace if nothing in it would be lost. The task has ended whatever happens here.
+pub(crate) fn tidy(engine: &Engine, place: &Place, locked: &LockedTask) {
+    let tidy = || -> Result<()> {
+        let task = engine.reload(&locked.task)?;
+        let home = engine.home_checkout(place, &engine.repo_of(&task)?).ok();
+        let Some(home) = home.filter(|_| matches!(task.state, TaskState::Merged | TaskState::Abandoned)) else {
+            return Ok(());
+        };
+        let removal = Removal::plan(engine, locked, &home)?;
+        let unsaved = (!removal.unsaved.is_empty())
+            .then(|| format!("no checkpoint holds: {}", text::listed(&removal.unsaved, 5)));
+        let Some(reason) = removal.in_use.clone().or(unsaved) else { return removal.carry_out(engine) };
+        let folder = removal.folder().or(removal.entry.as_ref().map(|entry| &*entry.git_dir));
+        engine.warn(format!("kept {}, since {reason}", folder.unwrap_or(&locked.store.folder).display()));
+        Ok(())
+    };
+    tidy().unwrap_or_else(|error| engine.warn(format!("the workspace was not removed: {error}")));
+}

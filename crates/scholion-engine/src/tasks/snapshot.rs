@@ -1,0 +1,155 @@
+//! Which of the files that were never added to git go into a checkpoint, and so may land.
+
+use std::collections::BTreeSet;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use scholion_model::{Result, Task, secrets, text};
+use scholion_vcs::{Reason, Snapshot};
+
+use crate::Engine;
+use crate::memory::glob_matches;
+use crate::place::Place;
+use crate::site::Site;
+
+/// Only so much of a file is searched for secrets.
+const SEARCHED_BYTES: u64 = 8 << 20;
+/// A binary file is left out once checkpoints hold this many versions of it, or one version if it is large.
+const MOST_VERSIONS: usize = 3;
+const LARGE_BYTES: u64 = 1 << 20;
+/// Versions are counted in so many of the newest checkpoints.
+const MOST_CHECKPOINTS: usize = 200;
+
+/// Writes the site's files to git as a tree, as of the last look at them.
+pub(crate) fn snapshot(engine: &Engine, site: &Site) -> Result<Snapshot> {
+    let mut status = site.status.clone();
+    if !status.untracked.is_empty() {
+        for path in taken_out_by_a_commit(site)? {
+            status.leave_out(&path, Reason::TakenOut);
+        }
+        for path in ignored_by_user(engine, site, &status.untracked)? {
+            status.leave_out(&path, Reason::IgnoredByUser);
+        }
+    }
+    let mut binaries = Vec::new();
+    for path in status.untracked.clone() {
+        match Content::of(&site.checkout.root.join(&path)) {
+            Content::Secret { line } if !is_allowed(engine, site, &path) => {
+                status.leave_out(&path, Reason::Secret { line })
+            }
+            Content::Binary { size } => binaries.push((path, size)),
+            _ => {}
+        }
+    }
+    if let Some(task) = site.task.as_ref().filter(|_| !binaries.is_empty()) {
+        for path in rewritten(engine, site, task, binaries)? {
+            status.leave_out(&path, Reason::Rewritten);
+        }
+    }
+    site.checkout.snapshot(&status, &engine.scratch())
+}
+
+/// Whether a file's name says that keys are all it is for, so that no change needs it.
+pub(crate) fn is_key_file(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_template = [".example", ".sample", ".template", ".dist"].iter().any(|end| name.ends_with(end));
+    let starts = [".env", "id_rsa", "id_ed25519", "id_ecdsa", ".netrc", ".pgpass"];
+    let is_named_so = starts.iter().any(|start| name.starts_with(start))
+        || [".env", ".pem", ".key"].iter().any(|end| name.ends_with(end));
+    (is_named_so && !is_template) || is_key_store(path)
+}
+
+fn is_key_store(path: &Path) -> bool {
+    path.extension().is_some_and(|end| ["p12", "pfx", "jks", "keystore"].iter().any(|known| end == *known))
+}
+
+enum Content {
+    Plain,
+    Secret { line: usize },
+    Binary { size: u64 },
+}
+
+impl Content {
+    fn of(file: &Path) -> Self {
+        let Some(meta) = file.symlink_metadata().ok().filter(|meta| meta.is_file()) else { return Self::Plain };
+        if is_key_store(file) {
+            return Self::Secret { line: 1 };
+        }
+        let mut bytes = Vec::new();
+        // A file that cannot be read makes git fail, which then says why.
+        let _ = std::fs::File::open(file).and_then(|file| file.take(SEARCHED_BYTES).read_to_end(&mut bytes));
+        let is_text = text::decode(&bytes[..bytes.len().min(8000)]).is_some();
+        let Some(text) = is_text.then(|| text::decode(&bytes)).flatten() else {
+            return Self::Binary { size: meta.len() };
+        };
+        match secrets::find(&text).into_iter().map(|found| found.start).min() {
+            Some(first) => Self::Secret { line: 1 + text[..first].matches('\n').count() },
+            None => Self::Plain,
+        }
+    }
+}
+
+/// `git rm --cached` is a deletion after it has been committed too, although the file is then merely untracked.
+fn taken_out_by_a_commit(site: &Site) -> Result<Vec<PathBuf>> {
+    let (Some(base), Some(head)) = (site.base()?, site.status.head.as_deref()) else { return Ok(Vec::new()) };
+    if base == head {
+        return Ok(Vec::new());
+    }
+    let deletions = site.checkout.changes_since(base, Some(head))?.into_iter().filter(|it| it.new_path.is_none());
+    let deleted: BTreeSet<PathBuf> = deletions.filter_map(|change| change.old_path.map(PathBuf::from)).collect();
+    Ok(site.status.untracked.iter().filter(|path| deleted.contains(*path)).cloned().collect())
+}
+
+/// A task may drop an ignore rule, which must not expose the files that were copied in under it.
+fn ignored_by_user(engine: &Engine, site: &Site, untracked: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let home = engine.home_checkout(&place_of(site), &site.repo).ok().filter(|home| *home != site.checkout);
+    let Some(home) = home else { return Ok(Vec::new()) };
+    let in_both: Vec<PathBuf> = untracked.iter().filter(|path| home.root.join(path).exists()).cloned().collect();
+    if in_both.is_empty() { Ok(in_both) } else { home.ignored_among(&in_both) }
+}
+
+fn is_allowed(engine: &Engine, site: &Site, path: &Path) -> bool {
+    let local = match &site.task {
+        Some(task) => engine.local_of(&place_of(site), task),
+        None => engine.local(&place_of(site), site.repo.clone()),
+    };
+    let path = path.to_string_lossy();
+    local.is_ok_and(|local| local.config.allow_secrets.iter().any(|glob| glob_matches(glob, &[&path]).is_some()))
+}
+
+/// Those of the binary files, each given with its size, of which one more version would only fill the repo.
+fn rewritten(engine: &Engine, site: &Site, task: &Task, binaries: Vec<(PathBuf, u64)>) -> Result<Vec<PathBuf>> {
+    let checkpoints = engine.store.checkpoints(&task.id)?;
+    let trees: BTreeSet<&str> = checkpoints.iter().rev().take(MOST_CHECKPOINTS).map(|saved| &*saved.tree).collect();
+    let name =
+        |(path, _): &(PathBuf, u64)| trees.iter().map(|tree| format!("{tree}:{}", path.display())).collect::<Vec<_>>();
+    let ids = site.checkout.object_ids(&binaries.iter().flat_map(name).collect::<Vec<_>>())?;
+    let mut found = Vec::new();
+    for ((path, size), ids) in binaries.into_iter().zip(ids.chunks(trees.len().max(1))) {
+        let versions: BTreeSet<&String> = ids.iter().flatten().collect();
+        let most = if size > LARGE_BYTES { 1 } else { MOST_VERSIONS };
+        if versions.len() >= most && !versions.contains(&site.checkout.id_on_disk(&path)?) {
+            found.push(path);
+        }
+    }
+    Ok(found)
+}
+
+fn place_of(site: &Site) -> Place {
+    Place { repo: Some(site.repo.clone()), checkout: Some(site.checkout.clone()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn key_files_are_told_from_files_that_a_change_may_need() {
+        for name in [".env", "api/.env.local", "prod.env", "certs/server.KEY", "id_rsa", "release.keystore"] {
+            assert!(is_key_file(Path::new(name)), "{name}");
+        }
+        for name in [".env.example", "tests/test_login.py", "compose.yml", "docs/keys.md"] {
+            assert!(!is_key_file(Path::new(name)), "{name}");
+        }
+    }
+}

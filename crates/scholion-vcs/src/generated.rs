@@ -1,0 +1,84 @@
+//! Telling caches, installed packages and build products from what someone wrote.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::time::SystemTime;
+
+/// What a `CACHEDIR.TAG` must start with. Cargo, pytest, mypy, ruff and uv all write one.
+const CACHE_SIGNATURE: &[u8] = b"Signature: 8a477f597d28d172789f06886806bc55";
+/// npm, pnpm and Yarn each write one of these in `node_modules` when an install ends.
+const INSTALL_RECEIPTS: [&str; 4] = [".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml"];
+
+/// Each is the end of a name, and what such a file starts with when a tool made it.
+const PRODUCTS: &[(&str, &[u8])] = &[
+    (".o", b"\x7fELF"),
+    (".o", b"\xcf\xfa\xed\xfe"),
+    (".class", b"\xca\xfe\xba\xbe"),
+    (".DS_Store", b"\0\0\0\x01Bud1"),
+    (".coverage", b"SQLite format 3"),
+    (".tsbuildinfo", b"{\""),
+];
+
+/// Tools often use these names, and so do people.
+const USUAL_NAMES: &[&str] = &[
+    "build",
+    "dist",
+    "obj",
+    "target",
+    "node_modules",
+    "__pycache__",
+    "venv",
+    ".venv",
+    ".tox",
+    ".hypothesis",
+    ".next",
+    ".turbo",
+    ".gradle",
+    ".DS_Store",
+    ".coverage",
+    "Cargo.lock",
+];
+const USUAL_ENDINGS: &[&str] = &[".egg-info", ".pyc", ".class", ".o", ".tsbuildinfo"];
+
+/// Whether a tool has marked the folder as its own, so that it can make all of it again.
+pub(crate) fn is_tool_folder(folder: &Path) -> bool {
+    let has = |name: &str| folder.join(name).is_file();
+    starts_with(&folder.join("CACHEDIR.TAG"), CACHE_SIGNATURE)
+        || (has("pyvenv.cfg") && folder.join("bin/python").is_symlink())
+        || (name_of(folder).ends_with(".egg-info") && has("PKG-INFO"))
+        || installed_at(folder).is_some()
+}
+
+/// When a package manager last finished with the folder. A file that is newer was patched by someone.
+pub(crate) fn installed_at(folder: &Path) -> Option<SystemTime> {
+    let receipts = INSTALL_RECEIPTS.iter().filter(|_| name_of(folder) == "node_modules");
+    receipts.filter_map(|name| folder.join(name).metadata().ok()?.modified().ok()).max()
+}
+
+/// Whether the folder holds installed packages or a cache, as far as that matters for leaving it out of a commit.
+pub(crate) fn holds_packages(folder: &Path) -> bool {
+    matches!(name_of(folder), "node_modules" | "__pycache__") || is_tool_folder(folder)
+}
+
+pub(crate) fn is_build_product(file: &Path) -> bool {
+    let name = name_of(file);
+    let is_bytecode = name.ends_with(".pyc") && file.parent().map(name_of) == Some("__pycache__");
+    is_bytecode || PRODUCTS.iter().any(|(ending, start)| name.ends_with(ending) && starts_with(file, start))
+}
+
+/// Whether the name alone suggests that a tool made it, which proves nothing.
+pub(crate) fn has_usual_name(path: &Path) -> bool {
+    let name = name_of(path);
+    USUAL_NAMES.contains(&name) || USUAL_ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
+fn name_of(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or("")
+}
+
+fn starts_with(file: &Path, expected: &[u8]) -> bool {
+    let mut start = vec![0; expected.len()];
+    // Opening a named pipe would wait for ever.
+    file.is_file() && File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == expected
+}

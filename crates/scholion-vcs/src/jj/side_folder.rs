@@ -1,0 +1,81 @@
+//! The git folder behind a task's jj store. It can read the user's objects, and keeps what jj writes to itself.
+//!
+//! That keeps jj's refs out of the user's repo, and jj's commits out of reach of the user's `git gc`. Each parent is
+//! listed as shallow, so jj never imports the repo's history.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use scholion_model::Result;
+
+use crate::Checkout;
+use crate::git::Git;
+
+pub(super) struct SideFolder(PathBuf);
+
+impl SideFolder {
+    pub(super) fn of(store: &Path) -> Self {
+        Self(store.join("git"))
+    }
+
+    pub(super) fn prepare(&self, checkout: &Checkout, parent: &str) -> io::Result<()> {
+        let side = &self.0;
+        if !side.join("HEAD").exists() {
+            fs::create_dir_all(side.join("refs"))?;
+            let format = if parent.len() == 64 { "\tobjectFormat = sha256\n" } else { "" };
+            let config = "[gc]\n\tauto = 0\n[core]\n\trepositoryFormatVersion = 1\n\tbare = true\n";
+            fs::write(side.join("config"), format!("{config}[extensions]\n\tpreciousObjects = true\n{format}"))?;
+            fs::write(side.join("HEAD"), "ref: refs/heads/main\n")?;
+        }
+        // A store of format 2 has a link to the user's objects here.
+        if side.join("objects").is_symlink() {
+            fs::remove_file(side.join("objects"))?;
+        }
+        let alternates = format!("{}\n", checkout.common_dir.join("objects").display());
+        write_if_changed(&side.join("objects/info/alternates"), alternates.as_bytes())?;
+        // Without this, jj would store the files that only the user's own list ignores.
+        write_if_changed(&side.join("info/exclude"), &fs::read(checkout.exclude_file()).unwrap_or_default())?;
+        let mut parents = self.git_commits();
+        parents.insert(parent.to_owned());
+        let lines: String = parents.iter().map(|commit| format!("{commit}\n")).collect();
+        write_if_changed(&side.join("shallow"), lines.as_bytes())
+    }
+
+    /// The commits that came from git, each of which was `HEAD` at some checkpoint.
+    pub(super) fn git_commits(&self) -> BTreeSet<String> {
+        fs::read_to_string(self.0.join("shallow")).unwrap_or_default().lines().map(str::to_owned).collect()
+    }
+
+    /// Gives the user's repo a checkpoint that jj has just written. Its tree and its parent are there already.
+    pub(super) fn share_commit(&self, checkout: &Checkout, commit: &str) -> io::Result<()> {
+        let file = Path::new("objects").join(&commit[..2]).join(&commit[2..]);
+        let (from, to) = (self.0.join(&file), checkout.common_dir.join(&file));
+        // jj writes no object that the user's repo has.
+        if to.exists() || !from.exists() {
+            return Ok(());
+        }
+        let folder = to.with_file_name("");
+        fs::create_dir_all(&folder)?;
+        let draft = tempfile::Builder::new().prefix("tmp_obj_").tempfile_in(folder)?;
+        fs::copy(from, draft.path())?;
+        draft.persist(to)?;
+        Ok(())
+    }
+
+    /// Gives the user's repo these commits, with all that they need.
+    pub(super) fn share_history(&self, checkout: &Checkout, commits: &[String]) -> Result<()> {
+        let git = Git::new(&self.0, "pack-objects -q --revs --local --stdout").env("GIT_DIR", &self.0);
+        let pack = git.input(commits.join("\n") + "\n").bytes()?;
+        checkout.git("unpack-objects -q").input(pack).run()
+    }
+}
+
+fn write_if_changed(file: &Path, content: &[u8]) -> io::Result<()> {
+    if fs::read(file).is_ok_and(|old| old == content) {
+        return Ok(());
+    }
+    fs::create_dir_all(file.with_file_name(""))?;
+    fs::write(file, content)
+}

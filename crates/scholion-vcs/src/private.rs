@@ -1,0 +1,174 @@
+//! The one rule for private files: what git ignores, or passes through a filter that may encrypt it.
+//!
+//! Files on disk are read only through [`Disk`], so no caller can get a private file's text without knowing.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use gix::attrs::StateRef;
+use gix::attrs::search::Outcome;
+use gix::worktree::stack::state::{attributes, ignore};
+use scholion_model::{Result, limits};
+
+use crate::{Blob, Checkout};
+
+/// Nothing tells what a filter does, so every filter but this one is taken to hide something.
+const PUBLIC_FILTER: &str = "lfs";
+
+pub(crate) fn may_encrypt(filter: &str) -> bool {
+    filter != PUBLIC_FILTER
+}
+
+/// The files of one checkout as they are on disk.
+pub struct Disk {
+    checkout: Checkout,
+    /// Holds `None` where only git itself can read the repo's settings.
+    patterns: OnceCell<Option<RefCell<Patterns>>>,
+    verdicts: RefCell<BTreeMap<PathBuf, bool>>,
+}
+
+impl Disk {
+    pub fn of(checkout: &Checkout) -> Self {
+        Self { checkout: checkout.clone(), patterns: OnceCell::new(), verdicts: RefCell::default() }
+    }
+
+    /// A link is read as its target's name, as git stores it.
+    pub fn read(&self, path: &str) -> Result<Blob> {
+        let root = &self.checkout.root;
+        let full = root.join(path);
+        let is_inside = full.parent().and_then(|dir| dir.canonicalize().ok()).is_some_and(|dir| dir.starts_with(root));
+        let Some(meta) = full.symlink_metadata().ok().filter(|_| is_inside) else { return Ok(Blob::Missing) };
+        let bytes = if meta.is_symlink() {
+            full.read_link().map(|target| target.into_os_string().into_encoded_bytes())
+        } else if !meta.is_file() {
+            return Ok(Blob::Missing);
+        } else if meta.len() > limits::PARSED_FILE_BYTES as u64 {
+            return Ok(Blob::Large(self.checkout.git("hash-object --").arg(path).line()?));
+        } else {
+            std::fs::read(&full)
+        };
+        let Ok(bytes) = bytes else { return Ok(Blob::Missing) };
+        Ok(if self.is_private(Path::new(path))? { Blob::Private(bytes) } else { Blob::Bytes(bytes) })
+    }
+
+    /// The file need not exist. `path` is from the top of the checkout.
+    pub fn is_private(&self, path: &Path) -> Result<bool> {
+        if let Some(verdict) = self.verdicts.borrow().get(path) {
+            return Ok(*verdict);
+        }
+        let verdict = self.judge(path)?;
+        self.verdicts.borrow_mut().insert(path.to_owned(), verdict);
+        Ok(verdict)
+    }
+
+    fn judge(&self, path: &Path) -> Result<bool> {
+        let root = &self.checkout.root;
+        let full = root.join(path);
+        // Through a link, a folder's name may stand for one that git ignores.
+        let real_folder = full.parent().and_then(|folder| folder.canonicalize().ok());
+        let real = real_folder.zip(full.file_name()).map_or(full.clone(), |(folder, name)| folder.join(name));
+        let Ok(path) = real.strip_prefix(root) else { return Ok(true) };
+        if path.iter().any(|part| part.eq_ignore_ascii_case(".git")) {
+            return Ok(true);
+        }
+        // A submodule or a nested repo has rules of its own.
+        let mut inner_folders = real.ancestors().skip(1).take_while(|folder| folder != root);
+        if let Some(inner) = inner_folders.find_map(Checkout::at)
+            && let Ok(inner_path) = real.strip_prefix(&inner.root)
+            && Self::of(&inner).is_private(inner_path)?
+        {
+            return Ok(true);
+        }
+        let patterns = self.patterns.get_or_init(|| Patterns::load(&self.checkout).map(RefCell::new));
+        if patterns.as_ref().and_then(|patterns| patterns.borrow_mut().matches(path)) == Some(false) {
+            return Ok(false);
+        }
+        self.ask_git(path)
+    }
+
+    /// Only git knows that a file which matches an ignore pattern is tracked all the same.
+    fn ask_git(&self, path: &Path) -> Result<bool> {
+        let paths = [path.to_owned()];
+        let is_encrypted = self.checkout.filters(&paths)?.values().any(|filter| may_encrypt(filter));
+        Ok(is_encrypted || !self.checkout.ignored_among(&paths)?.is_empty())
+    }
+}
+
+/// The repo's ignore patterns and attributes. Every hook reads files, and asking git each time would double its time.
+struct Patterns {
+    stack: gix::worktree::Stack,
+    filter: Outcome,
+}
+
+impl Patterns {
+    fn load(checkout: &Checkout) -> Option<Self> {
+        let options = gix::open::Options::default().bail_if_untrusted(true);
+        let repo = gix::open_opts(&checkout.root, options).ok()?;
+        // Git looks for a relative file from the top of the checkout, and gix from our own folder.
+        let is_relative = |key: &str| {
+            repo.config_snapshot().string(key).is_some_and(|file| !file.starts_with(b"/") && !file.starts_with(b"~"))
+        };
+        if repo.workdir()?.canonicalize().ok()? != checkout.root
+            || is_relative("core.excludesFile")
+            || is_relative("core.attributesFile")
+        {
+            return None;
+        }
+        let no_index = gix::index::State::new(repo.object_hash());
+        let (attributes, ignores) =
+            (attributes::Source::WorktreeThenIdMapping, ignore::Source::WorktreeThenIdMappingIfNotSkipped);
+        let stack = repo.attributes(&no_index, attributes, ignores, None).ok()?.detach();
+        Some(Self { filter: stack.selected_attribute_matches(["filter"]), stack })
+    }
+
+    /// Whether any pattern could make the file private. Returns `None` if the patterns cannot be read.
+    fn matches(&mut self, path: &Path) -> Option<bool> {
+        let entry = self.stack.at_path(path, None, &gix::objs::find::Never).ok()?;
+        entry.matching_attributes(&mut self.filter);
+        let is_encrypted = self.filter.iter_selected().any(|found| match found.assignment.state {
+            StateRef::Value(filter) => may_encrypt(&filter.as_bstr().to_string()),
+            _ => false,
+        });
+        Some(is_encrypted || entry.is_excluded())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Scratch;
+
+    #[test]
+    fn ignored_and_filtered_files_are_private_however_they_are_reached() {
+        let repo = Scratch::with(&[
+            (".gitignore", "*.local\n/secrets/\n!open.local\n"),
+            (".gitattributes", "*.bin filter=lfs\n[attr]sealed filter=any\n*.sealed sealed\n"),
+            ("deep/.gitattributes", "vault.py filter=crypt\n"),
+            ("forced.local", ""),
+        ]);
+        repo.git(&["add", "-f", "forced.local"]);
+        repo.write(".git/info/exclude", "mine.txt\n").write("secrets/key", "").write("inner/.gitignore", "own\n");
+        repo.git(&["init", "-q", "inner"]);
+        std::os::unix::fs::symlink("secrets", repo.checkout.root.join("alias")).unwrap();
+        std::os::unix::fs::symlink(".git", repo.checkout.root.join("admin")).unwrap();
+        let disk = Disk::of(&repo.checkout);
+        let private = [
+            "a.local",
+            "secrets/key",
+            "alias/key",
+            "admin/config",
+            "mine.txt",
+            "deep/vault.py",
+            "a.sealed",
+            "inner/own",
+        ];
+        for path in private {
+            assert!(disk.is_private(Path::new(path)).unwrap(), "{path}");
+        }
+        for path in ["a.py", "open.local", "forced.local", "big.bin", "vault.py", "deep/secrets/key", "inner/other"] {
+            assert!(!disk.is_private(Path::new(path)).unwrap(), "{path}");
+        }
+        assert!(matches!(disk.read("alias/key").unwrap(), Blob::Private(_)));
+    }
+}

@@ -1,0 +1,107 @@
+//! What the logs of refs remember: where a worktree's `HEAD` has been, and what a branch was renamed to.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use scholion_model::Result;
+
+use crate::{Checkout, WorktreeEntry};
+
+/// The commits that only a worktree's own entry leads to.
+#[derive(Debug, Default)]
+pub struct Visited {
+    /// Every commit that its `HEAD` was at, those that were amended or rebased since included.
+    pub all: Vec<String>,
+    /// Those that it is at or moved away from without rewriting them, and that no branch or tag holds.
+    pub stranded: Vec<String>,
+}
+
+impl Checkout {
+    /// `held` is a commit that something else keeps, with its ancestors.
+    pub fn visited_by(&self, entry: &WorktreeEntry, held: Option<&str>) -> Result<Visited> {
+        let head = entry.ref_name("HEAD");
+        let log = self.reflog(&head)?;
+        let is_departure = |action: &str| action.starts_with("checkout:") || action.starts_with("reset:");
+        let departures = log.windows(2).filter(|pair| is_departure(&pair[0].1)).map(|pair| pair[1].0.clone());
+        let mut tips: BTreeSet<String> = departures.chain(self.commit_of(&head)?).collect();
+        for file in ["rebase-merge/orig-head", "rebase-apply/orig-head"] {
+            tips.extend(fs::read_to_string(entry.git_dir.join(file)).map(|id| id.trim().to_owned()));
+        }
+        for own_ref in entry.git_dir.join("refs/worktree").read_dir().into_iter().flatten().flatten() {
+            tips.extend(fs::read_to_string(own_ref.path()).map(|id| id.trim().to_owned()));
+        }
+        let mut all: BTreeSet<String> = log.into_iter().map(|(commit, _)| commit).chain(tips.clone()).collect();
+        for commits in [&mut all, &mut tips] {
+            commits.retain(|commit| Some(commit.as_str()) != held);
+        }
+        Ok(Visited { all: all.into_iter().collect(), stranded: self.held_by_no_branch(tips, held)? })
+    }
+
+    /// Of commits that follow one another, only the last is returned.
+    fn held_by_no_branch(&self, mut tips: BTreeSet<String>, held: Option<&str>) -> Result<Vec<String>> {
+        if tips.is_empty() {
+            return Ok(Vec::new());
+        }
+        let git = self.git("rev-list --parents --ignore-missing").args(&tips);
+        let listed = git.args(["--not", "--branches", "--tags", "--remotes", "--glob=refs/scholion/kept"]).args(held);
+        let listed = listed.line()?;
+        let commits: BTreeSet<&str> = listed.lines().filter_map(|line| line.split(' ').next()).collect();
+        let parents: BTreeSet<&str> = listed.lines().flat_map(|line| line.split(' ').skip(1)).collect();
+        tips.retain(|tip| commits.contains(tip.as_str()) && !parents.contains(tip.as_str()));
+        Ok(tips.into_iter().collect())
+    }
+
+    /// The commits that were made in this worktree, and not just checked out here.
+    pub fn authored_commits(&self) -> Result<BTreeSet<String>> {
+        let is_making = |action: &str| {
+            ["commit", "cherry-pick", "revert"].iter().any(|verb| action.starts_with(verb))
+                || ["(pick)", "(squash)", "(fixup)", "(reword)", "(continue)"].iter().any(|step| action.contains(step))
+        };
+        Ok(self.reflog("HEAD")?.into_iter().filter(|(_, action)| is_making(action)).map(|(commit, _)| commit).collect())
+    }
+
+    /// The name that a branch has now, if it was renamed from `old`, perhaps several times.
+    pub fn renamed_branch(&self, old: &str) -> Result<Option<String>> {
+        let git = self.git("log -g --branches --remotes --no-show-signature --format=%gs");
+        let listed = git.args(["-F", "--grep-reflog=: renamed refs/"]).output()?.stdout;
+        let listed = String::from_utf8_lossy(&listed);
+        let short = |name: &str| name.splitn(3, '/').nth(2).map(str::to_owned);
+        let rename = |line: &str| {
+            let (from, to) = line.split_once(": renamed ")?.1.split_once(" to ")?;
+            short(from).zip(short(to))
+        };
+        let mut renames: Vec<(String, String)> = listed.lines().filter_map(rename).collect();
+        let mut name = old.to_owned();
+        while let Some(at) = renames.iter().position(|(from, _)| *from == name) {
+            name = renames.remove(at).1;
+            if self.tip_of(&name)?.is_some() {
+                return Ok(Some(name));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Each commit that the ref was at, with what put it there, newest first.
+    fn reflog(&self, name: &str) -> Result<Vec<(String, String)>> {
+        // Git fails where the ref has no commit yet, and then there is no log.
+        let listed = self.git("log -g --no-show-signature --format=%H%x20%gs").args([name, "--"]).output()?.stdout;
+        let listed = String::from_utf8_lossy(&listed);
+        let rows = listed.lines().filter_map(|line| line.split_once(' '));
+        Ok(rows.map(|(commit, action)| (commit.to_owned(), action.to_owned())).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Scratch;
+
+    #[test]
+    fn a_branch_is_followed_through_its_renames_and_never_guessed() {
+        let repo = Scratch::with(&[]);
+        for args in [&["branch", "develop"][..], &["branch", "-m", "main", "next"], &["branch", "-m", "next", "v/1"]] {
+            repo.git(args);
+        }
+        assert_eq!(repo.checkout.renamed_branch("main").unwrap().as_deref(), Some("v/1"));
+        assert_eq!(repo.checkout.renamed_branch("master").unwrap(), None);
+    }
+}
