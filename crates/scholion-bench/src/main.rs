@@ -7,11 +7,13 @@ mod crash;
 mod dashboard;
 mod dead_ends;
 mod formatter;
+mod git_use;
 mod lab;
 mod material;
 mod measure;
 mod mutations;
 mod peer;
+mod random;
 mod relay;
 mod retrieval;
 mod scale;
@@ -42,6 +44,7 @@ enum Command {
     Crash(crash::Args),
     Dashboard(dashboard::Args),
     DeadEnds(dead_ends::Args),
+    GitUse(git_use::Args),
     Relay(relay::Args),
     Retrieval(retrieval::Args),
     Scale(scale::Args),
@@ -73,6 +76,7 @@ fn run(cli: Cli) -> Result<String> {
         Command::Swarm(args) => swarm::run(&lab()?, args),
         Command::Speed(args) => speed::run(&lab()?, args),
         Command::Crash(args) => crash::run(&lab()?, args),
+        Command::GitUse(args) => git_use::run(&lab()?, args),
         Command::Scale(args) => scale::run(&lab()?, args),
         Command::Peak(args) => measure::run(args),
     }

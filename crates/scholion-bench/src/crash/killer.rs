@@ -9,9 +9,10 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
 use crate::lab::Result;
+use crate::random::Random;
 
 pub(super) struct Killer {
-    random: u64,
+    random: Random,
     /// How long each command took when it last ran to its end, and how often it was killed.
     commands: BTreeMap<&'static str, (Duration, usize)>,
     last: String,
@@ -19,12 +20,12 @@ pub(super) struct Killer {
 
 impl Killer {
     pub(super) fn new(seed: u64) -> Self {
-        Self { random: seed, commands: BTreeMap::new(), last: "no kill".to_owned() }
+        Self { random: Random::new(seed), commands: BTreeMap::new(), last: "no kill".to_owned() }
     }
 
     /// Returns whether the command ended by itself, which is an error unless it succeeded. Its first run always does.
     pub(super) fn run(&mut self, name: &'static str, command: &mut Command) -> Result<bool> {
-        let (share, takes_git) = (self.fraction(), self.fraction() < 0.5);
+        let (share, takes_git) = (self.random.fraction(), self.random.fraction() < 0.5);
         let started = Instant::now();
         let mut child =
             command.process_group(0).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
@@ -67,11 +68,5 @@ impl Killer {
 
     pub(super) fn last(&self) -> &str {
         &self.last
-    }
-
-    /// From 0 to 1, by Knuth's linear congruence.
-    fn fraction(&mut self) -> f64 {
-        self.random = self.random.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (self.random >> 40) as f64 / f64::from(1 << 24)
     }
 }
