@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use scholion_code::reset_index;
-use scholion_model::{Checkpoint, Result, Task, TaskState, text};
+use scholion_model::{Checkpoint, EventKind, Result, Task, TaskState, text};
 use serde::{Deserialize, Serialize};
 
 use crate::Engine;
@@ -148,6 +148,10 @@ impl Engine {
 
     /// A finished task's refs may be the only copy of its work.
     pub(crate) fn reason_to_keep_checkpoints(&self, place: &Place, task: &Task) -> Result<Option<String>> {
+        // What a restore took out of the user's own checkout is nowhere else.
+        if task.here && self.store.events_of(&task.id)?.iter().any(|event| event.kind == EventKind::Restored) {
+            return Ok(Some("the files as they were before a restore".to_owned()));
+        }
         if task.state == TaskState::Merged {
             let paths = self.unlanded_work(place, task)?;
             return Ok((!paths.is_empty()).then(|| format!("work that is not on trunk ({})", text::listed(&paths, 5))));

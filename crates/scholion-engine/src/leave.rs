@@ -79,6 +79,20 @@ impl Engine {
         self.reset_indexes(repo)
     }
 
+    /// Each of these checkpoints ends a line of work that the last one does not hold.
+    fn replaced_by_a_restore(&self, home: &Checkout, task: &Task) -> Result<Vec<Checkpoint>> {
+        let checkpoints = self.store.checkpoints(&task.id)?;
+        let mut replaced: Vec<Checkpoint> = Vec::new();
+        for pair in checkpoints.windows(2).filter(|pair| pair[1].reason.starts_with("restored ")) {
+            let saved = &pair[0];
+            let is_kept = checkpoints.last().into_iter().chain(&replaced).any(|kept| kept.tree == saved.tree);
+            if !is_kept && home.commit_of(&saved.commit)?.is_some() && home.tree_of(&saved.base)? != saved.tree {
+                replaced.push(saved.clone());
+            }
+        }
+        Ok(replaced)
+    }
+
     fn leave_task(
         &self,
         place: &Place,
@@ -105,7 +119,11 @@ impl Engine {
             TaskState::Merged => !self.unlanded_work(place, task)?.is_empty(),
             _ => local.home.tree_of(&last.base)? != last.tree,
         };
-        if has_work {
+        let mut to_keep = Vec::from_iter(has_work.then_some(last));
+        if task.state != TaskState::Merged {
+            to_keep.extend(self.replaced_by_a_restore(&local.home, task)?);
+        }
+        for last in to_keep {
             let (branch, is_new) = free_branch(&local.home, task, &last)?;
             if is_new && !dry_run {
                 let commit = local.home.commit(&last.tree, &[&last.head], &message::of_task(task), self.agent())?;

@@ -66,17 +66,27 @@ impl Site {
         }
         // Asked of git each time, because an agent may rebase or merge trunk by itself.
         let forked = trunk_tip(&self.checkout, &self.repo)?.map(|trunk| self.checkout.merge_base(head, &trunk));
-        Ok(match (forked.transpose()?.flatten(), started) {
-            // Trunk was rewritten, and what it dropped is not this task's work.
-            (Some(forked), Some(started))
-                if forked != started
-                    && self.checkout.is_ancestor(&forked, &started)?
-                    && self.checkout.is_ancestor(&started, head)? =>
+        let Some(forked) = forked.transpose()?.flatten() else { return Ok(started.or_else(|| Some(head.clone()))) };
+        // If trunk was rewritten, what it dropped is not this task's work.
+        let mut base = forked;
+        for on_old_trunk in started.into_iter().chain(self.rebased_onto(head)?) {
+            if base != on_old_trunk
+                && self.checkout.is_ancestor(&base, &on_old_trunk)?
+                && self.checkout.is_ancestor(&on_old_trunk, head)?
             {
-                Some(started)
+                base = on_old_trunk;
             }
-            (forked, started) => forked.or(started).or_else(|| Some(head.clone())),
-        })
+        }
+        Ok(Some(base))
+    }
+
+    /// The newest commit that was once trunk's tip and that the task builds on, unless the task made it.
+    fn rebased_onto(&self, head: &str) -> Result<Option<String>> {
+        if self.live_task().is_none() {
+            return Ok(None);
+        }
+        let Some(commit) = self.checkout.fork_point(&self.repo.trunk, head)? else { return Ok(None) };
+        Ok((!self.checkout.authored_commits()?.contains(&commit)).then_some(commit))
     }
 
     /// The changed paths that can be named as text.

@@ -30,6 +30,7 @@ pub enum Reason {
     TakenOut,
     OnceIgnored,
     IgnoredByUser,
+    KeyFile,
     Secret { line: usize },
     Rewritten,
 }
@@ -51,10 +52,13 @@ impl fmt::Display for LeftOut {
             Reason::Generated => f.write_str("installed or built"),
             Reason::LinkOutside => f.write_str("a link out of the repo"),
             Reason::TakenOut => f.write_str("taken out of git"),
-            Reason::OnceIgnored => f.write_str("ignored until a sync or a restore"),
+            Reason::OnceIgnored => f.write_str("was ignored until the rules changed"),
             Reason::IgnoredByUser => f.write_str("ignored in the repo's own checkout"),
+            Reason::KeyFile => f.write_str("named like a file of keys; `git add` it if it should land"),
             Reason::Secret { line } => write!(f, "seems to hold a key or password on line {line}"),
-            Reason::Rewritten => f.write_str("a binary file that keeps being rewritten"),
+            Reason::Rewritten => {
+                f.write_str("a binary file that keeps being rewritten; `git add` it if it should land")
+            }
         }?;
         f.write_str(")")
     }

@@ -37,7 +37,7 @@ pub use branch::Advance;
 pub use checkout::Checkout;
 pub use git::git_version;
 pub use in_use::user_of;
-pub use jj::JjWork;
+pub use jj::{JjMismatch, JjWork};
 pub use left_out::{LeftOut, Reason};
 pub use lock::FileLock;
 pub use log::{CommitInfo, LogEntry};

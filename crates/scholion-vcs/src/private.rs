@@ -3,7 +3,7 @@
 //! Files on disk are read only through [`Disk`], so no caller can get a private file's text without knowing.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use gix::attrs::StateRef;
@@ -26,11 +26,16 @@ pub struct Disk {
     /// Holds `None` where only git itself can read the repo's settings.
     patterns: OnceCell<Option<RefCell<Patterns>>>,
     verdicts: RefCell<BTreeMap<PathBuf, bool>>,
+    once_ignored: OnceCell<BTreeSet<PathBuf>>,
+    /// For a workspace, these are the files of the user's own checkout.
+    original: OnceCell<Option<Box<Disk>>>,
+    has_filters: OnceCell<bool>,
 }
 
 impl Disk {
     pub fn of(checkout: &Checkout) -> Self {
-        Self { checkout: checkout.clone(), patterns: OnceCell::new(), verdicts: RefCell::default() }
+        let (patterns, verdicts, once_ignored, original, has_filters) = Default::default();
+        Self { checkout: checkout.clone(), patterns, verdicts, once_ignored, original, has_filters }
     }
 
     /// A link is read as its target's name, as git stores it.
@@ -80,6 +85,9 @@ impl Disk {
         {
             return Ok(true);
         }
+        if self.lost_its_rule(path)? && self.checkout.tracked(&path.to_string_lossy())?.is_empty() {
+            return Ok(true);
+        }
         let patterns = self.patterns.get_or_init(|| Patterns::load(&self.checkout).map(RefCell::new));
         if patterns.as_ref().and_then(|patterns| patterns.borrow_mut().matches(path)) == Some(false) {
             return Ok(false);
@@ -87,11 +95,59 @@ impl Disk {
         self.ask_git(path)
     }
 
+    /// Dropping an ignore rule does not make a file public. Adding the file to git does.
+    fn lost_its_rule(&self, path: &Path) -> Result<bool> {
+        if self.once_ignored.get_or_init(|| self.checkout.once_ignored()).contains(path) {
+            return Ok(true);
+        }
+        let original = self.original.get_or_init(|| {
+            let main = self.checkout.task_id().map(|_| self.checkout.main());
+            main.filter(|main| *main != self.checkout).map(|main| Box::new(Self::of(&main)))
+        });
+        match original {
+            Some(original) if original.checkout.root.join(path).exists() => original.is_private(path),
+            _ => Ok(false),
+        }
+    }
+
+    /// Whether a file that is not on disk was encrypted when it was last committed, on any branch.
+    pub fn was_encrypted(&self, path: &Path) -> Result<bool> {
+        let checkout = &self.checkout;
+        let has_filters = self.has_filters.get_or_init(|| {
+            let names = checkout.git(r"config --name-only --get-regexp ^filter\..*\.clean$").line().unwrap_or_default();
+            names.lines().filter_map(|name| name.split('.').nth(1)).any(may_encrypt)
+        });
+        if !has_filters || checkout.root.join(path).exists() {
+            return Ok(false);
+        }
+        let git = checkout.git("log -1 --all --no-show-signature --diff-filter=AM --format=%H --");
+        let commit = git.arg(path).env("GIT_LITERAL_PATHSPECS", "1").line()?;
+        if commit.is_empty() {
+            return Ok(false);
+        }
+        let answer = checkout.git("check-attr filter --").arg(path).env("GIT_ATTR_SOURCE", commit).line()?;
+        Ok(answer.rsplit(": ").next().is_some_and(|it| !matches!(it, "unspecified" | "unset") && may_encrypt(it)))
+    }
+
     /// Only git knows that a file which matches an ignore pattern is tracked all the same.
     fn ask_git(&self, path: &Path) -> Result<bool> {
         let paths = [path.to_owned()];
         let is_encrypted = self.checkout.filters(&paths)?.values().any(|filter| may_encrypt(filter));
         Ok(is_encrypted || !self.checkout.ignored_among(&paths)?.is_empty())
+    }
+}
+
+impl Checkout {
+    /// Makes those of `paths` that are private in `workspace` private here too, unless they are files here.
+    pub fn keep_private_as_in(&self, workspace: &Self, paths: &BTreeSet<String>) -> Result<()> {
+        let (here, there) = (Disk::of(self), Disk::of(workspace));
+        let mut private = Vec::new();
+        for path in paths.iter().map(Path::new).filter(|path| !self.root.join(path).exists()) {
+            if there.is_private(path)? && !here.is_private(path)? {
+                private.push(path.to_owned());
+            }
+        }
+        if private.is_empty() { Ok(()) } else { self.add_once_ignored(private) }
     }
 }
 

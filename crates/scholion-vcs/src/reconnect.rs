@@ -30,6 +30,13 @@ impl Checkout {
             }
         }
         worktree.git("update-index -z --index-info").input(joined(&staged)).without_hooks().run()?;
+        // A submodule's repo went with the entry, and git can do nothing here while a folder still points to it.
+        for folder in self.submodules_in(&last.tree)?.iter().map(|submodule| path.join(submodule)) {
+            let pointer = fs::read_to_string(folder.join(".git")).unwrap_or_default();
+            if pointer.trim().strip_prefix("gitdir: ").is_some_and(|repo| !folder.join(repo).exists()) {
+                fs::remove_file(folder.join(".git")).doing("write in", &folder)?;
+            }
+        }
         worktree.finish_worktree()
     }
 

@@ -21,7 +21,8 @@ impl Checkout {
     pub fn visited_by(&self, entry: &WorktreeEntry, held: Option<&str>) -> Result<Visited> {
         let head = entry.ref_name("HEAD");
         let log = self.reflog(&head)?;
-        let is_departure = |action: &str| action.starts_with("checkout:") || action.starts_with("reset:");
+        let is_departure =
+            |action: &str| ["checkout:", "reset:", "scholion"].iter().any(|verb| action.starts_with(verb));
         let departures = log.windows(2).filter(|pair| is_departure(&pair[0].1)).map(|pair| pair[1].0.clone());
         let mut tips: BTreeSet<String> = departures.chain(self.commit_of(&head)?).collect();
         for file in ["rebase-merge/orig-head", "rebase-apply/orig-head"] {
@@ -58,6 +59,13 @@ impl Checkout {
                 || ["(pick)", "(squash)", "(fixup)", "(reword)", "(continue)"].iter().any(|step| action.contains(step))
         };
         Ok(self.reflog("HEAD")?.into_iter().filter(|(_, action)| is_making(action)).map(|(commit, _)| commit).collect())
+    }
+
+    /// The newest commit that `head` builds on and that the local `branch` has ever been at.
+    pub fn fork_point(&self, branch: &str, head: &str) -> Result<Option<String>> {
+        let git = self.git("merge-base --fork-point").arg(format!("refs/heads/{branch}")).arg(head);
+        // Git fails where there is no such branch.
+        Ok(git.line().ok())
     }
 
     /// The name that a branch has now, if it was renamed from `old`, perhaps several times.

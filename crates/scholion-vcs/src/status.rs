@@ -28,6 +28,8 @@ pub struct Status {
     pub left_out: Vec<LeftOut>,
     /// Differs whenever a snapshot would.
     pub stamp: String,
+    /// Whether some file was staged and then changed again.
+    pub(crate) has_staged_version: bool,
     /// The tracked files that are newer on disk than in the index.
     pub(crate) edited: Vec<PathBuf>,
     /// The files that a sparse checkout lacks, although its index does not say so.
@@ -112,6 +114,7 @@ impl Checkout {
             return Ok(());
         }
         status.note_change(&self.root, &path, entry.line);
+        status.has_staged_version |= entry.staged != b'.' && entry.unstaged != b'.';
         if !is_sparse && (entry.staged == b'D' || entry.unstaged == b'D') {
             status.deleted.push(path);
             return Ok(());
@@ -170,9 +173,9 @@ impl Checkout {
         let full = self.root.join(path);
         if path.as_os_str().as_encoded_bytes().ends_with(b"/") {
             Some(Reason::NestedRepo)
-        } else if let Ok(target) = full.read_link() {
-            leads_outside(path, &target).then_some(Reason::LinkOutside)
-        } else if full.metadata().is_ok_and(|meta| meta.len() > limits::UNTRACKED_FILE_BYTES) {
+        } else if full.read_link().is_ok_and(|target| leads_outside(path, &target)) {
+            Some(Reason::LinkOutside)
+        } else if full.symlink_metadata().is_ok_and(|meta| meta.len() > limits::UNTRACKED_FILE_BYTES) {
             Some(Reason::TooLarge)
         } else {
             generated::is_build_product(&full).then_some(Reason::Generated)

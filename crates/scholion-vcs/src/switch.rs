@@ -26,10 +26,16 @@ impl Snapshot {
     pub fn switch_to(&self, tree: &str, head: Head<'_>, agent: &str, lock: &FileLock) -> Result<()> {
         let checkout = &self.index.checkout;
         // Git would overwrite ignored files without a word.
-        let in_the_way = checkout.files_in_the_way(&checkout.tree_changes(&self.tree, tree)?);
+        let mut changes = checkout.tree_changes(&self.tree, tree)?;
+        let there: Vec<TreeChange> = changes.extract_if(.., |it| it.is_added() && checkout.has_on_disk(it)).collect();
+        let in_the_way = checkout.files_in_the_way(&changes);
         if !in_the_way.is_empty() {
             let message = format!("files that git does not track are in the way: {}", text::listed(&in_the_way, 8));
             return Err(Error::new(Code::Conflict, message, "move them aside, then run the command again"));
+        }
+        if !there.is_empty() {
+            let rows: Vec<PathBuf> = there.iter().map(|it| index_row(&it.mode, &it.object, &it.path)).collect();
+            self.index.git("update-index -z --index-info").input(joined(&rows)).run()?;
         }
         self.index.git("update-index -q --refresh").output()?;
         let (then, commit) = match head {
@@ -96,6 +102,14 @@ impl Snapshot {
 }
 
 impl Checkout {
+    /// Whether the disk has the file just as the change makes it, and not by way of a link.
+    fn has_on_disk(&self, change: &TreeChange) -> bool {
+        let full = self.root.join(&change.path);
+        full.is_file()
+            && full.canonicalize().is_ok_and(|real| real == full)
+            && self.git("hash-object --no-filters --").arg(&change.path).line().is_ok_and(|id| id == change.object)
+    }
+
     /// What is on disk where added files are about to go, apart from what the deletions will clear away.
     fn files_in_the_way(&self, changes: &[TreeChange]) -> Vec<String> {
         let mut found = Vec::new();

@@ -6,7 +6,9 @@ use std::rc::Rc;
 
 use scholion_model::{Result, short};
 
-use crate::{Checkout, FileLock, JjWork, jj};
+use crate::private::may_encrypt;
+use crate::scratch_index::ScratchIndex;
+use crate::{Checkout, FileLock, JjMismatch, JjWork, Status, jj};
 
 /// Holding one means holding the task's lock, which covers its workspace too.
 #[derive(Clone)]
@@ -48,6 +50,11 @@ impl TaskStore {
         Ok(commit)
     }
 
+    /// Whether the jj store is of format 2, which the next [`Self::record`] upgrades.
+    pub fn is_outdated(&self) -> bool {
+        jj::is_outdated(&self.folder)
+    }
+
     /// Makes `commit` the newest checkpoint, which the task's ref keeps from git's garbage collection.
     pub fn point_at(&self, checkout: &Checkout, commit: &str, agent: &str) -> Result<()> {
         set_ref(checkout, &task_ref(&self.task_id), commit, agent)
@@ -79,6 +86,38 @@ impl TaskStore {
     /// What the user has done with jj itself. A store that cannot be opened shows none.
     pub fn jj_work(&self) -> JjWork {
         jj::work(&self.folder).unwrap_or_default()
+    }
+
+    /// What jj has done to the workspace's files that is no edit of the user's, if anything.
+    pub fn jj_mismatch(&self, workspace: &Checkout, status: &Status) -> Result<Option<JjMismatch>> {
+        if let Ok(Some(mismatch)) = jj::mismatch(&self.folder, workspace) {
+            return Ok(Some(mismatch));
+        }
+        if !self.jj_work().is_used {
+            return Ok(None);
+        }
+        for (path, _) in workspace.filters(&status.edited)?.into_iter().filter(|(_, filter)| may_encrypt(filter)) {
+            let Ok(unfiltered) = workspace.git("hash-object --no-filters --").arg(&path).line() else { continue };
+            if unfiltered != workspace.id_on_disk(&path)? && workspace.object_ids(&[unfiltered])? != [None] {
+                return Ok(Some(JjMismatch::Unfiltered(path)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The files that these commits, which were made with jj, add or change.
+    pub fn paths_in_jj(&self, commits: &[String]) -> Result<Vec<PathBuf>> {
+        jj::paths_in(&self.folder, commits)
+    }
+
+    /// Adds the index to the task's history if it has a version of some file that is neither on disk nor committed.
+    pub fn keep_staged(&self, checkout: &Checkout, status: &Status, scratch: &Path, agent: &str) -> Result<()> {
+        if !status.has_staged_version || !status.unmerged.is_empty() {
+            return Ok(());
+        }
+        let tree = ScratchIndex::copy_of(checkout, scratch)?.git("write-tree").line()?;
+        let commit = checkout.commit_as(&tree, &Vec::from_iter(status.head.as_deref()), "Staged files", agent)?;
+        self.add_to_history(checkout, &[commit], agent)
     }
 
     /// Copies commits that were made with jj into the user's repo.

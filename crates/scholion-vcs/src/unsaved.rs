@@ -129,7 +129,7 @@ impl<'a> Audit<'a> {
         }
         let is_tool_folder = generated::is_tool_folder(&full);
         let has_source = self.folders.contains(path) || self.submodules.contains(path);
-        if has_source || !(is_tool_folder || generated::has_usual_name(path)) {
+        if has_source || generated::is_venv(&full) || !(is_tool_folder || generated::has_usual_name(path)) {
             return self.visit_folder(path);
         }
         let written = self.proof.written.iter().filter(|file| file.starts_with(path));
@@ -144,6 +144,16 @@ impl<'a> Audit<'a> {
         };
         if !self.all_files_below(path, &is_replaceable) {
             self.report(&path.join(""), UnsavedKind::LikelyBuilt);
+            return Ok(());
+        }
+        for entry in full.read_dir().into_iter().flatten().flatten() {
+            let file = path.join(entry.file_name());
+            if entry.path().is_file()
+                && generated::is_loose_in_cache(&entry.path())
+                && !self.proof.written.contains(&file)
+            {
+                self.report(&file, UnsavedKind::LikelyBuilt);
+            }
         }
         Ok(())
     }
@@ -260,6 +270,11 @@ mod tests {
         for (files, expected) in [
             (&[(".env", "copied"), ("src/__pycache__/a.pyc", ""), ("a.o", "\x7fELF")][..], &[][..]),
             (&[("out/CACHEDIR.TAG", TAG), ("out/debug/app", "")], &[]),
+            (&[("out/CACHEDIR.TAG", TAG), ("out/.info", ""), ("out/notes.md", "")], &["out/notes.md?"]),
+            (
+                &[("api/pyvenv.cfg", ""), ("api/bin/python", ""), ("api/lib/six.py", ""), ("api/app.py", "")],
+                &["api/app.py"],
+            ),
             (&[(".env", "edited")], &[".env"]),
             (&[("tools/build/signing.key", "")], &["tools/build/signing.key"]),
             (&[("out/CACHEDIR.TAG", "a name alone")], &["out/CACHEDIR.TAG"]),

@@ -5,8 +5,8 @@ use scholion_model::{Checkpoint, Code, Error, Exported, Result, Step, Task, text
 use scholion_vcs::{Advance, Checkout};
 use serde::{Deserialize, Serialize};
 
-use super::{TRIES, check_change, check_untracked, kept_moving, message};
-use crate::tasks::{LockedTask, require_resolved, snapshot};
+use super::{TRIES, check_change, check_untracked, kept_moving, message, upstream_commits_in};
+use crate::tasks::{LockedTask, snapshot};
 use crate::{Engine, TaskView};
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -41,10 +41,10 @@ impl Engine {
         let has_workspace = self.task_at(&site.checkout)?.is_some_and(|there| there.id == task.id);
         let mut renewals = Default::default();
         if has_workspace {
-            require_resolved(&site)?;
+            locked.require_settled(&site)?;
             let files = snapshot(self, &site)?;
             self.warn_of_left_out(&files);
-            check_untracked(self, &local, &files)?;
+            check_untracked(self, &local, &site, &files)?;
             renewals = self.renewals(&site)?;
         }
         let task = self.reload(&task)?;
@@ -62,6 +62,9 @@ impl Engine {
                 format!("{} was rewritten, and no longer has the commit that the task starts from", local.repo.trunk);
             return Err(Error::wrong_state(message, "run `av sync` first"));
         }
+        if let Some(fault) = upstream_commits_in(&local, &checkpoint)?.filter(|_| !task.here) {
+            self.warn(format!("{}; {}", fault.message, fault.hint));
+        }
         let last_name = task.exported.as_ref().map(|last| last.branch.clone());
         let branch = request.name.clone().or(last_name).unwrap_or_else(|| format!("av/{}", task.slug));
         if !home.is_branch_name(&branch)? || branch == local.repo.trunk {
@@ -71,6 +74,7 @@ impl Engine {
             ));
         }
         let last = task.exported.as_ref().filter(|last| last.branch == branch);
+        last.map_or(Ok(()), |last| self.check_branch_can_go_on(home, &task, last, tip.as_deref()))?;
         for _ in 0..TRIES {
             let old = home.commit_of(&format!("refs/heads/{branch}"))?;
             let commit = match (last, self.with_remote_commits(home, &branch, old.clone(), last.is_some())?) {
@@ -95,6 +99,18 @@ impl Engine {
             return Ok(BranchReply { task: self.task_view(&task)?, branch, commit, changed });
         }
         Err(kept_moving(&branch))
+    }
+
+    fn check_branch_can_go_on(&self, home: &Checkout, task: &Task, last: &Exported, trunk: Option<&str>) -> Result<()> {
+        let checkpoints = self.store.checkpoints(&task.id)?;
+        let base = checkpoints.iter().find(|saved| saved.commit == last.checkpoint).map(|saved| &saved.base);
+        let fault = match base.zip(trunk) {
+            _ if home.commit_of(&format!("refs/heads/{}", last.branch))?.is_none() => return Ok(()),
+            _ if home.commit_of(&last.checkpoint)?.is_none() => "was made from a checkpoint that git no longer has",
+            Some((base, trunk)) if !home.is_ancestor(base, trunk)? => "holds commits that were taken out of trunk",
+            _ => return Ok(()),
+        };
+        Err(Error::wrong_state(format!("branch {} {fault}", last.branch), "start a new branch with --name"))
     }
 
     /// `tip` joined with what was added on the forge and has been fetched, so that the next push is a fast-forward.

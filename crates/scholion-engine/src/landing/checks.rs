@@ -8,7 +8,8 @@ use scholion_vcs::{Checkout, Reason, Snapshot};
 
 use crate::Engine;
 use crate::config::{FILE, Local};
-use crate::tasks::is_key_file;
+use crate::site::Site;
+use crate::tasks::{is_key_file, snapshot};
 
 /// Refuses a change that would leak a file or break trunk. `workspace` is needed to look into submodules.
 pub(crate) fn check_change(
@@ -42,7 +43,8 @@ pub(crate) fn check_change(
 }
 
 /// Says which files go in although nobody added them, and refuses to go on without one that the change may need.
-pub(crate) fn check_untracked(engine: &Engine, local: &Local, snapshot: &Snapshot) -> Result<()> {
+pub(crate) fn check_untracked(engine: &Engine, local: &Local, site: &Site, snapshot: &Snapshot) -> Result<()> {
+    check_not_written_again(site, snapshot)?;
     let once_ignored = snapshot.left_out.iter().filter(|left| left.reason == Reason::IgnoredByUser);
     check_no_copies(local, once_ignored.map(|left| &*left.path))?;
     let mut secrets = Vec::new();
@@ -65,6 +67,57 @@ pub(crate) fn check_untracked(engine: &Engine, local: &Local, snapshot: &Snapsho
     }
     name_untracked(engine, snapshot);
     Ok(())
+}
+
+/// A file that was removed from git and now has other text may be a private copy, or the new version that should land.
+fn check_not_written_again(site: &Site, snapshot: &Snapshot) -> Result<()> {
+    let Some(base) = site.base()? else { return Ok(()) };
+    for left in snapshot.left_out.iter().filter(|left| left.reason == Reason::TakenOut && !is_key_file(&left.path)) {
+        let path = left.path.to_string_lossy();
+        let removed = site.checkout.object_ids(&[format!("{base}:{path}")])?.pop().flatten();
+        if removed.is_some() && removed != site.checkout.id_on_disk(&left.path).ok() {
+            let message = format!("{path} was removed from git, and is on disk with other text");
+            let hint = format!(
+                "to land that text, `git add {}`; to land the deletion, have git ignore it",
+                text::shell_word(&path)
+            );
+            return Err(Error::new(Code::Conflict, message, hint));
+        }
+    }
+    Ok(())
+}
+
+/// An edit after a submit can make a file that was handed in drop out of the checkpoints.
+pub(crate) fn check_nothing_dropped(engine: &Engine, site: &Site, submitted: &Checkpoint) -> Result<()> {
+    let mut dropped = Vec::new();
+    for left in snapshot(engine, site)?.left_out {
+        let is_new = matches!(left.reason, Reason::Secret { .. } | Reason::Rewritten);
+        if is_new && site.checkout.has_file(&submitted.tree, &left.path.to_string_lossy())? {
+            dropped.push(left.to_string());
+        }
+    }
+    if dropped.is_empty() {
+        return Ok(());
+    }
+    let message = format!("files that were submitted would now be left out: {}", text::listed(&dropped, 8));
+    Err(Error::new(Code::Conflict, message, "the task's owner must `git add` or delete them, and submit again"))
+}
+
+/// Says so if the task builds on commits that were fetched for trunk and are not on it, which would pass for its own.
+pub(crate) fn upstream_commits_in(local: &Local, checkpoint: &Checkpoint) -> Result<Option<Error>> {
+    let (home, trunk) = (&local.home, &local.repo.trunk);
+    if checkpoint.head == checkpoint.base {
+        return Ok(None);
+    }
+    let Some(upstream) = home.upstream_of(trunk)? else { return Ok(None) };
+    let Some(fetched) = home.tip_of(&upstream)? else { return Ok(None) };
+    let Some(shared) = home.merge_base(&checkpoint.head, &fetched)? else { return Ok(None) };
+    if home.is_ancestor(&shared, &checkpoint.base)? {
+        return Ok(None);
+    }
+    let message =
+        format!("the task builds on commits of {upstream} that {trunk} lacks, and they would pass for its own");
+    Ok(Some(Error::wrong_state(message, format!("bring {trunk} up to date with `git pull` first"))))
 }
 
 pub(crate) fn name_untracked(engine: &Engine, snapshot: &Snapshot) {

@@ -1,5 +1,7 @@
 //! Landing an approved task as one commit on trunk.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use scholion_model::{
     Checkpoint, Code, Conflicts, Error, EventKind, Landing, Result, Step, Task, TaskState, short, text,
@@ -7,12 +9,13 @@ use scholion_model::{
 use scholion_vcs::FileLock;
 use serde::{Deserialize, Serialize};
 
-use super::{TRIES, check_change, kept_moving, message};
+use super::{TRIES, check_change, check_nothing_dropped, kept_moving, message, upstream_commits_in};
 use crate::config::Local;
 use crate::place::Place;
 use crate::process::{Run, last_lines};
 use crate::review::Source;
-use crate::tasks::{LockedTask, in_scratch_worktree, require_resolved, tidy};
+use crate::site::Site;
+use crate::tasks::{LockedTask, in_scratch_worktree, tidy};
 use crate::{Engine, TaskView};
 
 pub(super) const ALREADY_HELD: &str = "trunk already held its change";
@@ -89,9 +92,10 @@ impl Engine {
             locked.task.state_after(Step::Merge)?;
             let (site, checkpoint) = self.saved_site_locked(&locked.store, place, task)?;
             let task = self.reload(task)?;
-            require_resolved(&site)?;
+            locked.require_settled(&site)?;
             self.require_approval(&task, &checkpoint).and_then(|()| self.require_last(&task, &checkpoint))?;
-            if let Err(refusal) = check_change(self, local, locked.workspace.as_ref(), &checkpoint, Some(&tip)) {
+            upstream_commits_in(local, &checkpoint)?.map_or(Ok(()), Err)?;
+            if let Err(refusal) = self.check_files(local, &locked, &site, &checkpoint, &tip) {
                 self.return_to_owner(&task)?;
                 return Err(refusal);
             }
@@ -104,6 +108,7 @@ impl Engine {
             if !merged.conflicts.is_empty() {
                 return Err(self.send_back_conflicted(&task, Conflicts::new(merged.conflicts, &checkpoint.base, &tip))?);
             }
+            self.name_overruled_files(local, &checkpoint, &tip, &merged.tree)?;
             if merged.tree == local.home.tree_of(&tip)? {
                 return self.mark_merged(&task, None, Some(landing(&tip, None)), ALREADY_HELD);
             }
@@ -131,6 +136,39 @@ impl Engine {
             }
         }
         Err(kept_moving(&local.repo.trunk))
+    }
+
+    fn check_files(&self, local: &Local, locked: &LockedTask, site: &Site, last: &Checkpoint, tip: &str) -> Result<()> {
+        let number = self.submitted_checkpoint(&locked.task)?.filter(|number| *number != last.number);
+        if number.is_some()
+            && locked.workspace.as_ref() == Some(&site.checkout)
+            && let Some(submitted) = self.store.checkpoints(&last.task_id)?.iter().find(|it| Some(it.number) == number)
+        {
+            check_nothing_dropped(self, site, submitted)?;
+        }
+        check_change(self, local, locked.workspace.as_ref(), last, Some(tip))
+    }
+
+    /// A merge driver may take trunk's side of a file without a conflict.
+    fn name_overruled_files(&self, local: &Local, checkpoint: &Checkpoint, tip: &str, merged: &str) -> Result<()> {
+        if checkpoint.base == tip {
+            return Ok(());
+        }
+        let paths = |from: &str, to: &str| -> Result<BTreeSet<String>> {
+            Ok(local.home.tree_changes(from, to)?.iter().map(|change| change.path.display().to_string()).collect())
+        };
+        let (differing, landing) = (paths(tip, &checkpoint.tree)?, paths(tip, merged)?);
+        let mut overruled = Vec::new();
+        for path in paths(&checkpoint.base, &checkpoint.tree)? {
+            if differing.contains(&path) && !landing.contains(&path) && local.home.has_file(tip, &path)? {
+                overruled.push(path);
+            }
+        }
+        if !overruled.is_empty() {
+            let files = text::listed(&overruled, 8);
+            self.warn(format!("the merge keeps trunk's version of {files}, as `git merge` would"));
+        }
+        Ok(())
     }
 
     fn require_approval(&self, task: &Task, checkpoint: &Checkpoint) -> Result<()> {

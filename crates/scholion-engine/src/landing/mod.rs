@@ -17,7 +17,9 @@ use scholion_model::{Code, Error, Repo, Result};
 use scholion_vcs::FileLock;
 
 pub use self::branch::{BranchReply, BranchRequest};
-pub(crate) use self::checks::{check_change, check_untracked, name_untracked};
+pub(crate) use self::checks::{
+    check_change, check_nothing_dropped, check_untracked, name_untracked, upstream_commits_in,
+};
 pub(crate) use self::conflicts::marker_count;
 pub use self::merge::MergeReply;
 pub use self::sync::SyncReply;

@@ -124,7 +124,9 @@ impl Engine {
         }
         if named.is_empty() && !was_handed_in(task) {
             // The agent may have made a branch with git. Someone's matching edit among others is no squash of that.
-            let has_branch = last.head != last.base && checkout.is_on_a_branch(&last.head)?;
+            let has_branch = last.head != last.base
+                && checkout.is_on_a_branch(&last.head)?
+                && checkout.authored_commits()?.contains(&last.head);
             let landing = has_branch.then(|| find_landing(checkout, last, tip, 0)).transpose()?.flatten();
             return Ok(landing.filter(|landing| landing.before.is_some()));
         }

@@ -94,6 +94,8 @@ fn landed_through_branch(checkout: &Checkout, task: &Task, last: &Checkpoint, ti
 }
 
 /// The oldest commit up to `tip` to which the change from `base` to `changed` would add nothing.
+///
+/// One after which the change was reverted does not count.
 fn commit_holding(checkout: &Checkout, base: &str, changed: &str, tip: &str) -> Result<Option<String>> {
     let changes = checkout.changes(base, changed)?;
     let paths: Vec<String> = changes.iter().take(500).map(|change| change.path().to_owned()).collect();
@@ -103,12 +105,19 @@ fn commit_holding(checkout: &Checkout, base: &str, changed: &str, tip: &str) -> 
     let touching = checkout.log(tip, Some(base), MOST_COMMITS, &paths)?;
     // Later commits may have changed the same lines again, so both ends are tested.
     let half = MOST_TESTED / 2;
+    let mut holder: Option<&str> = None;
     for (_, commit) in touching.iter().enumerate().rev().filter(|(at, _)| *at < half || at + half >= touching.len()) {
-        if checkout.merge(base, changed, &commit.id)?.clean() == Some(checkout.tree_of(&commit.id)?) {
-            return Ok(Some(commit.id.clone()));
+        let tree = Some(checkout.tree_of(&commit.id)?);
+        let adds_nothing = |from, to| checkout.merge(from, to, &commit.id).map(|merged| merged.clean() == tree);
+        match holder {
+            None if adds_nothing(base, changed)? => holder = Some(&commit.id),
+            Some(earlier) if adds_nothing(changed, base)? && checkout.is_ancestor(earlier, &commit.id)? => {
+                holder = None
+            }
+            _ => {}
         }
     }
-    Ok(None)
+    Ok(holder.map(str::to_owned))
 }
 
 /// The commit from which at most `most` commits lead to `last`, and make the checkpoint's change and no other.

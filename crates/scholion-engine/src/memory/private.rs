@@ -25,7 +25,8 @@ impl PrivatePaths {
 
     /// A path about which git cannot be asked counts as private.
     pub(crate) fn contains(&self, path: &str) -> bool {
-        self.0.iter().any(|disk| disk.is_private(Path::new(path)).unwrap_or(true))
+        let path = Path::new(path);
+        self.0.iter().any(|disk| disk.is_private(path).unwrap_or(true) || disk.was_encrypted(path).unwrap_or(true))
     }
 
     /// The hashes of the code that these anchors keep and that may be shown.

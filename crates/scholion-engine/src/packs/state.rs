@@ -80,7 +80,12 @@ impl Engine {
             None if task.state == TaskState::InReview && task.is_returned => {
                 let failed = self.store.checks(&task.id)?.into_iter().rfind(|check| check.on_merge && !check.passed());
                 let advice = "Merged with trunk, it fails the repo's check. Run `av sync`, fix it, then `av submit`.";
-                return Ok(failed.map(|check| format!("{advice} `{}`: {}", check.command, last_lines(&check.output))));
+                let Some(check) = failed else {
+                    return Ok(Some(
+                        "Its merge was refused. Run `av sync`, then `av submit`, which says what to fix.".into(),
+                    ));
+                };
+                return Ok(Some(format!("{advice} `{}`: {}", check.command, last_lines(&check.output))));
             }
             None => return Ok(None),
         };

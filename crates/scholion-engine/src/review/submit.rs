@@ -11,7 +11,7 @@ use crate::files::Files;
 use crate::landing::{check_change, check_untracked, marker_count};
 use crate::memory::{Reader, keep_text_hint};
 use crate::site::Site;
-use crate::tasks::{LockedTask, require_resolved, unexplained};
+use crate::tasks::{LockedTask, unexplained};
 use crate::trunk::trunk_tip;
 use crate::{Engine, NewRecord, TaskView};
 
@@ -46,13 +46,13 @@ impl Engine {
         let local = self.local_of(&place, &task).map_err(keep_records)?;
         let locked = LockedTask::acquire(self, &place, &task).map_err(keep_records)?;
         let (checkpoint, snapshot) = self.save_now(&locked.store, &mut site, "submit")?;
-        require_resolved(&site).map_err(keep_records)?;
+        locked.require_settled(&site).map_err(keep_records)?;
         self.warn_of_stray_edits(&site)?;
         let index = self.outline_cache(&site.repo);
         let disk = Files::on_disk(&site.checkout, index.as_ref());
         let changes = site.checkout.changes(&checkpoint.base, &checkpoint.tree)?;
         let paths: Vec<&str> = changes.iter().filter_map(|change| change.new_path.as_deref()).collect();
-        check_untracked(self, &local, &snapshot).map_err(keep_records)?;
+        check_untracked(self, &local, &site, &snapshot).map_err(keep_records)?;
         if changes.is_empty() {
             let hint = format!("its workspace is {}; to give it up, use `av abandon`", site.checkout.root.display());
             return Err(keep_records(Error::new(

@@ -76,6 +76,12 @@ impl Engine {
         let goes_back = restored.base != saved.base && !task.here;
         let head = if goes_back { Head::Detaches(&restored.head) } else { Head::Stays };
         locked.switch_files(self, &mut site, &snapshot, &restored.tree, head)?;
+        if task.here && restored.head != saved.head {
+            let (older, newer) = (restored.number, saved.number);
+            self.warn(format!(
+                "the files now lack what was committed after checkpoint {older}; `av restore {newer}` undoes this"
+            ));
+        }
         if goes_back {
             site.task = Some(self.update_seated(&task, |task| {
                 task.base = Some(restored.base.clone());
@@ -268,9 +274,9 @@ impl Engine {
         let change =
             Change { parent: head, tree, description: &task.title, agent: self.agent(), is_workspace: !task.here };
         let checkpoint = match same {
-            Some(same) if task.here || site.checkout.root.join(".jj").exists() => same,
+            Some(same) if task.here || (site.checkout.root.join(".jj").exists() && !lock.is_outdated()) => same,
             Some(same) => {
-                // Recording is what brings `.jj` back.
+                // Recording is what brings `.jj` back, and what upgrades the store.
                 lock.record(&site.checkout, &change)?;
                 lock.point_at(&site.checkout, &same.commit, self.agent()).map(|()| same)?
             }

@@ -7,7 +7,7 @@
 use std::path::Path;
 
 use scholion_model::{Code, Error, Result, Task, text};
-use scholion_vcs::{Advance, Checkout, FileLock, Head, Remote, Snapshot, TaskStore};
+use scholion_vcs::{Advance, Checkout, FileLock, Head, JjMismatch, Remote, Snapshot, TaskStore};
 
 use super::reconnect::reconnect_if_broken;
 use super::snapshot::snapshot;
@@ -49,6 +49,40 @@ impl LockedTask {
         Ok(Self { task, workspace, store: store.clone() })
     }
 
+    /// Refuses files that git or jj has left in a state which would pass for the task's own edits.
+    pub(crate) fn require_settled(&self, site: &Site) -> Result<()> {
+        // A stash that did not apply leaves conflicts, and no other sign that git is waiting.
+        if !site.status.unmerged.is_empty() {
+            let paths: Vec<String> = site.status.unmerged.iter().map(|path| path.display().to_string()).collect();
+            let message = format!("git has unresolved conflicts in {}", text::listed(&paths, 8));
+            let hint = "resolve them and `git add` the files, then run the command again";
+            return Err(Error::new(Code::CheckoutBusy, message, hint));
+        }
+        if self.task.here || self.workspace.as_ref() != Some(&site.checkout) {
+            return Ok(());
+        }
+        let (message, way_out) = match self.store.jj_mismatch(&site.checkout, &site.status)? {
+            None => return Ok(()),
+            Some(JjMismatch::OtherBase(head)) => (
+                "jj has moved the files off git's HEAD, so they would take other commits back".to_owned(),
+                format!("jj rebase -b @ -d {head}"),
+            ),
+            Some(JjMismatch::Sparse) => (
+                "jj's sparse patterns hide files, which would land as deleted".to_owned(),
+                "jj sparse reset".to_owned(),
+            ),
+            Some(JjMismatch::Unfiltered(path)) => (
+                format!("jj wrote {} without git's filter, so it would land encrypted twice", path.display()),
+                format!("git restore -- {}", text::shell_word(&path.to_string_lossy())),
+            ),
+        };
+        Err(Error::new(
+            Code::CheckoutBusy,
+            message,
+            format!("run `{way_out}` in the workspace, then the command again"),
+        ))
+    }
+
     /// Makes the site's files match `tree`. `before` must be a snapshot of them that a checkpoint holds.
     pub(crate) fn switch_files(
         &self,
@@ -58,7 +92,8 @@ impl LockedTask {
         tree: &str,
         head: Head<'_>,
     ) -> Result<()> {
-        require_resolved(site)?;
+        self.require_settled(site)?;
+        self.store.keep_staged(&site.checkout, &site.status, &engine.scratch(), engine.agent())?;
         before.switch_to(tree, head, engine.agent(), &self.store.lock)?;
         site.look_again()?;
         if snapshot(engine, site)?.mend_index(before, tree)? {
@@ -87,16 +122,6 @@ impl LockedTask {
     pub(crate) fn delete_refs(&self, home: &Checkout) -> Result<()> {
         self.store.delete_refs(home)
     }
-}
-
-/// A stash that did not apply leaves conflicts, and no other sign that git is waiting.
-pub(crate) fn require_resolved(site: &Site) -> Result<()> {
-    if site.status.unmerged.is_empty() {
-        return Ok(());
-    }
-    let paths: Vec<String> = site.status.unmerged.iter().map(|path| path.display().to_string()).collect();
-    let message = format!("git has unresolved conflicts in {}", text::listed(&paths, 8));
-    Err(Error::new(Code::CheckoutBusy, message, "resolve them and `git add` the files, then run the command again"))
 }
 
 /// Runs `work` in a worktree at `commit` that is removed afterwards. Nobody else ever writes there.

@@ -28,7 +28,7 @@ pub use start::{StartReply, StartRequest};
 pub(crate) use status::unexplained;
 pub use status::{ChangeView, StatusReply};
 
-pub(crate) use gate::{LockedTask, in_scratch_worktree, require_resolved};
+pub(crate) use gate::{LockedTask, in_scratch_worktree};
 pub(crate) use reconnect::reconnect_own_folder;
 pub(crate) use removal::{Removal, tidy};
 pub(crate) use snapshot::{is_key_file, snapshot};

@@ -63,7 +63,11 @@ pub(super) fn reconnect(
 ) -> Result<Option<Checkout>> {
     let (folder, entry) = (Folder::at(path, task), home.worktree_of(&task.id));
     let last = engine.checkpoint_here(task)?.filter(|_| entry.is_some() || folder != Folder::Empty);
-    let Some(last) = last else { return Ok(None) };
+    let Some(mut last) = last else { return Ok(None) };
+    // Git may have collected the checkpoint, but the files are all still there.
+    if folder == Folder::Pruned && home.commit_of(&last.commit)?.is_none() && home.commit_of(&last.head)?.is_some() {
+        (last.commit, last.tree) = (last.head.clone(), home.tree_of(&last.head)?);
+    }
     require_commit(home, task, &last)?;
     if let Some(reason) = entry.as_ref().and_then(WorktreeEntry::lock_reason).filter(|_| folder == Folder::Empty) {
         let message = format!("the workspace {} is missing, and is locked: {reason}", path.display());
@@ -88,7 +92,7 @@ pub(super) fn reconnect(
     let (slug, number) = (&task.slug, last.number);
     engine.warn(match folder {
         Folder::Pruned => {
-            format!("git had lost the workspace of {slug}; it is a worktree again, with its files as they are")
+            format!("git had lost the workspace of {slug}; it is a worktree again, with its files as they are, but with `HEAD` as at checkpoint {number} and nothing staged or hidden; see `av diff`")
         }
         Folder::Remains => {
             format!("the workspace of {slug} was deleted; the files that it lacked are back from checkpoint {number}")

@@ -1,14 +1,19 @@
 //! Removing a workspace, when it is proved that nothing in it would be lost.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use scholion_model::{Checkpoint, Result, TaskState, short, text};
-use scholion_vcs::{Checkout, JjWork, Proof, UnsavedKind, WorktreeEntry, user_of};
+use scholion_store::Written;
+use scholion_vcs::{Checkout, Disk, JjWork, Proof, UnsavedKind, WorktreeEntry, user_of};
 
-use super::LockedTask;
 use super::trash::Trash;
+use super::{LockedTask, is_key_file};
 use crate::Engine;
 use crate::place::Place;
+
+/// No task writes so many records of one kind.
+const MOST_RECORDS: usize = 100_000;
 
 /// What removing a task's workspace would take. Finding that out changes nothing.
 pub(crate) struct Removal<'a> {
@@ -94,8 +99,18 @@ impl<'a> Removal<'a> {
     /// Removes the workspace. Even what is `unsaved` is not destroyed: it goes to the trash, or under a ref.
     pub(crate) fn carry_out(mut self, engine: &Engine) -> Result<()> {
         let (locked, task) = (self.locked, &self.locked.task);
-        if let Some(last) = self.last.as_ref().filter(|_| self.entry.is_some()) {
+        if let Some(last) = &self.last {
             engine.keep_checkpoints(&locked.store, &self.home, last)?;
+        }
+        if let Some(workspace) = locked.workspace.as_ref().filter(|_| !task.here) {
+            locked.store.keep_staged(workspace, &workspace.status()?, &engine.scratch(), engine.agent())?;
+            // Records may hold text from a file that only this workspace's rules make private.
+            let mut paths = BTreeSet::new();
+            for own in engine.records_written(Written::InTask(&task.id), MOST_RECORDS)? {
+                paths.extend(own.record.anchors.into_iter().map(|anchor| anchor.path));
+                paths.extend(own.record.diff.into_iter().map(|part| part.path));
+            }
+            self.home.keep_private_as_in(workspace, &paths)?;
         }
         self.keep_git_commits(engine)?;
         self.keep_jj_commits(engine)?;
@@ -138,17 +153,28 @@ impl<'a> Removal<'a> {
     }
 
     fn keep_jj_commits(&mut self, engine: &Engine) -> Result<()> {
-        if self.jj.heads.is_empty() {
+        let (store, workspace) = (&self.locked.store, self.locked.workspace.as_ref());
+        // Once the folder is gone, jj may have seen edits that no checkpoint did.
+        let mut heads = self.jj.heads.clone();
+        heads.extend(self.jj.files.clone().filter(|_| workspace.is_none()));
+        if heads.is_empty() {
             return Ok(());
         }
-        // jj skips git's filters, so its commits hold the clear text of encrypted files.
-        let checkout = self.locked.workspace.as_ref().unwrap_or(&self.home);
-        if checkout.has_encrypted_files(self.last.as_ref().map_or("HEAD", |last| &last.tree))? {
-            self.to_trash.push((self.locked.store.folder.clone(), "jj-store".into()));
+        // jj skips git's filters, and takes in any file that is not ignored at the time.
+        let disk = Disk::of(workspace.unwrap_or(&self.home));
+        let is_private = |path: &PathBuf| is_key_file(path) || disk.is_private(path).unwrap_or(true);
+        if store.paths_in_jj(&heads).map_or(true, |paths| paths.iter().any(is_private)) {
+            self.to_trash.push((store.folder.clone(), "jj-store".into()));
             return Ok(());
         }
-        self.locked.store.import_from_jj(&self.home, &self.jj.heads)?;
-        self.jj.heads.iter().try_for_each(|commit| self.set_aside(engine, commit))
+        store.import_from_jj(&self.home, &heads)?;
+        store.add_to_history(&self.home, &heads, engine.agent())?;
+        for commit in &heads {
+            if !self.is_in_last_checkpoint(commit)? {
+                self.set_aside(engine, commit)?;
+            }
+        }
+        Ok(())
     }
 
     fn set_aside(&self, engine: &Engine, commit: &str) -> Result<()> {

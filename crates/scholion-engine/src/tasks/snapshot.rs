@@ -37,6 +37,13 @@ pub(crate) fn snapshot(engine: &Engine, site: &Site) -> Result<Snapshot> {
             Content::Secret { line } if !is_allowed(engine, site, &path) => {
                 status.leave_out(&path, Reason::Secret { line })
             }
+            // Certificates are `.pem` files too, and a private key in one is always recognised.
+            _ if is_key_file(&path)
+                && path.extension().is_none_or(|end| end != "pem")
+                && !is_allowed(engine, site, &path) =>
+            {
+                status.leave_out(&path, Reason::KeyFile)
+            }
             Content::Binary { size } => binaries.push((path, size)),
             _ => {}
         }
@@ -52,15 +59,10 @@ pub(crate) fn snapshot(engine: &Engine, site: &Site) -> Result<Snapshot> {
 /// Whether a file's name says that keys are all it is for, so that no change needs it.
 pub(crate) fn is_key_file(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let is_template = [".example", ".sample", ".template", ".dist"].iter().any(|end| name.ends_with(end));
-    let starts = [".env", "id_rsa", "id_ed25519", "id_ecdsa", ".netrc", ".pgpass"];
-    let is_named_so = starts.iter().any(|start| name.starts_with(start))
-        || [".env", ".pem", ".key"].iter().any(|end| name.ends_with(end));
-    (is_named_so && !is_template) || is_key_store(path)
-}
-
-fn is_key_store(path: &Path) -> bool {
-    path.extension().is_some_and(|end| ["p12", "pfx", "jks", "keystore"].iter().any(|known| end == *known))
+    let is_public = [".example", ".sample", ".template", ".dist", ".pub"].iter().any(|end| name.ends_with(end));
+    let starts = [".env.", "id_rsa", "id_ed25519", "id_ecdsa", ".netrc", ".pgpass"];
+    let ends = [".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".keystore"];
+    !is_public && (starts.iter().any(|start| name.starts_with(start)) || ends.iter().any(|end| name.ends_with(end)))
 }
 
 enum Content {
@@ -72,9 +74,6 @@ enum Content {
 impl Content {
     fn of(file: &Path) -> Self {
         let Some(meta) = file.symlink_metadata().ok().filter(|meta| meta.is_file()) else { return Self::Plain };
-        if is_key_store(file) {
-            return Self::Secret { line: 1 };
-        }
         let mut bytes = Vec::new();
         // A file that cannot be read makes git fail, which then says why.
         let _ = std::fs::File::open(file).and_then(|file| file.take(SEARCHED_BYTES).read_to_end(&mut bytes));

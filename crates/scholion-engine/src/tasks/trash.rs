@@ -1,8 +1,9 @@
 //! Where files go that are probably not needed, when nothing proves it.
 
-use std::fs;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{fs, io};
 
 use scholion_model::{IoContext, Result, Time, text};
 
@@ -32,7 +33,7 @@ impl Trash {
             let parent = to.parent().unwrap_or(&folder);
             // Ignored files are often secret.
             fs::DirBuilder::new().recursive(true).mode(0o700).create(parent).doing("create", parent)?;
-            fs::rename(from, &to).doing("move to the trash", from)?;
+            move_path(from, &to).doing("move to the trash", from)?;
         }
         Ok(folder)
     }
@@ -47,6 +48,17 @@ impl Trash {
         let mut folders: Vec<PathBuf> = listed.map(|entry| entry.path()).filter(|path| is_expired(path)).collect();
         folders.sort();
         folders
+    }
+}
+
+/// A submodule's repo is in the user's git folder, which may be on another disk.
+fn move_path(from: &Path, to: &Path) -> io::Result<()> {
+    match fs::rename(from, to) {
+        Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {
+            let has_moved = Command::new("mv").args([from, to]).output()?.status.success();
+            if has_moved { Ok(()) } else { Err(error) }
+        }
+        result => result,
     }
 }
 

@@ -7,7 +7,7 @@ mod side_folder;
 use std::collections::BTreeSet;
 use std::fs;
 use std::panic::AssertUnwindSafe;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jj_lib::backend::{ChangeId, CommitId, TreeId};
@@ -35,8 +35,20 @@ pub struct JjWork {
     pub is_used: bool,
     /// The last commit of each line of work that is more than the files on disk.
     pub heads: Vec<String>,
+    /// The commit of the files as jj last saw them, if that is not among `heads`.
+    pub files: Option<String>,
     /// Whether `jj workspace add` has made other folders that need the store.
     pub has_other_workspaces: bool,
+}
+
+/// A way in which jj has changed the files that git would take for the user's edits.
+#[derive(Debug, PartialEq, Eq)]
+pub enum JjMismatch {
+    /// They no longer build on this commit, which was git's `HEAD` at the last checkpoint.
+    OtherBase(String),
+    Sparse,
+    /// This file is on disk as the repo stores it, since jj skips git's filters.
+    Unfiltered(PathBuf),
 }
 
 /// Rewrites the task's change, whose id is the task's own, and returns the new commit.
@@ -48,12 +60,20 @@ pub(crate) fn record(folder: &Path, task_id: &str, checkout: &Checkout, change: 
         return Ok(None);
     }
     let side = SideFolder::of(folder);
+    let shared_objects = side.shares_objects();
     side.prepare(checkout, change.parent)?;
+    if shared_objects && let Ok(work) = work(folder) {
+        side.copy_in(&work.heads)?;
+    }
     let commit = block_on(rewrite(folder, task_id, checkout, change))?;
     if let Some(commit) = &commit {
         side.share_commit(checkout, commit)?;
     }
     Ok(commit)
+}
+
+pub(crate) fn is_outdated(folder: &Path) -> bool {
+    SideFolder::of(folder).shares_objects()
 }
 
 pub(crate) fn work(folder: &Path) -> Result<JjWork> {
@@ -67,16 +87,53 @@ pub(crate) fn work(folder: &Path) -> Result<JjWork> {
             return Ok(JjWork::default());
         }
         let (view, from_git) = (repo.view(), SideFolder::of(folder).git_commits());
-        let mut heads = Vec::new();
+        let (mut heads, mut files) = (Vec::new(), None);
         for head in view.heads().iter().filter(|head| !from_git.contains(&head.hex())) {
             let is_just_the_files = Some(head) == view.get_wc_commit_id(WorkspaceName::DEFAULT)
                 && repo.store().get_commit(head)?.parent_ids().iter().all(|id| from_git.contains(&id.hex()));
-            heads.extend((!is_just_the_files).then(|| head.hex()));
+            if is_just_the_files {
+                files = Some(head.hex());
+            } else {
+                heads.push(head.hex());
+            }
         }
         heads.sort();
         let has_other_workspaces = view.wc_commit_ids().keys().any(|name| name != WorkspaceName::DEFAULT);
-        Ok(JjWork { is_used: true, heads, has_other_workspaces })
+        Ok(JjWork { is_used: true, heads, files, has_other_workspaces })
     })
+}
+
+pub(crate) fn mismatch(folder: &Path, checkout: &Checkout) -> Result<Option<JjMismatch>> {
+    block_on(async {
+        let Some(workspace) = load_workspace(&settings("scholion")?, &checkout.root, &folder.join("repo")) else {
+            return Ok(None);
+        };
+        let repo = workspace.repo_loader().load_at_head().await?;
+        find_mismatch(&SideFolder::of(folder), &workspace, &repo).await
+    })
+}
+
+async fn find_mismatch(side: &SideFolder, workspace: &Workspace, repo: &ReadonlyRepo) -> Result<Option<JjMismatch>> {
+    if !workspace.working_copy().sparse_patterns()?.iter().any(|pattern| pattern.is_root()) {
+        return Ok(Some(JjMismatch::Sparse));
+    }
+    let (Some(head), Some(top)) = (side.last_head(), repo.view().get_wc_commit_id(WorkspaceName::DEFAULT)) else {
+        return Ok(None);
+    };
+    let (mut unread, mut seen) = (vec![top.clone()], BTreeSet::new());
+    while let Some(id) = unread.pop() {
+        if id.hex() == head {
+            return Ok(None);
+        }
+        let commit = repo.store().get_commit(&id)?;
+        unread.extend(commit.parent_ids().iter().filter(|parent| seen.insert((*parent).clone())).cloned());
+    }
+    Ok(is_used(repo).await?.then_some(JjMismatch::OtherBase(head)))
+}
+
+/// The paths that these commits, or those under them that jj made, add or change.
+pub(crate) fn paths_in(folder: &Path, commits: &[String]) -> scholion_model::Result<Vec<PathBuf>> {
+    SideFolder::of(folder).paths_in(commits)
 }
 
 pub(crate) fn copy_commits(folder: &Path, checkout: &Checkout, commits: &[String]) -> scholion_model::Result<()> {
@@ -108,10 +165,17 @@ async fn rewrite(folder: &Path, task_id: &str, checkout: &Checkout, change: &Cha
         Some(workspace) => workspace.repo_loader().load_at_head().await?,
         None => open_repo(&settings, &repo_path).await?,
     };
+    let side = SideFolder::of(folder);
+    // Recording these files would turn what jj has hidden or moved away from into the user's own change.
+    if let Some(workspace) = &workspace
+        && find_mismatch(&side, workspace, &repo).await?.is_some()
+    {
+        return Ok(None);
+    }
     let store = repo.store().clone();
     let parent = CommitId::try_from_hex(change.parent).ok_or("bad commit id")?;
     let previous = repo.view().get_wc_commit_id(WorkspaceName::DEFAULT).map(|id| store.get_commit(id)).transpose()?;
-    let from_git = SideFolder::of(folder).git_commits();
+    let from_git = side.git_commits();
     let is_ours = previous.as_ref().is_none_or(|commit| {
         commit.change_id().hex() == task_id && commit.parent_ids().iter().all(|id| from_git.contains(&id.hex()))
     });
@@ -123,6 +187,7 @@ async fn rewrite(folder: &Path, task_id: &str, checkout: &Checkout, change: &Cha
         return Err("the store holds another change".into());
     }
     if !is_ours && !is_behind && !needs_attaching {
+        side.set_last_head(bottom.map(|_| change.parent))?;
         return Ok(None);
     }
     if needs_attaching {
@@ -153,7 +218,10 @@ async fn rewrite(folder: &Path, task_id: &str, checkout: &Checkout, change: &Cha
     let commit = builder.write().await?;
     edit.edit(WorkspaceName::DEFAULT.to_owned(), &commit).await?;
     edit.rebase_descendants().await?;
+    // A kill between these steps must not leave the two at odds.
+    side.set_last_head(None)?;
     let repo = transaction.commit("checkpoint").await?;
+    side.set_last_head(Some(change.parent))?;
 
     if let Some(workspace) = &mut workspace {
         let mut locked = workspace.start_working_copy_mutation().await?;

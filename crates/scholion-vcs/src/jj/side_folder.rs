@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use scholion_model::Result;
 
 use crate::Checkout;
-use crate::git::Git;
+use crate::git::{Git, paths};
 
 pub(super) struct SideFolder(PathBuf);
 
@@ -29,8 +29,7 @@ impl SideFolder {
             fs::write(side.join("config"), format!("{config}[extensions]\n\tpreciousObjects = true\n{format}"))?;
             fs::write(side.join("HEAD"), "ref: refs/heads/main\n")?;
         }
-        // A store of format 2 has a link to the user's objects here.
-        if side.join("objects").is_symlink() {
+        if self.shares_objects() {
             fs::remove_file(side.join("objects"))?;
         }
         let alternates = format!("{}\n", checkout.common_dir.join("objects").display());
@@ -43,9 +42,40 @@ impl SideFolder {
         write_if_changed(&side.join("shallow"), lines.as_bytes())
     }
 
+    /// A store of format 2 has a link to the user's objects, where `git gc` may prune what jj wrote.
+    pub(super) fn shares_objects(&self) -> bool {
+        self.0.join("objects").is_symlink()
+    }
+
+    /// Takes copies of these commits of jj's, and of the files that they change.
+    pub(super) fn copy_in(&self, commits: &[String]) -> Result<()> {
+        let git = Git::new(&self.0, "pack-objects -q --revs --non-empty objects/pack/pack").env("GIT_DIR", &self.0);
+        git.input(self.own_history(commits)).run()
+    }
+
+    /// Lists, for git to read, these commits and those under them that did not come from git.
+    fn own_history(&self, commits: &[String]) -> String {
+        let from_git = self.git_commits().into_iter().map(|commit| format!("^{commit}"));
+        commits.iter().cloned().chain(from_git).map(|revision| revision + "\n").collect()
+    }
+
     /// The commits that came from git, each of which was `HEAD` at some checkpoint.
     pub(super) fn git_commits(&self) -> BTreeSet<String> {
         fs::read_to_string(self.0.join("shallow")).unwrap_or_default().lines().map(str::to_owned).collect()
+    }
+
+    /// Git's `HEAD` as it was when the working copy's commit was last put on top of it.
+    pub(super) fn last_head(&self) -> Option<String> {
+        fs::read_to_string(self.0.join("LAST_HEAD")).ok().filter(|commit| !commit.is_empty())
+    }
+
+    pub(super) fn set_last_head(&self, commit: Option<&str>) -> io::Result<()> {
+        write_if_changed(&self.0.join("LAST_HEAD"), commit.unwrap_or("").as_bytes())
+    }
+
+    pub(super) fn paths_in(&self, commits: &[String]) -> Result<Vec<PathBuf>> {
+        let words = "log -m -z --name-only --no-renames --diff-filter=AMT --format= --ignore-missing --stdin";
+        Ok(paths(&Git::new(&self.0, words).env("GIT_DIR", &self.0).input(self.own_history(commits)).bytes()?))
     }
 
     /// Gives the user's repo a checkpoint that jj has just written. Its tree and its parent are there already.

@@ -93,3 +93,50 @@ fn a_branch_that_reviewers_reworked_has_landed_and_is_not_the_tasks_to_undo() {
     assert_eq!(shop.state("job"), "merged");
     shop.refused("undo job", 3, "wrong_state");
 }
+
+#[test]
+fn a_change_that_trunk_once_had_and_reverted_still_lands() {
+    let shop = shop();
+    let task = shop.start("Job");
+    task.edit("shop/fees.py", "return FLAT", "return 0");
+    shop.edit("shop/fees.py", "return FLAT", "return 0").commit("The same").git("revert --no-edit HEAD");
+    task.approve().av("merge");
+    assert_has(&shop.read("shop/fees.py"), "return 0");
+}
+
+#[test]
+fn a_look_at_a_colleagues_branch_does_not_make_it_the_tasks() {
+    let shop = shop();
+    let task = shop.start("Job");
+    shop.git("switch -qc theirs");
+    shop.write("theirs.txt", "1").commit("Theirs").git("switch -q main");
+    task.git("checkout -q --detach theirs");
+    shop.git("merge -q --squash theirs");
+    assert_eq!(shop.commit("Their squash").state("job"), "open");
+}
+
+#[test]
+fn commits_fetched_for_trunk_do_not_land_as_the_tasks() {
+    let shop = shop();
+    let task = shop.start("Job");
+    shop.write("theirs.txt", "1").commit("Theirs").git("update-ref refs/remotes/origin/main HEAD");
+    shop.git("reset -q --hard HEAD~");
+    shop.git("reflog expire --expire=now --all");
+    task.write("a.txt", "1").commit("Mine").git("rebase -q origin/main");
+    assert_has(&task.approve().refused("merge", 3, "wrong_state"), "origin/main");
+    shop.git("merge -q origin/main");
+    task.approve().av("merge");
+    assert_eq!(shop.git("show --name-status --format= main"), "A\ta.txt");
+}
+
+#[test]
+fn what_a_restore_replaced_outlasts_gc_and_uninstall() {
+    let shop = shop();
+    shop.start("Job").write("first.txt", "1").av("restore 1");
+    shop.av("task start --here --title Here");
+    shop.write("mine.txt", "1").av("restore 1");
+    shop.av("task close here");
+    assert_has(&shop.av("gc"), "before a restore");
+    shop.av("uninstall --all");
+    assert_eq!(shop.git("show av/job:first.txt"), "1");
+}

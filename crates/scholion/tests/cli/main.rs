@@ -18,6 +18,7 @@ mod hooks;
 mod imports;
 mod index;
 mod install;
+mod jj;
 mod landed;
 mod landing;
 mod machines;

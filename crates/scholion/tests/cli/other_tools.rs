@@ -5,13 +5,13 @@ use std::fs;
 use crate::hooks::agent;
 use crate::world::*;
 
-fn collect_garbage(shop: &Shell) {
+pub(crate) fn collect_garbage(shop: &Shell) {
     shop.git("reflog expire --expire=now --all");
     shop.git("gc -q --prune=now");
 }
 
 /// The files at `path` in every commit that a ref leads to.
-fn versions(shop: &Shell, path: &str) -> String {
+pub(crate) fn versions(shop: &Shell, path: &str) -> String {
     collect_garbage(shop);
     shop.git(&format!("log --all -m -p --format= -- {path}"))
 }
@@ -237,47 +237,14 @@ fn hooks_and_commands_that_call_us_do_not_deadlock() {
     assert!(shop.has("a.txt"));
 }
 
-fn jj(shell: &Shell, line: &str) -> String {
-    let run = finish(&mut shell.env("JJ_USER", "Test").env("JJ_EMAIL", "test@example.com").command("jj", line), b"");
-    run.ok()
-}
-
 #[test]
-#[ignore = "needs jj: run scripts/test-full"]
-fn what_is_done_with_jj_outlasts_checkpoints_git_gc_and_the_workspace() {
+fn a_staged_version_and_a_commit_that_a_restore_left_are_kept() {
     let shop = shop();
     let task = shop.start("Job");
-    jj(task.write("first.txt", "one approach"), "describe -m 'First approach'");
-    task.av("checkpoint");
-    jj(&task, "new @-");
-    jj(task.write("second.txt", "another"), "commit -m 'Second approach'");
-    collect_garbage(&shop);
-    task.write("third.txt", "more").av("checkpoint");
-    task.git("clean -fdxq .jj");
     shop.write("theirs.txt", "1").commit("Meanwhile");
     task.av("sync");
-    let log = jj(&task, "log -r all() --no-graph -T description");
-    assert!(log.contains("First approach") && log.contains("Second approach"), "{log}");
-    // The user's commits are now on top of trunk's, so going back to one does not take trunk's change out.
-    jj(&task, "edit @-");
-    assert!(task.has("theirs.txt") && !task.has("third.txt"));
-    task.approve().av("merge");
-    assert_eq!(shop.git("show --name-status --format= main"), "A\tsecond.txt");
-    shop.av("gc");
-    assert_has(&versions(&shop, "first.txt"), "+one approach");
-    assert_has(&versions(&shop, "third.txt"), "+more");
-    assert_eq!(shop.git("fsck --no-dangling"), "");
-}
-
-#[test]
-#[ignore = "needs jj: run scripts/test-full"]
-fn jj_puts_no_clear_text_in_the_repo_and_a_look_with_it_leaves_nothing() {
-    let shop = crate::private::encrypted_shop();
-    let (looked, worked) = (shop.start("Looked"), shop.start("Worked"));
-    jj(&looked, "status");
-    jj(worked.write("vault.py", "plain as day"), "commit -m Rotate");
-    assert_eq!(shop.run("abandon looked").stderr, "");
-    assert_has(&shop.run("abandon worked").stderr, "jj-store; moved to");
-    let objects = finish(&mut shop.command("git", "cat-file --batch --batch-all-objects"), b"").ok();
-    assert_lacks(&objects, "plain as day");
+    task.write("a.txt", "committed").commit("Mine").av("restore 1");
+    task.write("b.txt", "staged").git("add b.txt");
+    assert_has(&task.write("b.txt", "on disk").run("abandon").stderr, "is on no branch");
+    assert_has(&versions(&shop, "b.txt"), "+staged");
 }

@@ -107,3 +107,17 @@ fn a_task_that_drops_an_ignore_rule_does_not_checkpoint_what_was_copied_in() {
     assert_has(&said, "local.py (ignored in the repo's own checkout)");
     assert_eq!(shop.git("log --all --oneline -- local.py"), "");
 }
+
+#[test]
+fn a_file_stays_private_when_its_rule_is_dropped() {
+    let shop = encrypted_shop();
+    let task = shop.write("local.py", source(1)).start("Job");
+    task.write("local.py", source(1)).write(".gitignore", "");
+    assert_lacks(&task.run("expand local.py:login").stdout, WORD);
+
+    // This one is stored before a rule covers it, and the rule goes with the workspace.
+    task.write("late.py", source(2)).av("record --kind attempt --summary Fails --anchor late.py:login");
+    task.write(".gitignore", "late.py\n").av("abandon");
+    shop.av("gc --force");
+    assert_lacks(&on_the_remote(&shop), WORD);
+}

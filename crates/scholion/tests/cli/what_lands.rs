@@ -88,7 +88,7 @@ fn a_binary_stays_out_once_it_keeps_being_rewritten() {
     }
     let small = "logo.png small.db";
     assert_eq!(in_checkpoints, ["large.db logo.png small.db", small, small, "logo.png", "logo.png"]);
-    assert_has(&warnings(&task, "checkpoint"), "large.db (a binary file that keeps being rewritten)");
+    assert_has(&warnings(&task, "checkpoint"), "large.db (a binary file that keeps being rewritten");
     task.git("add small.db");
     assert_eq!(column(&task.json("diff")["files"], "path").join(" "), small);
 }
@@ -112,7 +112,7 @@ fn a_file_that_trunk_has_begun_to_ignore_does_not_land() {
 fn a_restore_that_drops_an_ignore_rule_exposes_nothing() {
     let task = shop().start("Job");
     task.write(".gitignore", "local.cfg\n").write("local.cfg", "mine").av("restore 1");
-    assert_has(&warnings(&task, "checkpoint"), "local.cfg (ignored until");
+    assert_has(&warnings(&task, "checkpoint"), "local.cfg (was ignored until");
     assert_eq!((task.git("log --all --oneline -- local.cfg"), task.read("local.cfg")), ("".into(), "mine".into()));
 }
 
@@ -262,4 +262,65 @@ fn a_copied_link_leads_where_the_original_does() {
     assert_eq!(task.read("fixtures/prices.csv"), "1,2");
     shop.av("abandon job");
     assert!(!task.has("") && fs::exists(shop.dir.join("fixtures/prices.csv")).unwrap());
+}
+
+#[test]
+fn a_file_that_was_removed_and_written_again_needs_a_decision() {
+    let shop = shop();
+    let task = shop.start("Job");
+    task.git("rm -q README.md");
+    assert_has(&task.write("README.md", "Anew").refused("submit", 3, "conflict"), "git add README.md");
+    task.git("add README.md");
+    task.approve().av("merge");
+    assert_eq!(shop.read("README.md"), "Anew");
+}
+
+#[test]
+fn a_restore_is_not_stopped_by_a_file_that_is_already_as_it_should_be() {
+    let task = shop().start("Job");
+    task.git("rm -q --cached README.md");
+    task.av("restore 1");
+    assert_eq!(task.git("status --porcelain"), "");
+}
+
+#[test]
+fn key_files_and_packages_stay_out_whatever_is_in_them() {
+    let shop = shop();
+    let task = shop.start("Job");
+    for path in [
+        ".netrc",
+        "config/master.key",
+        "libs/six.py",
+        "libs/six-1.dist-info/RECORD",
+        "api/pyvenv.cfg",
+        "api/bin/python",
+        "api/app.py",
+    ] {
+        task.write(path, "text");
+    }
+    task.approve().av("merge");
+    assert_eq!(shop.git("show --name-status --format= main"), "A\tapi/app.py");
+}
+
+#[test]
+fn a_submitted_file_does_not_drop_out_of_the_merge() {
+    let task = shop().start("Job");
+    task.write("a.txt", "1").write("db.py", "X = 1").approve();
+    task.write("db.py", format!("X = '{}'", key())).agent("codex").av("review --approve");
+    assert_has(&task.refused("merge", 3, "conflict"), "db.py");
+}
+
+#[test]
+fn what_trunk_dropped_does_not_come_back_with_a_rebased_task_or_its_branch() {
+    let shop = shop();
+    let task = shop.start("Job");
+    shop.write("leak.txt", "1").write("kept.txt", "1").commit("Oops");
+    task.write("a.txt", "1").commit("Mine").git("rebase -q main");
+    task.av("task branch");
+    shop.git("rm -q leak.txt");
+    shop.git("commit -q --amend --no-edit");
+    task.av("sync");
+    assert_has(&task.refused("task branch", 3, "wrong_state"), "--name");
+    task.approve().av("merge");
+    assert_eq!(shop.git("show --name-status --format= main"), "A\ta.txt");
 }
