@@ -62,8 +62,8 @@ pub(crate) fn record(folder: &Path, task_id: &str, checkout: &Checkout, change: 
     let side = SideFolder::of(folder);
     let shared_objects = side.shares_objects();
     side.prepare(checkout, change.parent)?;
-    if shared_objects && let Ok(work) = work(folder) {
-        side.copy_in(&work.heads)?;
+    if shared_objects && work(folder).is_ok_and(|work| work.is_used) {
+        side.copy_in()?;
     }
     let commit = block_on(rewrite(folder, task_id, checkout, change))?;
     if let Some(commit) = &commit {

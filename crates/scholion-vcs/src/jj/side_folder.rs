@@ -47,10 +47,11 @@ impl SideFolder {
         self.0.join("objects").is_symlink()
     }
 
-    /// Takes copies of these commits of jj's, and of the files that they change.
-    pub(super) fn copy_in(&self, commits: &[String]) -> Result<()> {
-        let git = Git::new(&self.0, "pack-objects -q --revs --non-empty objects/pack/pack").env("GIT_DIR", &self.0);
-        git.input(self.own_history(commits)).run()
+    /// Takes copies of jj's commits, and of the files that they change.
+    pub(super) fn copy_in(&self) -> Result<()> {
+        let git =
+            Git::new(&self.0, "pack-objects -q --revs --all --non-empty objects/pack/pack").env("GIT_DIR", &self.0);
+        git.input(self.own_history(&[])).run()
     }
 
     /// Lists, for git to read, these commits and those under them that did not come from git.
