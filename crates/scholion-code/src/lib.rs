@@ -7,9 +7,9 @@
 mod bm25;
 mod failure;
 mod index;
-mod likeness;
 mod outline;
 mod parse;
+mod similarity;
 mod words;
 
 pub use bm25::{Query, Scores};
@@ -18,6 +18,6 @@ pub use index::{
     CodeIndex, Doc, Edit, Field, Memo, PastCommit, Progress, Source, Text, TextIndex, TextScores, TextView, Vector,
     VectorIndex, View, file_name, reset_index,
 };
-pub use likeness::{repeats, similarity};
 pub use outline::{Excerpt, FINGERPRINT_VERSION, Lookup, Outline, Symbol, SymbolKind, fingerprint_bytes};
-pub use parse::{Ink, InkedLine, has_symbols, highlight};
+pub use parse::{Highlight, HighlightedLine, has_symbols, highlight};
+pub use similarity::{repeats, similarity};

@@ -1,7 +1,6 @@
 //! Getting the default model from Hugging Face.
 
-use std::fs;
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
@@ -34,13 +33,12 @@ pub fn download(hub: &str, folder: &Path, progress: &dyn Fn(u64, u64)) -> Result
 
 /// The file appears only once it is whole.
 fn save(mut body: impl Read, path: &Path, progress: &dyn Fn(u64)) -> std::io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let (mut draft, mut done) = (tempfile::NamedTempFile::new_in(folder)?, 0);
-    while let copied @ 1.. = std::io::copy(&mut body.by_ref().take(1 << 18), &mut draft)? {
-        done += copied;
-        progress(done);
-    }
-    draft.flush().and_then(|()| draft.as_file().sync_all())?;
-    Ok(draft.persist(path).map(drop)?)
+    scholion_model::replace_file(path, |file| {
+        let mut done = 0;
+        while let copied @ 1.. = std::io::copy(&mut body.by_ref().take(1 << 18), file)? {
+            done += copied;
+            progress(done);
+        }
+        Ok(())
+    })
 }

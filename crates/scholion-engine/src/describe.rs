@@ -4,7 +4,23 @@ use std::fmt::{Display, Formatter, Result};
 
 use scholion_model::{short, text};
 
-use crate::*;
+use crate::ops::audit::AuditReply;
+use crate::ops::checkpoint::CheckpointReply;
+use crate::ops::convention::ConventionListReply;
+use crate::ops::finish::FinishReply;
+use crate::ops::log::{CommitView, LogReply};
+use crate::ops::merge::MergeReply;
+use crate::ops::record::RecordReply;
+use crate::ops::search::RecordsReply;
+use crate::ops::status::StatusReply;
+use crate::ops::sync::SyncReply;
+use crate::ops::task_show::TaskListReply;
+use crate::ops::undo::UndoReply;
+use crate::ops::validate::ValidateReply;
+use crate::ops::why::{Origin, WhyReply};
+use crate::records::index::IndexReply;
+use crate::repos::changes::ChangeView;
+use crate::workspaces::task_view::TaskView;
 
 const MOST_LISTED: usize = 12;
 

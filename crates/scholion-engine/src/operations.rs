@@ -3,11 +3,49 @@
 //! What takes a local path, runs the caller's command or erases what was written is not here, so no server offers it.
 
 use schemars::JsonSchema;
-use scholion_model::{Code, Error, Result, Role};
+use scholion_model::{Result, Role};
+use scholion_pack::Pack;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::*;
+use crate::engine::Engine;
+use crate::ops::audit::{AuditReply, AuditRequest};
+use crate::ops::backlog::{BacklogReply, PostReply, PostRequest};
+use crate::ops::branch::{BranchReply, BranchRequest};
+use crate::ops::bundle::{BundleReply, BundleRequest};
+use crate::ops::checkpoint::{CheckpointListReply, CheckpointReply, CheckpointRequest};
+use crate::ops::claim::{ClaimReply, ClaimRequest};
+use crate::ops::convention::{ConventionListReply, ConventionReply, ConventionRequest};
+use crate::ops::correct::{ConfirmRequest, DisputeRequest};
+use crate::ops::diff::{DiffReply, DiffRequest};
+use crate::ops::events::{EventsReply, EventsRequest};
+use crate::ops::expand::ExpandReply;
+use crate::ops::finish::{AbandonRequest, CloseRequest, FinishReply};
+use crate::ops::gc::{GcReply, GcRequest};
+use crate::ops::handoff::{HandoffReply, HandoffRequest};
+use crate::ops::log::{LogReply, LogRequest};
+use crate::ops::merge::MergeReply;
+use crate::ops::next::{NextReply, NextRequest};
+use crate::ops::pickup::{PickupReply, PickupRequest};
+use crate::ops::profiles::{AgentListReply, AgentReply, AgentRequest};
+use crate::ops::pull_request::PullRequestReply;
+use crate::ops::record::{RecordReply, RecordRequest};
+use crate::ops::repo::RepoListReply;
+use crate::ops::restore::RestoreReply;
+use crate::ops::review::{ReviewReply, ReviewRequest};
+use crate::ops::search::{RecordsReply, SearchRequest};
+use crate::ops::show::{ShowReply, ShowRequest};
+use crate::ops::start::{StartReply, StartRequest};
+use crate::ops::status::StatusReply;
+use crate::ops::submit::{SubmitReply, SubmitRequest};
+use crate::ops::sync::SyncReply;
+use crate::ops::task_show::{TaskListReply, TaskListRequest, TaskShowReply};
+use crate::ops::transfer::export::MarkdownReply;
+use crate::ops::undo::UndoReply;
+use crate::ops::validate::{ReportRequest, ValidateReply};
+use crate::ops::why::{WhyReply, WhyRequest};
+use crate::packs::build::ContextRequest;
+use crate::records::index::IndexReply;
 
 /// A request, which knows its reply and its engine function.
 pub trait Operation: Serialize + DeserializeOwned + JsonSchema + Send + 'static {
@@ -41,23 +79,11 @@ impl Engine {
     pub fn call<O: Operation>(&self, request: &O) -> Result<O::Reply> {
         match O::EFFECT {
             Effect::Reads => {}
-            Effect::Spools => self.require_role(Role::Agent)?,
-            Effect::Writes(tool) => self.require_role(Role::Agent).and(self.require_writable(tool))?,
-            Effect::Maintains => self.require_role(Role::Admin).and(self.require_writable(""))?,
+            Effect::Spools => self.cx.require_role(Role::Agent)?,
+            Effect::Writes(tool) => self.cx.require_role(Role::Agent).and(self.cx.require_writable(tool))?,
+            Effect::Maintains => self.cx.require_role(Role::Admin).and(self.cx.require_writable(""))?,
         }
         request.run(self)
-    }
-
-    pub(crate) fn require_writable(&self, tool: &str) -> Result<()> {
-        if !self.is_read_only {
-            return Ok(());
-        }
-        self.outage.clone().map_or(Ok(()), Err)?;
-        let hint = match tool {
-            "" => "run this command outside the sandbox".to_owned(),
-            tool => format!("use the MCP tool `{tool}` instead, which runs outside the sandbox"),
-        };
-        Err(Error::new(Code::ReadOnly, format!("{} cannot be written from here", self.settings.home.display()), hint))
     }
 }
 

@@ -1,6 +1,9 @@
 //! Scholion's types and rules. Nothing here reads a file, a clock or the environment.
+//!
+//! [`replace_file`] is the one function that writes a file. It is here because every crate can reach it.
 
 pub mod anchor;
+mod atomic;
 pub mod claim;
 mod error;
 pub mod limits;
@@ -17,6 +20,7 @@ mod time;
 mod token;
 
 pub use anchor::{Anchor, AnchorSpec, Form, Freshness};
+pub use atomic::replace_file;
 pub use claim::{Binding, Writer};
 pub use error::{Code, Error, IoContext, Result};
 pub use record::{Confirmation, Convention, Dispute, FailedPart, Handoff, Kind, Record};

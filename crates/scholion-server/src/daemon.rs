@@ -173,9 +173,8 @@ impl Daemon {
             store_mark: mark(&self.settings.database_url),
             pid_space: pid_space(),
         };
-        let (state, draft) = (self.state(), self.settings.home.join("server.draft"));
-        fs::write(&draft, serde_json::to_vec(&running).map_err(Error::unexpected)?)
-            .and_then(|()| fs::rename(&draft, &state))
+        let state = self.state();
+        scholion_model::replace_file(&state, |file| Ok(serde_json::to_writer(file, &running)?))
             .doing("write", &state)?;
         Ok(Some(Registration { state, _lock: lock }))
     }

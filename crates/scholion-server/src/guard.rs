@@ -58,7 +58,7 @@ pub(crate) async fn check(
 }
 
 impl Guard {
-    /// Keeps web pages out: `Host` gives away a rebound name, and `Origin` a request from another site.
+    /// Keeps web pages out: `Host` gives away a rebound name, and `Origin` a request from another working copy.
     fn check_site(&self, headers: &HeaderMap, named: &Result<bool>) -> Result<()> {
         let forbidden =
             |message: &str| Err(Error::new(Code::Forbidden, message, "reach the server as http://localhost:PORT"));

@@ -5,12 +5,12 @@
 
 mod conventions;
 mod corrections;
-mod cues;
 mod database;
 mod erase;
 mod history;
-mod keepsake;
+mod lookup_keys;
 mod migrate;
+mod offline;
 mod packs;
 mod postgres;
 mod records;
@@ -30,10 +30,10 @@ use crate::database::{Database, Mode};
 use crate::postgres::Postgres;
 use crate::sqlite::Sqlite;
 
-pub use cues::Cue;
 pub use database::Access;
+pub use lookup_keys::LookupKey;
 pub use records::{Numbered, RecordText, Written};
-pub use tasks::{Seat, WorkspaceRow};
+pub use tasks::{TaskMachine, WorkspaceRow};
 
 pub struct Store {
     db: Database,

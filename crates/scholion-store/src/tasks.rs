@@ -37,7 +37,7 @@ pub struct WorkspaceRow {
 
 /// Where a task's code is, when several machines share the store.
 #[derive(Debug, Clone, Default)]
-pub struct Seat {
+pub struct TaskMachine {
     /// The one machine whose workspace is the task's, and may be checkpointed. The others have copies.
     pub machine: Option<String>,
     /// The commit of the last checkpoint that reached the git remote.
@@ -130,18 +130,18 @@ impl Store {
         self.db.execute("DELETE FROM workspaces WHERE task_id = ?1", args![task_id]).map(drop)
     }
 
-    pub fn seat(&self, task_id: &str) -> Result<Seat> {
+    pub fn task_machine(&self, task_id: &str) -> Result<TaskMachine> {
         let sql = "SELECT machine, pushed FROM seats WHERE task_id = ?1";
         Ok(self
             .db
-            .row(sql, args![task_id], |row| Ok(Seat { machine: row.take()?, pushed: row.take()? }))?
+            .row(sql, args![task_id], |row| Ok(TaskMachine { machine: row.take()?, pushed: row.take()? }))?
             .unwrap_or_default())
     }
 
-    pub fn save_seat(&self, task_id: &str, seat: &Seat) -> Result<()> {
+    pub fn save_task_machine(&self, task_id: &str, task_machine: &TaskMachine) -> Result<()> {
         let sql = "INSERT INTO seats (task_id, machine, pushed) VALUES (?1, ?2, ?3)
                    ON CONFLICT (task_id) DO UPDATE SET machine = ?2, pushed = ?3";
-        self.db.execute(sql, args![task_id, seat.machine, seat.pushed]).map(drop)
+        self.db.execute(sql, args![task_id, task_machine.machine, task_machine.pushed]).map(drop)
     }
 
     pub fn remove_workspace(&self, machine: &str, task_id: &str) -> Result<()> {

@@ -8,7 +8,7 @@ use tree_sitter::{Node, Parser};
 use super::{is_minified, languages, walk};
 
 named_enum! {
-    pub enum Ink {
+    pub enum Highlight {
         Comment = "comment",
         Text = "text",
         Literal = "literal",
@@ -17,10 +17,10 @@ named_enum! {
     }
 }
 
-pub type InkedLine = Vec<(Option<Ink>, String)>;
+pub type HighlightedLine = Vec<(Option<Highlight>, String)>;
 
-/// One for each of `text.lines()`. A file with no grammar has no ink.
-pub fn highlight(path: &str, text: &str) -> Vec<InkedLine> {
+/// One for each of `text.lines()`. A file with no grammar has no highlights.
+pub fn highlight(path: &str, text: &str) -> Vec<HighlightedLine> {
     let mut spans = spans(path, text).unwrap_or_default().into_iter().peekable();
     let mut start = 0;
     let line = |whole: &str| {
@@ -28,11 +28,11 @@ pub fn highlight(path: &str, text: &str) -> Vec<InkedLine> {
         start += whole.len();
         while at < end {
             while spans.next_if(|(range, _)| range.end <= at).is_some() {}
-            let (ink, until) = match spans.peek() {
-                Some((range, ink)) if range.start <= at => (Some(*ink), range.end.min(end)),
+            let (highlight_kind, until) = match spans.peek() {
+                Some((range, highlight_kind)) if range.start <= at => (Some(*highlight_kind), range.end.min(end)),
                 next => (None, next.map_or(end, |(range, _)| range.start.min(end))),
             };
-            pieces.push((ink, text.get(at..until).unwrap_or("").to_owned()));
+            pieces.push((highlight_kind, text.get(at..until).unwrap_or("").to_owned()));
             at = until;
         }
         pieces
@@ -41,15 +41,15 @@ pub fn highlight(path: &str, text: &str) -> Vec<InkedLine> {
 }
 
 /// In order, and never overlapping.
-fn spans(path: &str, text: &str) -> Option<Vec<(Range<usize>, Ink)>> {
+fn spans(path: &str, text: &str) -> Option<Vec<(Range<usize>, Highlight)>> {
     let mut parser = Parser::new();
     parser.set_language(&(languages::of(path).filter(|_| !is_minified(text))?.grammar)()).ok()?;
     let tree = walk::parse(&mut parser, text)?;
     let (mut cursor, mut spans) = (tree.walk(), Vec::new());
     loop {
-        let ink = ink_of(cursor.node(), cursor.field_name());
-        spans.extend(ink.map(|ink| (cursor.node().byte_range(), ink)));
-        if ink.is_none() && cursor.goto_first_child() {
+        let highlight_kind = highlight_of(cursor.node(), cursor.field_name());
+        spans.extend(highlight_kind.map(|highlight_kind| (cursor.node().byte_range(), highlight_kind)));
+        if highlight_kind.is_none() && cursor.goto_first_child() {
             continue;
         }
         while !cursor.goto_next_sibling() {
@@ -61,24 +61,26 @@ fn spans(path: &str, text: &str) -> Option<Vec<(Range<usize>, Ink)>> {
 }
 
 /// Grammars name their nodes much alike, so one set of rules serves all.
-fn ink_of(node: Node<'_>, field: Option<&str>) -> Option<Ink> {
+fn highlight_of(node: Node<'_>, field: Option<&str>) -> Option<Highlight> {
     let kind = node.kind();
     Some(match kind {
         _ if !node.is_named() => {
-            return kind.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_').then_some(Ink::Keyword);
+            return kind.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_').then_some(Highlight::Keyword);
         }
-        _ if kind.contains("comment") => Ink::Comment,
+        _ if kind.contains("comment") => Highlight::Comment,
         _ if kind.contains("string")
             || matches!(kind, "char_literal" | "character_literal" | "rune_literal" | "regex") =>
         {
-            Ink::Text
+            Highlight::Text
         }
-        "true" | "false" | "none" | "nil" | "null" | "boolean_literal" | "null_literal" => Ink::Literal,
+        "true" | "false" | "none" | "nil" | "null" | "boolean_literal" | "null_literal" => Highlight::Literal,
         _ if node.child_count() > 0 => return None,
-        _ if ["int", "float", "number", "decimal", "hex_"].iter().any(|start| kind.starts_with(start)) => Ink::Literal,
-        "self" | "this" | "super" | "mutable_specifier" => Ink::Keyword,
-        "type_identifier" | "primitive_type" | "constant" => Ink::Name,
-        "identifier" if matches!(field, Some("name" | "function")) => Ink::Name,
+        _ if ["int", "float", "number", "decimal", "hex_"].iter().any(|start| kind.starts_with(start)) => {
+            Highlight::Literal
+        }
+        "self" | "this" | "super" | "mutable_specifier" => Highlight::Keyword,
+        "type_identifier" | "primitive_type" | "constant" => Highlight::Name,
+        "identifier" if matches!(field, Some("name" | "function")) => Highlight::Name,
         _ => return None,
     })
 }
@@ -93,7 +95,10 @@ mod tests {
         let lines = highlight("a.py", text);
         let joined: Vec<String> = lines.iter().map(|line| line.iter().map(|(_, piece)| &**piece).collect()).collect();
         assert_eq!(joined, text.lines().collect::<Vec<_>>());
-        let inks = |at: usize| lines[at].iter().filter_map(|(ink, _)| *ink).collect::<Vec<_>>();
-        assert_eq!([inks(0), inks(3)], [vec![Ink::Keyword, Ink::Name, Ink::Comment], vec![Ink::Text, Ink::Literal]]);
+        let inks = |at: usize| lines[at].iter().filter_map(|(highlight_kind, _)| *highlight_kind).collect::<Vec<_>>();
+        assert_eq!(
+            [inks(0), inks(3)],
+            [vec![Highlight::Keyword, Highlight::Name, Highlight::Comment], vec![Highlight::Text, Highlight::Literal]]
+        );
     }
 }

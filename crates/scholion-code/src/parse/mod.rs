@@ -11,7 +11,7 @@ mod tests;
 mod tokens;
 mod walk;
 
-pub use self::highlight::{Ink, InkedLine, highlight};
+pub use self::highlight::{Highlight, HighlightedLine, highlight};
 use crate::outline::{Outline, digest};
 
 /// Whether files with this name are read for symbols.

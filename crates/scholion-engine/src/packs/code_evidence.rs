@@ -5,57 +5,59 @@ use std::collections::btree_map::Entry;
 
 use scholion_code::{Field, Query, Scores, SymbolKind, View};
 use scholion_model::{AnchorSpec, Result};
-use scholion_pack::{ChangedFile, Evidence, Goal, PathRole, Ranked, Signal, cutoffs, spread};
+use scholion_pack::{ChangedFile, Evidence, Goal, NameMention, PathMention, PathRole, Ranked, Signal, cutoffs, spread};
 
-use super::quoted::add_quoted;
-use crate::files::{Files, lines_of};
+use crate::repos::files::{Files, lines_of};
 
 /// The reference graph is followed from this many symbols at most.
 const MOST_SEEDS: usize = 16;
+const MOST_QUOTED_SEEDS: usize = 12;
+/// A file name that this many files share names none of them.
+const COMMON_FILES: usize = 4;
 
 /// What the work at hand points at.
-pub(super) struct Work<'a> {
-    pub(super) focus: &'a [AnchorSpec],
-    pub(super) changed: &'a [ChangedFile],
+pub(crate) struct Work<'a> {
+    pub(crate) focus: &'a [AnchorSpec],
+    pub(crate) changed: &'a [ChangedFile],
     /// Of its own records.
-    pub(super) anchors: Vec<AnchorSpec>,
+    pub(crate) anchors: Vec<AnchorSpec>,
     /// Of the records most like the goal, each with how alike.
-    pub(super) similar: Vec<(Vec<AnchorSpec>, f32)>,
+    pub(crate) similar: Vec<(Vec<AnchorSpec>, f32)>,
 }
 
-pub(super) struct CodeRanking {
+pub(crate) struct CodeRanking {
     evidence: Evidence,
     /// Best first.
-    pub(super) symbols: Vec<Ranked>,
+    pub(crate) symbols: Vec<Ranked>,
     /// Best first, each with the score of the best thing in it.
-    pub(super) files: Vec<(usize, f32)>,
+    pub(crate) files: Vec<(usize, f32)>,
 }
 
 impl CodeRanking {
-    pub(super) fn why(&self, doc: usize) -> String {
+    pub(crate) fn why(&self, doc: usize) -> String {
         self.evidence.why(doc)
     }
 
-    pub(super) fn is_edited(&self, doc: usize) -> bool {
+    pub(crate) fn is_edited(&self, doc: usize) -> bool {
         self.evidence.get(Signal::Edited, doc) > 0.0
     }
 
     /// The files that the work will probably touch.
-    pub(super) fn likely_files(&self) -> Vec<usize> {
+    pub(crate) fn likely_files(&self) -> Vec<usize> {
         let least = self.files.first().map_or(0.0, |(_, best)| best - cutoffs::LIKELY_GAP);
         self.files.iter().take_while(|(_, score)| *score >= least).map(|(file, _)| *file).collect()
     }
 }
 
 /// A view with the evidence gathered so far.
-pub(super) struct Survey<'a> {
-    pub(super) view: &'a View<'a>,
-    pub(super) evidence: Evidence,
+pub(crate) struct CodeEvidence<'a> {
+    pub(crate) view: &'a View<'a>,
+    pub(crate) evidence: Evidence,
     /// By document: it is product code, or of a kind that the goal asks for.
     is_wanted: Vec<bool>,
 }
 
-pub(super) fn rank_code(
+pub(crate) fn rank_code(
     view: &View<'_>,
     disk: &Files<'_>,
     goal: &Goal,
@@ -68,17 +70,17 @@ pub(super) fn rank_code(
     let by_file: Vec<bool> = view.paths().map(|path| wanted_roles.contains(&PathRole::of(path))).collect();
     let is_wanted =
         |doc: usize| by_file[view.file_of(doc)] && (!docs[doc].is_test || wanted_roles.contains(&PathRole::Test));
-    let mut survey =
-        Survey { view, evidence: Evidence::new(docs.len()), is_wanted: (0..docs.len()).map(is_wanted).collect() };
-    survey.add_words(query)?;
-    survey.add_history(query);
-    survey.add_similar(&work.similar)?;
-    add_quoted(&mut survey, goal)?;
-    survey.add_work(work)?;
-    survey.add_priors();
-    survey.add_phrases(query, disk)?;
+    let mut code =
+        CodeEvidence { view, evidence: Evidence::new(docs.len()), is_wanted: (0..docs.len()).map(is_wanted).collect() };
+    code.add_words(query)?;
+    code.add_history(query);
+    code.add_similar(&work.similar)?;
+    add_quoted(&mut code, goal)?;
+    code.add_work(work)?;
+    code.add_priors();
+    code.add_phrases(query, disk)?;
 
-    let evidence = survey.evidence;
+    let evidence = code.evidence;
     let mut symbols = evidence.rank(limit * 2, |doc| docs[doc].kind.is_some());
     spread(&mut symbols, |doc| view.file_of(doc));
     symbols.truncate(limit);
@@ -99,7 +101,7 @@ pub(super) fn rank_code(
     Ok(CodeRanking { evidence, symbols, files })
 }
 
-impl Survey<'_> {
+impl CodeEvidence<'_> {
     fn add_words(&mut self, query: &Query) -> Result<()> {
         let view = self.view;
         let (names, (bodies, files)) = (view.score_names(Field::Name, query)?, view.score_bodies(query)?);
@@ -146,8 +148,8 @@ impl Survey<'_> {
     fn add_similar(&mut self, similar: &[(Vec<AnchorSpec>, f32)]) -> Result<()> {
         let view = self.view;
         let (mut docs, mut files) = (vec![0.0; view.docs().len()], vec![0.0; view.paths().len()]);
-        for (anchors, likeness) in similar {
-            let vote = likeness.powi(2) / (anchors.len() as f32).sqrt();
+        for (anchors, similarity) in similar {
+            let vote = similarity.powi(2) / (anchors.len() as f32).sqrt();
             let mut voted: Vec<usize> = anchors.iter().filter_map(|anchor| view.file(&anchor.path)).collect();
             voted.sort_unstable();
             voted.dedup();
@@ -168,7 +170,7 @@ impl Survey<'_> {
         let edited =
             work.changed.iter().flat_map(|file| file.parts.iter().map(|part| (&file.path, part.symbol.as_deref())));
         let pointers = (work.focus.iter().map(|spec| (Signal::Focus, (&spec.path, spec.symbol.as_deref()))))
-            .chain(edited.map(|place| (Signal::Edited, place)))
+            .chain(edited.map(|target| (Signal::Edited, target)))
             .chain(work.anchors.iter().map(|spec| (Signal::OwnAnchor, (&spec.path, spec.symbol.as_deref()))));
         // A sweep may edit every symbol of a huge file, so each file's names are listed once.
         let mut by_file = BTreeMap::new();
@@ -192,7 +194,7 @@ impl Survey<'_> {
     }
 
     /// Raises the symbols that use `seed` and those that it uses, unless a name is too common to say which is meant.
-    pub(super) fn add_neighbours(&mut self, seed: usize, [users, used]: [Signal; 2], strength: f32) -> Result<()> {
+    pub(crate) fn add_neighbours(&mut self, seed: usize, [users, used]: [Signal; 2], strength: f32) -> Result<()> {
         let Some(symbol) = self.view.symbol(seed)? else { return Ok(()) };
         let name = symbol.owner_and_name().1;
         let (definitions, callers) =
@@ -213,16 +215,16 @@ impl Survey<'_> {
     }
 
     /// How sure it is that any one of `docs` is meant: 1 for the only one, and 0 when there are more than `most`.
-    pub(super) fn certainty(&self, docs: &[usize], most: usize) -> f32 {
+    pub(crate) fn certainty(&self, docs: &[usize], most: usize) -> f32 {
         let count = docs.iter().filter(|&&doc| self.is_wanted[doc]).count().max(1);
         if count > most { 0.0 } else { 1.0 / (count as f32).sqrt() }
     }
 
-    pub(super) fn is_wanted(&self, doc: usize) -> bool {
+    pub(crate) fn is_wanted(&self, doc: usize) -> bool {
         self.is_wanted[doc]
     }
 
-    pub(super) fn raise_file(&mut self, signal: Signal, file: usize, value: f32) {
+    pub(crate) fn raise_file(&mut self, signal: Signal, file: usize, value: f32) {
         self.view.docs_of(file).for_each(|doc| self.evidence.raise(signal, doc, value));
     }
 
@@ -266,4 +268,108 @@ fn docs_by_name<'v>(view: &'v View<'_>, file: usize) -> Result<BTreeMap<&'v str,
         docs.entry(symbol.name.as_str()).or_default().push(doc);
     }
     Ok(docs)
+}
+
+fn add_quoted(code: &mut CodeEvidence<'_>, goal: &Goal) -> Result<()> {
+    let mut seeds = Vec::new();
+    for mention in &goal.names {
+        seeds.extend(add_name(code, mention)?);
+    }
+    if !goal.paths.is_empty() {
+        let view = code.view;
+        let mut by_name: BTreeMap<&str, Vec<usize>> =
+            goal.paths.iter().map(|mention| (last_part(&mention.path), Vec::new())).collect();
+        for (file, path) in view.paths().enumerate() {
+            by_name.get_mut(last_part(path)).into_iter().for_each(|files| files.push(file));
+        }
+        for mention in &goal.paths {
+            add_path(code, mention, by_name.get(last_part(&mention.path)).map_or(&[], Vec::as_slice))?;
+        }
+    }
+    seeds.sort_by(|a: &(usize, f32), b| b.1.total_cmp(&a.1));
+    let graph = [Signal::UsesQuoted, Signal::UsedByQuoted];
+    seeds
+        .into_iter()
+        .take(MOST_QUOTED_SEEDS)
+        .try_for_each(|(seed, strength)| code.add_neighbours(seed, graph, strength))
+}
+
+/// Returns the symbols that the name may mean, each with how likely.
+fn add_name(code: &mut CodeEvidence<'_>, mention: &NameMention) -> Result<Vec<(usize, f32)>> {
+    let view = code.view;
+    let mut docs = view.with_name(Field::Defines, &mention.name)?;
+    if let Some(owner) = mention.owner.as_ref().filter(|_| docs.len() > 1) {
+        // `Cart.total` is a member of `Cart`, and `fees.total` is in a file of that name.
+        let members = view.with_name(Field::MemberOf, owner)?;
+        let is_owned =
+            |doc: &usize| members.binary_search(doc).is_ok() || last_part(view.path(view.file_of(*doc))) == owner;
+        if docs.iter().any(is_owned) {
+            docs.retain(is_owned);
+        }
+    }
+    let certainty = code.certainty(&docs, cutoffs::COMMON_DEFINITIONS);
+    let signal = match (mention.is_code, mention.in_title) {
+        (true, true) => Signal::QuotedInTitle,
+        (true, false) => Signal::Quoted,
+        (false, _) => Signal::QuotedAsWord,
+    };
+    let strength = certainty * if mention.in_title { 1.0 } else { 0.6 };
+    for &doc in docs.iter().filter(|_| certainty > 0.0) {
+        code.evidence.raise(signal, doc, certainty);
+        code.raise_file(Signal::QuotedInFile, view.file_of(doc), strength * if mention.is_code { 1.0 } else { 0.5 });
+    }
+    for member in view.with_name(Field::MemberOf, &mention.name)? {
+        code.evidence.raise(Signal::QuotedOwner, member, strength);
+    }
+    docs.retain(|&doc| mention.is_code && certainty > 0.0 && code.is_wanted(doc));
+    Ok(docs.into_iter().map(|doc| (doc, strength)).collect())
+}
+
+/// `candidates` are the files with the same last part. Those that share the most folders with the mention are meant.
+fn add_path(code: &mut CodeEvidence<'_>, mention: &PathMention, candidates: &[usize]) -> Result<()> {
+    let view = code.view;
+    let shared = |file: usize| parts(view.path(file)).zip(parts(&mention.path)).take_while(|(a, b)| a == b).count();
+    let most = candidates.iter().map(|&file| shared(file)).max().unwrap_or(0);
+    // A path with folders of its own that match none of ours is another project's file.
+    let is_ours = |file: usize| most > 1 || parts(&mention.path).count() == 1 || parts(view.path(file)).count() == 1;
+    let files: Vec<usize> = candidates.iter().copied().filter(|&file| shared(file) == most && is_ours(file)).collect();
+    for &file in files.iter().filter(|_| files.len() <= COMMON_FILES) {
+        let certainty = 1.0 / files.len() as f32;
+        code.raise_file(Signal::QuotedPath, file, certainty);
+        if mention.line.is_none() && mention.function.is_none() {
+            continue;
+        }
+        // The frame may come from another version, where only the function's name still holds.
+        let outline = view.outline(file)?;
+        let is_named =
+            |at: &usize| mention.function.as_ref().is_none_or(|name| outline.symbols[*at].owner_and_name().1 == name);
+        let at_line = mention.line.and_then(|line| outline.position_at(line));
+        let mut found = Vec::from_iter(at_line.filter(is_named));
+        if found.is_empty() && mention.function.is_some() {
+            found.extend((0..outline.symbols.len()).filter(is_named));
+        }
+        for at in &found {
+            code.evidence.raise(
+                Signal::Frame,
+                view.docs_of(file).start + 1 + at,
+                certainty / (found.len() as f32).sqrt(),
+            );
+        }
+    }
+    Ok(())
+}
+
+/// From the file's name without its extension back to the top folder. `a/b/mod.rs` is the module `a/b`.
+fn parts(path: &str) -> impl Iterator<Item = &str> {
+    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let is_folders_own = matches!(stem, "__init__" | "mod" | "index") && !folders.is_empty();
+    (!is_folders_own)
+        .then_some(stem)
+        .into_iter()
+        .chain(folders.rsplit('/').filter(|folder| !matches!(*folder, "" | "." | "src")))
+}
+
+fn last_part(path: &str) -> &str {
+    parts(path).next().unwrap_or("")
 }

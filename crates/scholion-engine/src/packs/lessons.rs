@@ -7,12 +7,14 @@ use scholion_model::{Anchor, AnchorSpec, Freshness, Kind, Record, Result, Verdic
 use scholion_pack::{Evidence, RankedRecord, ShownRecord, Signal, cutoffs};
 use scholion_store::{Numbered, Written};
 
-use super::code_evidence::{CodeRanking, Work};
-use crate::Engine;
-use crate::index::Indexes;
-use crate::meaning::Likeness;
-use crate::memory::{Effort, Reader};
-use crate::site::Site;
+use crate::context::Context;
+use crate::packs::code_evidence::{CodeRanking, Work};
+use crate::records::index::Indexes;
+use crate::records::moved_here::Effort;
+use crate::records::reader::Reader;
+use crate::records::vectors::Similarities;
+use crate::records::{index, lookup};
+use crate::repos::working_copy::WorkingCopy;
 
 /// The shortest record's line costs about this many tokens.
 const LEAST_TOKENS_PER_RECORD: usize = 30;
@@ -23,12 +25,12 @@ const NEAR_FILES: usize = 10;
 const RECENT: usize = 4;
 const RECENT_WINDOW: u32 = 500;
 
-pub(super) struct Lessons<'a> {
-    engine: &'a Engine,
-    site: &'a Site,
+pub(crate) struct Lessons<'a> {
+    cx: &'a Context,
+    working_copy: &'a WorkingCopy,
     view: TextView<'a>,
     scores: TextScores,
-    pub(super) likeness: Likeness,
+    pub(crate) similarity: Similarities,
     query_words: usize,
     /// They lead the pack whatever their words.
     own: Vec<Numbered>,
@@ -37,33 +39,39 @@ pub(super) struct Lessons<'a> {
 
 impl<'a> Lessons<'a> {
     /// `is_aimed` says that the caller gave a goal or a focus.
-    pub(super) fn gather(
-        engine: &'a Engine,
+    pub(crate) fn gather(
+        cx: &'a Context,
         indexes: &'a Indexes,
-        site: &'a Site,
+        working_copy: &'a WorkingCopy,
         query: &Query,
-        likeness: Likeness,
+        similarity: Similarities,
         is_aimed: bool,
     ) -> Result<Self> {
         // Trunk is every topic's branch, so there only the latest records lead, and only for want of a goal.
-        let mut own = match (site.is_on_trunk() || (site.task.is_none() && site.status.branch.is_none()), is_aimed) {
-            (false, _) => engine.own_records(site)?,
-            (true, false) => engine.records_written(site.written_here(), RECENT)?,
+        let mut own = match (
+            working_copy.is_on_trunk() || (working_copy.task.is_none() && working_copy.status.branch.is_none()),
+            is_aimed,
+        ) {
+            (false, _) => lookup::own_records(cx, working_copy)?,
+            (true, false) => lookup::records_written(cx, working_copy.written_here(), RECENT)?,
             (true, true) => Vec::new(),
         };
-        if let Some(session) = engine.caller.writer.session.as_deref().filter(|_| site.task.is_none()) {
-            let mut written = engine.records_written(Written::BySession { repo_id: &site.repo.id, session }, RECENT)?;
+        if let Some(session) = cx.caller.writer.session.as_deref().filter(|_| working_copy.task.is_none()) {
+            let mut written =
+                lookup::records_written(cx, Written::BySession { repo_id: &working_copy.repo.id, session }, RECENT)?;
             written.retain(|new| own.iter().all(|old| old.number != new.number));
             own.extend(written);
         }
-        own.extend(site.task.as_ref().map(|task| engine.addressed_to(task)).transpose()?.unwrap_or_default());
+        own.extend(
+            working_copy.task.as_ref().map(|task| lookup::addressed_to(cx, task)).transpose()?.unwrap_or_default(),
+        );
         own.retain(|own| own.record.handoff.is_none() && own.record.verdict != Some(Verdict::Approved));
-        let view = engine.record_view(indexes, &site.repo)?;
+        let view = index::record_view(cx, indexes, &working_copy.repo)?;
         Ok(Self {
-            engine,
-            site,
+            cx,
+            working_copy,
             scores: view.score(query)?,
-            likeness,
+            similarity,
             view,
             query_words: query.word_count(),
             own,
@@ -71,13 +79,13 @@ impl<'a> Lessons<'a> {
         })
     }
 
-    pub(super) fn own_anchors(&self) -> Vec<AnchorSpec> {
+    pub(crate) fn own_anchors(&self) -> Vec<AnchorSpec> {
         const MOST: usize = 32;
         self.own.iter().flat_map(|own| &own.record.anchors).take(MOST).map(Anchor::spec).collect()
     }
 
     /// The anchors of the records whose words are most like the goal's.
-    pub(super) fn similar_anchors(&self) -> Result<Vec<(Vec<AnchorSpec>, f32)>> {
+    pub(crate) fn similar_anchors(&self) -> Result<Vec<(Vec<AnchorSpec>, f32)>> {
         let mut evidence = Evidence::new(self.view.count());
         evidence.set(Signal::RecordWords, |at| self.scores.all.whole[at]);
         let mut found = Vec::new();
@@ -94,7 +102,7 @@ impl<'a> Lessons<'a> {
         usize::from(self.scores.all.matched[at]) >= if self.query_words <= 3 { 1 } else { 2 }
     }
 
-    pub(super) fn rank(
+    pub(crate) fn rank(
         &self,
         reader: &Reader<'_>,
         code: &View<'_>,
@@ -133,7 +141,7 @@ impl<'a> Lessons<'a> {
                 evidence.get(Signal::NearSymbol, at) >= 1.0 || evidence.get(Signal::OnTouchedCode, at) > 0.0;
             let is_near = evidence.get(Signal::NearSymbol, at).max(evidence.get(Signal::NearFile, at)) >= 0.5;
             let has_words = self.shares_enough_words(at) || (is_near && self.scores.all.matched[at] > 0);
-            (has_words || is_on_likely_code || self.likeness.of(at) >= cutoffs::NEAR_IN_MEANING)
+            (has_words || is_on_likely_code || self.similarity.of(at) >= cutoffs::SEMANTICALLY_NEAR)
                 && self.own.iter().all(|own| own.number as usize != at)
         };
         let mut others = Vec::new();
@@ -155,7 +163,9 @@ impl<'a> Lessons<'a> {
         records.extend(others.into_iter().map(|(_, other)| other));
 
         if !self.is_aimed {
-            for recent in self.engine.store.recent_records(&self.site.repo.id, Kind::Attempt, RECENT_WINDOW, RECENT)? {
+            for recent in
+                self.cx.store.recent_records(&self.working_copy.repo.id, Kind::Attempt, RECENT_WINDOW, RECENT)?
+            {
                 let recent = show(&recent.record, false, "a recent dead end".to_owned())?;
                 records.extend(records.iter().all(|known| known.record.id != recent.record.id).then_some(recent));
             }
@@ -187,28 +197,28 @@ impl<'a> Lessons<'a> {
             let best = scores.iter().copied().fold(f32::EPSILON, f32::max);
             evidence.set(signal, |at| scores[at] / best);
         }
-        if self.likeness.is_known() {
-            evidence.set(Signal::RecordMeaning, |at| self.likeness.of(at));
+        if self.similarity.is_known() {
+            evidence.set(Signal::RecordSimilarity, |at| self.similarity.of(at));
         }
         // Each halving of the distance from the newest record counts the same.
         evidence.set(Signal::Recent, |at| 1.0 - ((count - at) as f32).ln() / (count.max(1000) as f32).ln());
 
-        let by_place = |place: usize| 1.0 / (1.0 + place as f32 / 4.0);
-        for (place, ranked) in ranking.symbols.iter().take(NEAR_SYMBOLS).enumerate() {
+        let by_rank = |rank: usize| 1.0 / (1.0 + rank as f32 / 4.0);
+        for (rank, ranked) in ranking.symbols.iter().take(NEAR_SYMBOLS).enumerate() {
             let (path, Some(symbol)) = (code.path(code.file_of(ranked.candidate)), code.symbol(ranked.candidate)?)
             else {
                 continue;
             };
-            let value = *nearness.entry((path, Some(&*symbol.name))).or_insert(by_place(place));
+            let value = *nearness.entry((path, Some(&*symbol.name))).or_insert(by_rank(rank));
             reader
                 .records_on_symbol(&self.view, path, symbol)?
                 .into_iter()
                 .for_each(|at| evidence.raise(Signal::NearSymbol, at, value));
         }
-        for (place, &(file, _)) in ranking.files.iter().take(NEAR_FILES).enumerate() {
-            let (path, value) = (code.path(file), by_place(place * 3));
+        for (rank, &(file, _)) in ranking.files.iter().take(NEAR_FILES).enumerate() {
+            let (path, value) = (code.path(file), by_rank(rank * 3));
             nearness.insert((path, None), value);
-            let numbers = if place == 0 {
+            let numbers = if rank == 0 {
                 reader.records_on_file(&self.view, path, Effort::Quick)
             } else {
                 self.view.anchored(path, None)
@@ -232,12 +242,12 @@ impl<'a> Lessons<'a> {
     }
 
     fn current(&self, number: usize) -> Result<Option<Record>> {
-        self.engine.lesson_at(&self.site.repo, number)
+        lookup::lesson_at(self.cx, &self.working_copy.repo, number)
     }
 }
 
 /// A dead end that the work is walking into again comes before all else.
-pub(super) fn lead_with_repeats(records: &mut Vec<RankedRecord>, repeats: Vec<ShownRecord>) {
+pub(crate) fn lead_with_repeats(records: &mut Vec<RankedRecord>, repeats: Vec<ShownRecord>) {
     records.retain(|ranked| repeats.iter().all(|repeat| repeat.id != ranked.record.id));
     let lead = |record| RankedRecord { record, leads: true, why: "this work holds its failed change".to_owned() };
     records.splice(0..0, repeats.into_iter().map(lead));

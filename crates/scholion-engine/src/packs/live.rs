@@ -7,10 +7,11 @@ use scholion_model::{Checkpoint, Result, text};
 use scholion_pack::ChangedFile;
 use scholion_vcs::FileChange;
 
-use crate::Engine;
-use crate::changes::compare;
-use crate::files::Files;
-use crate::site::Site;
+use crate::context::Context;
+use crate::records::index;
+use crate::repos::changes::compare;
+use crate::repos::files::Files;
+use crate::repos::working_copy::WorkingCopy;
 
 /// Naming the shared symbols takes a call to git for each new checkpoint.
 const COMPARED_TASKS: usize = 3;
@@ -18,61 +19,59 @@ const COMPARED_TASKS: usize = 3;
 const MOST_TASKS: usize = 100;
 const MOST_LIKELY: usize = 100;
 
-impl Engine {
-    /// Each task's slug and its line, going by its last checkpoint. `likely` are the files that this work may touch.
-    pub(crate) fn live_work(
-        &self,
-        site: &Site,
-        disk: &Files<'_>,
-        changed: &[ChangedFile],
-        likely: &[&str],
-    ) -> Result<Vec<(String, String)>> {
-        let mut others = Vec::new();
-        let mut tasks = self.store.recent_tasks(&site.repo.id, MOST_TASKS)?;
-        tasks.retain(|task| task.has_files() && site.task.as_ref().is_none_or(|own| own.id != task.id));
-        tasks.sort_by(|a, b| (a.created_at, &a.id).cmp(&(b.created_at, &b.id)));
-        for task in tasks {
-            others.extend(self.store.last_checkpoint(&task.id)?.map(|last| (task, last)));
-        }
-        if others.is_empty() || likely.is_empty() {
-            return Ok(Vec::new());
-        }
-        let memo = Memo::open(&self.index_folder(&site.repo))?;
-        let questions: Vec<String> =
-            others.iter().map(|(_, last)| format!("paths {} {}", last.base, last.tree)).collect();
-        let paths = memo.answers(&questions, |unknown| {
-            site.checkout
-                .changed_paths(&Vec::from_iter(unknown.iter().map(|&at| (&*others[at].1.commit, &*others[at].1.base))))
-        })?;
-        let place = |path: &String| likely.iter().take(MOST_LIKELY).position(|likely| likely == path);
-        let mut overlaps = Vec::new();
-        for ((task, last), mut shared) in others.iter().zip(paths) {
-            shared.retain(|path| place(path).is_some());
-            shared.sort_by_key(place);
-            overlaps.extend((!shared.is_empty()).then_some((task, last, shared)));
-        }
-        overlaps.sort_by_key(|(.., shared)| place(&shared[0]));
-
-        let mut lines = Vec::new();
-        for (task, last, mut shared) in overlaps {
-            let ours: Vec<&ChangedFile> = changed.iter().filter(|file| shared.contains(&file.path)).collect();
-            if lines.len() < COMPARED_TASKS {
-                for (our, mut names) in ours.iter().zip(changed_symbols(&memo, disk, last, &ours)?) {
-                    let own: BTreeSet<&String> = our.parts.iter().flat_map(|part| &part.symbol).collect();
-                    names.retain(|name| own.contains(name));
-                    shared.retain(|path| *path != our.path || names.is_empty());
-                    shared.splice(0..0, names.iter().map(|name| format!("{}:{name}", our.path)));
-                }
-            }
-            let owner = task.owner.as_deref().unwrap_or("nobody");
-            let state = if task.state.is_held() { String::new() } else { format!(", {}", task.state) };
-            lines.push((
-                task.slug.clone(),
-                format!("{} ({owner}{state}) also changes {}", task.slug, text::listed(&shared, 3)),
-            ));
-        }
-        Ok(lines)
+/// Each task's slug and its line, going by its last checkpoint. `likely` are the files that this work may touch.
+pub(crate) fn live_work(
+    cx: &Context,
+    working_copy: &WorkingCopy,
+    disk: &Files<'_>,
+    changed: &[ChangedFile],
+    likely: &[&str],
+) -> Result<Vec<(String, String)>> {
+    let mut others = Vec::new();
+    let mut tasks = cx.store.recent_tasks(&working_copy.repo.id, MOST_TASKS)?;
+    tasks.retain(|task| task.has_files() && working_copy.task.as_ref().is_none_or(|own| own.id != task.id));
+    tasks.sort_by(|a, b| (a.created_at, &a.id).cmp(&(b.created_at, &b.id)));
+    for task in tasks {
+        others.extend(cx.store.last_checkpoint(&task.id)?.map(|last| (task, last)));
     }
+    if others.is_empty() || likely.is_empty() {
+        return Ok(Vec::new());
+    }
+    let memo = Memo::open(&index::index_folder(cx, &working_copy.repo))?;
+    let questions: Vec<String> = others.iter().map(|(_, last)| format!("paths {} {}", last.base, last.tree)).collect();
+    let paths = memo.answers(&questions, |unknown| {
+        working_copy
+            .checkout
+            .changed_paths(&Vec::from_iter(unknown.iter().map(|&at| (&*others[at].1.commit, &*others[at].1.base))))
+    })?;
+    let position = |path: &String| likely.iter().take(MOST_LIKELY).position(|likely| likely == path);
+    let mut overlaps = Vec::new();
+    for ((task, last), mut shared) in others.iter().zip(paths) {
+        shared.retain(|path| position(path).is_some());
+        shared.sort_by_key(position);
+        overlaps.extend((!shared.is_empty()).then_some((task, last, shared)));
+    }
+    overlaps.sort_by_key(|(.., shared)| position(&shared[0]));
+
+    let mut lines = Vec::new();
+    for (task, last, mut shared) in overlaps {
+        let ours: Vec<&ChangedFile> = changed.iter().filter(|file| shared.contains(&file.path)).collect();
+        if lines.len() < COMPARED_TASKS {
+            for (our, mut names) in ours.iter().zip(changed_symbols(&memo, disk, last, &ours)?) {
+                let own: BTreeSet<&String> = our.parts.iter().flat_map(|part| &part.symbol).collect();
+                names.retain(|name| own.contains(name));
+                shared.retain(|path| *path != our.path || names.is_empty());
+                shared.splice(0..0, names.iter().map(|name| format!("{}:{name}", our.path)));
+            }
+        }
+        let owner = task.owner.as_deref().unwrap_or("nobody");
+        let state = if task.state.is_held() { String::new() } else { format!(", {}", task.state) };
+        lines.push((
+            task.slug.clone(),
+            format!("{} ({owner}{state}) also changes {}", task.slug, text::listed(&shared, 3)),
+        ));
+    }
+    Ok(lines)
 }
 
 /// For each of `files`, the symbols that the checkpoint changes in it.

@@ -1,14 +1,15 @@
-//! Gathering what goes into packs and bundles. `scholion-pack` ranks, fits and renders it.
+//! Gathering what goes into packs and bundles. `scholion-pack` scores, fits and renders it.
 
-mod bundle;
-mod code_evidence;
-mod context;
-mod expand;
-mod lessons;
-mod live;
-mod quoted;
-mod state;
-
-pub use bundle::{BundleReply, BundleRequest};
-pub use context::ContextRequest;
-pub use expand::{ExpandReply, ExpandedSymbol};
+pub(crate) mod acceptance;
+pub(crate) mod alerts;
+pub(crate) mod build;
+pub(crate) mod bundles;
+pub(crate) mod check_results;
+pub(crate) mod code_evidence;
+pub(crate) mod conflicts;
+pub(crate) mod drift;
+pub(crate) mod ledger;
+pub(crate) mod lessons;
+pub(crate) mod live;
+pub(crate) mod sessions;
+pub(crate) mod state;

@@ -68,7 +68,7 @@ signals! {
     reason RecordWords = 4.0, "shares words with the goal";
     reason RecordWordsInTitle = 2.0, "shares words with the goal";
     reason RecordSummary = 3.0, "its summary shares words with the goal";
-    reason RecordMeaning = 6.0, "near the goal in meaning";
+    reason RecordSimilarity = 6.0, "near the goal in meaning";
     reason NearSymbol = 1.5, "anchored on likely code";
     reason NearFile = 0.6, "anchored in a likely file";
     reason OnTouchedCode = 4.0, "anchored on code in focus or edited";
@@ -93,7 +93,7 @@ pub mod cutoffs {
     /// A record that scores below this share of the best is left out.
     pub const RECORD_SHARE: f32 = 0.45;
     /// A record is on the goal's topic, whatever its words, if it is this near in meaning: 0 is chance, and 1 the same.
-    pub const NEAR_IN_MEANING: f32 = 0.25;
+    pub const SEMANTICALLY_NEAR: f32 = 0.25;
     /// A record whose code is gone keeps this share of its score, and a disputed one too.
     pub const DOUBTED_SHARE: f32 = 0.6;
 }

@@ -23,7 +23,7 @@ impl Tab {
     }
 }
 
-pub(super) fn page(visit: &Visit, tab: Tab, pulse: &str, (title, main): View) -> Markup {
+pub(super) fn page(visit: &Visit, tab: Tab, change_marker: &str, (title, main): View) -> Markup {
     let spans_repos = !matches!(tab, Tab::Memory | Tab::Packs);
     let chosen = if spans_repos { visit.url.get("repo") } else { Some(visit.one_repo()) };
     let body = html! {
@@ -49,7 +49,7 @@ pub(super) fn page(visit: &Visit, tab: Tab, pulse: &str, (title, main): View) ->
             }
         }
         p #offline role="alert" hidden { "The server has gone away, so this page may be out of date. It reconnects by itself; " code { "av up" } " starts the server." }
-        main #main tabindex="-1" data-pulse=(pulse) data-person=(person()) { (main) }
+        main #main tabindex="-1" data-pulse=(change_marker) data-person=(person()) { (main) }
     };
     document(&title, body)
 }

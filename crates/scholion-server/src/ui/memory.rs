@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use maud::{Markup, html};
-use scholion_engine::overview::{Census, Doubt, MemoryFilter, Tally};
+use scholion_engine::overview::{Doubt, FreshnessSummary, MemoryFilter, Tally};
 use scholion_model::{Kind, Result, text};
 
 use super::parts::{badge, empty, listing, onward, pager, record, words};
 use super::url::Url;
-use super::{View, Visit, censuses};
+use super::{View, Visit, summaries};
 
 const MOST_IN_FOLDER: usize = 60;
 
@@ -24,24 +24,24 @@ pub(super) fn draw(visit: &Visit) -> Result<View> {
         from: url.number("from").unwrap_or(0),
     };
     let engine = visit.engine_for(Some(repo), None)?;
-    let mut page = engine.memory_page(&filter, dashboard.censuses.latest(repo).as_deref())?;
-    if censuses::renew(visit, repo, &page.state) {
-        page = engine.memory_page(&filter, dashboard.censuses.latest(repo).as_deref())?;
+    let mut page = engine.memory_page(&filter, dashboard.summaries.latest(repo).as_deref())?;
+    if summaries::renew(visit, repo, &page.state) {
+        page = engine.memory_page(&filter, dashboard.summaries.latest(repo).as_deref())?;
     }
-    let (census, first) = (dashboard.censuses.latest(repo), url.with("from", ""));
-    let is_blank = census.as_ref().is_some_and(|census| census.all.records == 0);
+    let (summary, first) = (dashboard.summaries.latest(repo), url.with("from", ""));
+    let is_blank = summary.as_ref().is_some_and(|summary| summary.all.records == 0);
     let main = html! {
         h1 { "Memory" }
-        (filters(repo, &filter, census.as_deref()))
+        (filters(repo, &filter, summary.as_deref()))
         div.split #live {
             section.side {
                 h2 { "Where records gather" }
-                @if let Some(census) = &census {
+                @if let Some(summary) = &summary {
                     p.line {
-                        a href=(first.with("path", "").with("freshness", "")) { (text::counted(census.all.records, "record")) }
-                        @if census.all.in_doubt > 0 { a.badge.warn href=(first.with("path", "").with("freshness", Doubt::Any)) { (census.all.in_doubt) " in doubt" } }
+                        a href=(first.with("path", "").with("freshness", "")) { (text::counted(summary.all.records, "record")) }
+                        @if summary.all.in_doubt > 0 { a.badge.warn href=(first.with("path", "").with("freshness", Doubt::Any)) { (summary.all.in_doubt) " in doubt" } }
                     }
-                    (tree(census, &first.with("repo", repo), "", &filter.path))
+                    (tree(summary, &first.with("repo", repo), "", &filter.path))
                 } @else {
                     p.quiet { "Checking each record against the code…" }
                 }
@@ -77,7 +77,7 @@ pub(super) fn draw_file(visit: &Visit) -> Result<View> {
     Ok((name.to_owned(), main))
 }
 
-fn filters(repo: &str, filter: &MemoryFilter, census: Option<&Census>) -> Markup {
+fn filters(repo: &str, filter: &MemoryFilter, summary: Option<&FreshnessSummary>) -> Markup {
     let kinds = [Kind::Attempt, Kind::Decision, Kind::Note, Kind::Intent];
     html! {
         form.filters role="search" data-filter action="/ui/memory" {
@@ -89,7 +89,7 @@ fn filters(repo: &str, filter: &MemoryFilter, census: Option<&Census>) -> Markup
                 @for kind in kinds { option value=(kind) selected[filter.kind == Some(kind)] { (kind.in_words()) } }
             } }
             label { "Author" input name="author" list="authors" value=(filter.author) placeholder="anyone" size="10"; }
-            datalist #authors { @for author in census.iter().flat_map(|census| &census.authors).take(100) { option value=(author) {} } }
+            datalist #authors { @for author in summary.iter().flat_map(|summary| &summary.authors).take(100) { option value=(author) {} } }
             label { "Freshness" select name="freshness" {
                 option value="" { "any" }
                 @for &doubt in Doubt::ALL { option value=(doubt) selected[filter.doubt == Some(doubt)] { (words(doubt.as_str())) } }
@@ -100,13 +100,13 @@ fn filters(repo: &str, filter: &MemoryFilter, census: Option<&Census>) -> Markup
 }
 
 /// What is in the folder `prefix`, which is empty or ends in a slash. Folders on the way to `chosen` are open.
-fn tree(census: &Census, url: &Url, prefix: &str, chosen: &str) -> Markup {
+fn tree(summary: &FreshnessSummary, url: &Url, prefix: &str, chosen: &str) -> Markup {
     let mut entries: BTreeMap<(bool, &str), Tally> = BTreeMap::new();
-    for (path, tally) in &census.files {
+    for (path, tally) in &summary.files {
         let Some(rest) = path.strip_prefix(prefix) else { continue };
         *entries.entry(rest.split_once('/').map_or((true, rest), |(name, _)| (false, name))).or_default() += *tally;
     }
-    let (count, most) = (entries.len(), census.all.records);
+    let (count, most) = (entries.len(), summary.all.records);
     let mut entries = Vec::from_iter(entries);
     if count > MOST_IN_FOLDER {
         entries.sort_by_key(|(_, tally)| std::cmp::Reverse(tally.records));
@@ -126,8 +126,8 @@ fn tree(census: &Census, url: &Url, prefix: &str, chosen: &str) -> Markup {
                         progress value=(tally.records) max=(most) aria-hidden="true" {}
                         span.figure { (tally.records) }
                     }
-                    @if !is_file && (census.files.len() <= MOST_IN_FOLDER / 2 || count == 1 || format!("{chosen}/").starts_with(&format!("{path}/"))) {
-                        (tree(census, url, &format!("{path}/"), chosen))
+                    @if !is_file && (summary.files.len() <= MOST_IN_FOLDER / 2 || count == 1 || format!("{chosen}/").starts_with(&format!("{path}/"))) {
+                        (tree(summary, url, &format!("{path}/"), chosen))
                     }
                 }
             }

@@ -2,11 +2,11 @@
 
 mod activity;
 mod board;
-mod censuses;
 mod layout;
 mod memory;
 mod packs;
 mod parts;
+mod summaries;
 mod task;
 mod teams;
 mod url;
@@ -25,8 +25,8 @@ use maud::Markup;
 use scholion_engine::{Caller, Engine, RepoListRequest, Route, Settings};
 use scholion_model::{Error, Result, Writer, text};
 
-use self::censuses::Censuses;
 use self::layout::Tab;
+use self::summaries::Summaries;
 use self::url::Url;
 use crate::api::{bearer, refusal, status_of};
 use crate::blocking;
@@ -38,7 +38,7 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
 
 struct Dashboard {
     settings: Settings,
-    censuses: Censuses,
+    summaries: Summaries,
 }
 
 /// One request for a page.
@@ -73,12 +73,12 @@ pub(crate) fn routes(settings: Settings) -> Router {
         .route("/ui/file", view(Tab::Memory, memory::draw_file))
         .route("/ui/packs", view(Tab::Packs, packs::draw))
         .route("/ui/activity", view(Tab::Activity, activity::draw))
-        .route("/ui/pulse", get(pulse))
+        .route("/ui/pulse", get(change_marker))
         .route("/ui/assets/style.css", asset("text/css; charset=utf-8", include_str!("../../assets/style.css")))
         .route("/ui/assets/app.js", asset("text/javascript; charset=utf-8", include_str!("../../assets/app.js")))
         .route("/ui/assets/icon.svg", asset("image/svg+xml", include_str!("../../assets/icon.svg")))
         .route("/ui/{*rest}", view(Tab::Board, |_| Err(Error::not_found("there is no such page", "choose one above"))))
-        .with_state(Arc::new(Dashboard { settings, censuses: Censuses::default() }))
+        .with_state(Arc::new(Dashboard { settings, summaries: Summaries::default() }))
 }
 
 /// What any page is until the token is given.
@@ -88,7 +88,7 @@ pub(crate) fn token_prompt() -> Response {
 
 /// What any page is while the database is down.
 pub(crate) fn outage(settings: &Settings, error: &Error) -> Response {
-    let dashboard = Arc::new(Dashboard { settings: settings.clone(), censuses: Censuses::default() });
+    let dashboard = Arc::new(Dashboard { settings: settings.clone(), summaries: Summaries::default() });
     let visit = Visit { dashboard, url: Url::to("/ui"), token: None, repos: Vec::new() };
     respond(status_of(error), layout::page(&visit, Tab::Board, "", layout::failure(error)))
 }
@@ -97,21 +97,27 @@ async fn page(mut visit: Visit, tab: Tab, draw: impl FnOnce(&Visit) -> Result<Vi
     let work = move || {
         // Taken first, so that a write during the drawing shows up as news.
         let engine = visit.engine_for(None, None);
-        let pulse = engine.as_ref().ok().and_then(|engine| visit.pulse(engine).ok()).unwrap_or_default();
+        let change_marker =
+            engine.as_ref().ok().and_then(|engine| visit.change_marker(engine).ok()).unwrap_or_default();
         let drawn = engine.and_then(|engine| engine.call(&RepoListRequest {})).and_then(|reply| {
             visit.repos = reply.repos.into_iter().map(|repo| repo.name).collect();
             if visit.repos.is_empty() { Ok(layout::welcome()) } else { draw(&visit) }
         });
         let (status, view) =
             drawn.map_or_else(|error| (status_of(&error), layout::failure(&error)), |view| (StatusCode::OK, view));
-        respond(status, layout::page(&visit, tab, &pulse, view))
+        respond(status, layout::page(&visit, tab, &change_marker, view))
     };
     blocking(work).await.unwrap_or_else(|error| refusal(&error))
 }
 
-async fn pulse(visit: Visit) -> Response {
-    let pulse = blocking(move || visit.pulse(&visit.engine_for(None, None)?)).await.and_then(|pulse| pulse);
-    pulse.map_or_else(|error| refusal(&error), |pulse| ([(header::CACHE_CONTROL, "no-store")], pulse).into_response())
+async fn change_marker(visit: Visit) -> Response {
+    let change_marker = blocking(move || visit.change_marker(&visit.engine_for(None, None)?))
+        .await
+        .and_then(|change_marker| change_marker);
+    change_marker.map_or_else(
+        |error| refusal(&error),
+        |change_marker| ([(header::CACHE_CONTROL, "no-store")], change_marker).into_response(),
+    )
 }
 
 fn respond(status: StatusCode, page: Markup) -> Response {
@@ -156,8 +162,8 @@ impl Visit {
         Engine::open(self.dashboard.settings.clone(), self.caller(repo, task))
     }
 
-    fn pulse(&self, engine: &Engine) -> Result<String> {
-        Ok(format!("{} {}", engine.pulse()?, self.dashboard.censuses.taken()))
+    fn change_marker(&self, engine: &Engine) -> Result<String> {
+        Ok(format!("{} {}", engine.pulse()?, self.dashboard.summaries.taken()))
     }
 
     /// For the chosen repo, or for all.

@@ -166,7 +166,7 @@ pub(super) fn listing(repo: &str, task: Option<&str>, listing: &Listing) -> Mark
                             div class=(class) {
                                 span.number { @if matches!(row.sign, Sign::Same | Sign::Added) { (row.line) } }
                                 span.sign { (sign) }
-                                code { @for (ink, piece) in &row.pieces { @if let Some(ink) = ink { span class={ "ink-" (ink) } { (piece) } } @else { (piece) } } }
+                                code { @for (highlight_kind, piece) in &row.pieces { @if let Some(highlight_kind) = highlight_kind { span class={ "ink-" (highlight_kind) } { (piece) } } @else { (piece) } } }
                             }
                         }
                     }

@@ -58,10 +58,10 @@ fn check_server(av: &Invocation) -> Result<String> {
 
 fn check_wiring(av: &Invocation) -> Result<Vec<Finding>> {
     let settings = &av.config()?.engine;
-    let site = av.engine().and_then(|engine| engine.wiring_site()).ok();
-    let wired = Wiring::open(&settings.home)?.examine(site.as_ref().map(|site| site.root.as_path()));
+    let checkout = av.engine().and_then(|engine| engine.wiring_site()).ok();
+    let wired = Wiring::open(&settings.home)?.examine(checkout.as_ref().map(|checkout| checkout.root.as_path()));
     let is_left_out = |client: &wiring::Client| {
-        site.is_some() && client.is_installed() && wired.iter().all(|(known, _)| known != client)
+        checkout.is_some() && client.is_installed() && wired.iter().all(|(known, _)| known != client)
     };
     let left_out = wiring::Client::KNOWN.into_iter().filter(is_left_out);
     let mut findings: Vec<Finding> = left_out

@@ -80,13 +80,13 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
 }
 
 fn wire(av: &Invocation, clients: &[Client], path: Option<PathBuf>, reply: &mut Reply) -> Result<()> {
-    let (settings, site) = (&av.config()?.engine, av.engine()?.wiring_site()?);
+    let (settings, checkout) = (&av.config()?.engine, av.engine()?.wiring_site()?);
     let (setup, mut wiring) = (Setup::find(settings)?, Wiring::open(&settings.home)?);
     // Clients ignore a folder that is not there when they start.
     std::fs::create_dir_all(&settings.workspace_root).doing("create", &settings.workspace_root)?;
-    let mut plans: Vec<_> = clients.iter().map(|&client| setup.plans(client, &site)).collect();
+    let mut plans: Vec<_> = clients.iter().map(|&client| setup.plans(client, &checkout)).collect();
     if clients.is_empty() {
-        plans.push(setup.claude_without_mcp(&site));
+        plans.push(setup.claude_without_mcp(&checkout));
     }
     if let Some(path) = path {
         let agent = av.globals.agent.clone().or_else(|| variable("AV_AGENT"));
@@ -110,7 +110,7 @@ fn wire(av: &Invocation, clients: &[Client], path: Option<PathBuf>, reply: &mut 
     if !setup.is_on_path {
         reply.steps.push("Put `av` on the PATH: agents are told to run it by that name".to_owned());
     }
-    let wired = wiring.examine(Some(&site.root));
+    let wired = wiring.examine(Some(&checkout.root));
     for client in Client::KNOWN
         .into_iter()
         .filter(|client| client.is_installed() && wired.iter().all(|(known, _)| known != client))

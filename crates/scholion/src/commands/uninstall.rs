@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use scholion_engine::LeaveReply;
+use scholion_engine::UninstallReply;
 use scholion_model::{Result, text};
 use scholion_server::Daemon;
 use serde::Serialize;
@@ -25,15 +25,16 @@ struct Reply {
     /// The URL of the server that was stopped.
     server: Option<String>,
     #[serde(flatten)]
-    left: LeaveReply,
+    left: UninstallReply,
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     let settings = &av.config()?.engine;
-    let site = av.globals.repo.as_ref().map(|_| av.admin()?.wiring_site()).transpose()?;
-    let wiring = Wiring::open(&settings.home)?.remove(site.as_ref().map(|site| site.root.as_path()), args.dry_run)?;
-    let mut reply = Reply { wiring, server: None, left: LeaveReply::default() };
-    if args.all && site.is_none() {
+    let checkout = av.globals.repo.as_ref().map(|_| av.admin()?.wiring_site()).transpose()?;
+    let wiring = Wiring::open(&settings.home)?
+        .remove(checkout.as_ref().map(|checkout| checkout.root.as_path()), args.dry_run)?;
+    let mut reply = Reply { wiring, server: None, left: UninstallReply::default() };
+    if args.all && checkout.is_none() {
         let daemon = Daemon::of(settings);
         reply.server = if args.dry_run { daemon.running() } else { daemon.down() }?.map(|server| server.url);
     }

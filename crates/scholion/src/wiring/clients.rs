@@ -110,8 +110,8 @@ impl Setup {
     }
 
     /// Hooks and the CLI, which put no tool schemas in its context.
-    pub(crate) fn claude_without_mcp(&self, site: &WiringSite) -> Result<Vec<Plan>> {
-        if site.is_tracked(CLAUDE_SETTINGS)? {
+    pub(crate) fn claude_without_mcp(&self, checkout: &WiringSite) -> Result<Vec<Plan>> {
+        if checkout.is_tracked(CLAUDE_SETTINGS)? {
             let hint = format!("run `git rm --cached {CLAUDE_SETTINGS}`, then `av init` again");
             return Err(Error::bad_input(format!("git tracks {CLAUDE_SETTINGS}, so it was left alone"), hint));
         }
@@ -130,8 +130,8 @@ impl Setup {
         entries.push(item(&["permissions", "additionalDirectories"], &*self.workspace_root));
         let ignore = vec![item(&[], format!("/{CLAUDE_SETTINGS}"))];
         Ok(vec![
-            Client::Claude.plan("ignore rule", site.exclude_file.clone(), ignore).within(site),
-            Client::Claude.plan("hooks and permissions", site.root.join(CLAUDE_SETTINGS), entries).within(site),
+            Client::Claude.plan("ignore rule", checkout.exclude_file.clone(), ignore).within(checkout),
+            Client::Claude.plan("hooks and permissions", checkout.root.join(CLAUDE_SETTINGS), entries).within(checkout),
         ])
     }
 
@@ -139,7 +139,7 @@ impl Setup {
         Client::McpJson.plan("MCP server", file, vec![set(&["mcpServers", "av"], self.server(agent))])
     }
 
-    pub(crate) fn plans(&self, client: Client, site: &WiringSite) -> Result<Vec<Plan>> {
+    pub(crate) fn plans(&self, client: Client, checkout: &WiringSite) -> Result<Vec<Plan>> {
         let plan = |what: &str, file: &str, entries| Ok(client.plan(what, client.folder()?.join(file), entries));
         let common =
             ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "PreCompact", "SessionEnd"];
@@ -149,14 +149,18 @@ impl Setup {
                     .map_or_else(user_home, |folder| Ok(folder.into()))?
                     .join(".claude.json");
                 let server =
-                    set(&["projects", &site.root.display().to_string(), "mcpServers", "av"], self.server(None));
+                    set(&["projects", &checkout.root.display().to_string(), "mcpServers", "av"], self.server(None));
                 let allowed =
                     harmless_tools().map(|tool| item(&["permissions", "allow"], format!("mcp__av__{tool}"))).collect();
                 let mcp = [
                     client.plan("MCP server", file, vec![server]),
-                    client.plan("MCP permissions", site.root.join(CLAUDE_SETTINGS), allowed),
+                    client.plan("MCP permissions", checkout.root.join(CLAUDE_SETTINGS), allowed),
                 ];
-                Ok(self.claude_without_mcp(site)?.into_iter().chain(mcp.map(|plan| plan.within(site))).collect())
+                Ok(self
+                    .claude_without_mcp(checkout)?
+                    .into_iter()
+                    .chain(mcp.map(|plan| plan.within(checkout)))
+                    .collect())
             }
             Client::Codex => {
                 let mut server = self.server(None);
@@ -316,8 +320,8 @@ impl Client {
 }
 
 impl Plan {
-    fn within(self, site: &WiringSite) -> Self {
-        Self { repo: Some(site.root.clone()), ..self }
+    fn within(self, checkout: &WiringSite) -> Self {
+        Self { repo: Some(checkout.root.clone()), ..self }
     }
 }
 

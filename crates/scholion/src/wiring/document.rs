@@ -161,20 +161,11 @@ impl Document {
     }
 }
 
-/// Follows a link, as to a folder of dotfiles, and keeps the file's mode. A new file is for its owner alone.
+/// The file may be a link, as to a folder of dotfiles, which must stay one.
 pub(super) fn write_atomically(path: &Path, text: &str) -> Result<()> {
     let linked = || path.read_link().map_or_else(|_| path.to_owned(), |target| path.with_file_name("").join(target));
     let target = path.canonicalize().unwrap_or_else(|_| linked());
-    let folder = target.parent().unwrap_or(Path::new("."));
-    let write = || -> std::io::Result<()> {
-        fs::create_dir_all(folder)?;
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-        draft.write_all(text.as_bytes())?;
-        target.metadata().into_iter().try_for_each(|meta| draft.as_file().set_permissions(meta.permissions()))?;
-        draft.as_file().sync_all()?;
-        Ok(draft.persist(&target).map(drop)?)
-    };
-    write().doing("write", path)
+    scholion_model::replace_file(&target, |file| file.write_all(text.as_bytes())).doing("write", path)
 }
 
 fn unsafe_to_edit(path: &Path, reason: impl ToString) -> Error {

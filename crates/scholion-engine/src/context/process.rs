@@ -1,0 +1,87 @@
+//! Running someone's command and keeping the end of what it prints.
+
+use std::io;
+use std::io::{Read, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::sync::mpsc::RecvTimeoutError;
+use std::time::Duration;
+
+use scholion_model::{Error, IoContext, Result, text};
+
+const KEPT_BYTES: usize = 4000;
+
+pub(crate) struct Run {
+    /// `None` if a signal ended it.
+    pub(crate) exit_code: Option<i64>,
+    pub(crate) output: String,
+}
+
+impl Run {
+    pub(crate) fn in_shell(command: &str, folder: &Path) -> Result<Self> {
+        Self::of("sh", &["-c".to_owned(), command.to_owned()], folder, &mut io::sink())
+    }
+
+    /// Copies its stdout and stderr to `echo` as they come.
+    pub(crate) fn of(program: &str, args: &[String], folder: &Path, echo: &mut dyn Write) -> Result<Self> {
+        let (mut reader, writer) = io::pipe().doing("start", program.as_ref())?;
+        let errors = writer.try_clone().doing("start", program.as_ref())?;
+        let mut command = Command::new(program);
+        scholion_vcs::FileLock::tell_child(&mut command);
+        let mut child = command
+            .args(args)
+            .current_dir(folder)
+            .env_remove("GIT_DIR")
+            .env_remove("GIT_INDEX_FILE")
+            .stdin(Stdio::null())
+            .stdout(writer)
+            .stderr(errors)
+            .spawn()
+            .map_err(|error| {
+                Error::bad_input(format!("cannot run `{program}`: {error}"), "check its name and the PATH")
+            })?;
+        // The command holds our ends of the pipe, whose reader would otherwise never see it close.
+        drop(command);
+        // A server that the command leaves running holds the pipe open, so the end of the output cannot be awaited.
+        let (sender, chunks) = mpsc::sync_channel(16);
+        std::thread::spawn(move || {
+            let mut buffer = [0; 8192];
+            while reader.read(&mut buffer).is_ok_and(|count| count > 0 && sender.send(buffer[..count].to_vec()).is_ok())
+            {
+            }
+        });
+        let (mut kept, mut chunks_after_exit) = (Vec::new(), 0);
+        loop {
+            let has_ended = child.try_wait().doing("wait for", program.as_ref())?.is_some();
+            chunks_after_exit += usize::from(has_ended);
+            match chunks.recv_timeout(Duration::from_millis(200)) {
+                Ok(chunk) if chunks_after_exit < 64 => {
+                    // The result is worth keeping even if nobody reads along.
+                    let _ = echo.write_all(&chunk).and_then(|()| echo.flush());
+                    kept.extend(chunk);
+                    kept.drain(..kept.len().saturating_sub(KEPT_BYTES));
+                }
+                Err(RecvTimeoutError::Timeout) if !has_ended => {}
+                _ => break,
+            }
+        }
+        let exit_code = child.wait().doing("wait for", program.as_ref())?.code().map(i64::from);
+        Ok(Self { exit_code, output: text::printable(&String::from_utf8_lossy(&kept)) })
+    }
+
+    pub(crate) fn last_lines(&self) -> String {
+        last_lines(&self.output)
+    }
+}
+
+/// The end of an output, on one line.
+pub(crate) fn last_lines(output: &str) -> String {
+    const CHARS: usize = 400;
+    let line = output.lines().map(text::one_line).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" | ");
+    match line.char_indices().nth_back(CHARS) {
+        Some((at, _)) => format!("…{}", &line[at..]),
+        None if line.is_empty() => "it printed nothing".to_owned(),
+        None => line,
+    }
+}

@@ -1,0 +1,169 @@
+//! Tasks by state, and those that no agent will move on by itself.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use scholion_model::routing::{Board, Standing};
+use scholion_model::{Repo, Result, Task, TaskState, named_enum, text};
+
+use crate::context::Context;
+use crate::dashboard::paged::Paged;
+use crate::ops::routing;
+use crate::records::lookup;
+use crate::repos::location;
+use crate::workspaces::task_view;
+use crate::workspaces::task_view::TaskView;
+
+const CARDS: usize = 6;
+const NEEDS: usize = 6;
+const ROWS: usize = 50;
+
+named_enum! {
+    /// The most pressing first.
+    pub enum Need {
+        Conflict = "Conflict",
+        Lapsed = "Lapsed",
+        Question = "Question",
+        NoReviewer = "No reviewer",
+        NoTeam = "No team",
+        Blocked = "Blocked",
+    }
+}
+
+named_enum! {
+    pub enum Column {
+        Queued = "queued",
+        Open = "open",
+        HandedOff = "handed_off",
+        InReview = "in_review",
+        Finished = "finished",
+    }
+}
+
+pub struct Attention {
+    pub need: Need,
+    pub task: TaskView,
+    pub detail: String,
+    /// The next step, as a command.
+    pub command: String,
+}
+
+pub struct RepoBoard {
+    pub repo: String,
+    pub columns: Vec<(Column, Paged<TaskView>)>,
+}
+
+pub struct BoardPage {
+    pub attention: Paged<Attention>,
+    pub repos: Vec<RepoBoard>,
+}
+
+impl Column {
+    fn of(state: TaskState) -> Self {
+        match state {
+            TaskState::Queued => Self::Queued,
+            TaskState::Open | TaskState::Conflicted => Self::Open,
+            TaskState::HandedOff => Self::HandedOff,
+            TaskState::InReview => Self::InReview,
+            TaskState::Merged | TaskState::Abandoned => Self::Finished,
+        }
+    }
+}
+
+/// `page` is of what needs a person.
+pub(crate) fn board_page(cx: &Context, page: usize) -> Result<BoardPage> {
+    let location = location::locate(cx)?;
+    let repos = location::repos_in_reach(cx, &location)?;
+    cx.store.read(|| {
+        let tasks = tasks_by_activity(cx, &repos)?;
+        let of_repo = |repo: &Repo| {
+            let column = |&column: &Column| {
+                let tasks = tasks.iter().filter(|task| task.repo_id == repo.id && Column::of(task.state) == column);
+                Ok((column, Paged::of(tasks.collect(), 1, CARDS, |task| task_view::task_view(cx, task))?))
+            };
+            Ok(RepoBoard { repo: repo.name.clone(), columns: Column::ALL.iter().map(column).collect::<Result<_>>()? })
+        };
+        Ok(BoardPage {
+            attention: self::attention(cx, &repos, page)?,
+            repos: repos.iter().map(of_repo).collect::<Result<_>>()?,
+        })
+    })
+}
+
+/// The most recently active first.
+pub(crate) fn task_rows(cx: &Context, column: Option<Column>, page: usize) -> Result<Paged<TaskView>> {
+    let mut tasks = tasks_by_activity(cx, &location::repos_in_reach(cx, &location::locate(cx)?)?)?;
+    tasks.retain(|task| column.is_none_or(|column| column == Column::of(task.state)));
+    Paged::of(tasks, page, ROWS, |task| task_view::task_view(cx, &task))
+}
+
+fn tasks_by_activity(cx: &Context, repos: &[Repo]) -> Result<Vec<Task>> {
+    let mut tasks = cx.store.tasks()?;
+    tasks.retain(|task| repos.iter().any(|repo| repo.id == task.repo_id));
+    tasks.sort_by_key(|task| Reverse(task.active_at.max(task.state_at)));
+    Ok(tasks)
+}
+
+fn attention(cx: &Context, repos: &[Repo], page: usize) -> Result<Paged<Attention>> {
+    let board = routing::board(cx, BTreeMap::new())?;
+    let handoffs: BTreeMap<String, _> =
+        cx.store.open_handoffs()?.into_iter().map(|(task, at, handoff)| (task, (at, handoff.questions))).collect();
+    let mut found = Vec::new();
+    for task in board.tasks.iter().filter(|task| repos.iter().any(|repo| repo.id == task.repo_id)) {
+        if let Some((at, asked)) = handoffs.get(&task.id).filter(|(_, asked)| !asked.is_empty() && !task.is_returned)
+            && lookup::addressed_to(cx, task)?.iter().all(|answer| answer.record.created_at < *at)
+        {
+            let answer = format!("av record --no-task --kind decision --summary \"{}: ANSWER\"", task.slug);
+            found.push((Need::Question, task, asked.clone(), answer));
+        }
+        found.extend(stuck(&board, task).map(|(need, detail, command)| (need, task, detail, command)));
+    }
+    found.sort_by_key(|(need, task, ..)| (*need, task.state_at));
+    Paged::of(found, page, NEEDS, |(need, task, detail, command)| {
+        Ok(Attention { need, task: task_view::task_view(cx, task)?, detail, command })
+    })
+}
+
+fn stuck(board: &Board, task: &Task) -> Option<(Need, String, String)> {
+    let (slug, owner) = (&task.slug, task.owner.as_deref().unwrap_or("nobody"));
+    let is_uncovered = || !task.needs.is_empty() && !board.profiles.iter().any(|profile| profile.covers(&task.needs));
+    Some(match task.state {
+        TaskState::Conflicted => {
+            let paths = task.conflicts.as_ref().map_or(String::new(), |conflicts| text::listed(&conflicts.paths, 4));
+            (
+                Need::Conflict,
+                format!("It conflicts with trunk in {paths}"),
+                format!("av --agent {owner} sync --task {slug}"),
+            )
+        }
+        TaskState::Open if task.is_lapsed(board.now) => {
+            (Need::Lapsed, format!("Its owner, {owner}, has stopped writing"), format!("av claim {slug}"))
+        }
+        TaskState::InReview
+            if task.approval.is_none()
+                && !task.is_returned
+                && !board.known.iter().any(|agent| board.may_review(task, agent)) =>
+        {
+            (
+                Need::NoReviewer,
+                "No other agent is known that may review it".to_owned(),
+                format!("av review {slug} --approve"),
+            )
+        }
+        TaskState::Queued | TaskState::HandedOff if is_uncovered() => (
+            Need::NoTeam,
+            format!("No team's profile covers {}", task.needs.join(", ")),
+            format!("av agent set NAME --can {}", task.needs.join(",")),
+        ),
+        TaskState::Queued if !task.after.is_empty() => {
+            let Standing::Waiting(before) = board.standing(task) else { return None };
+            let abandoned = before.iter().find(|other| other.state == TaskState::Abandoned)?;
+            (
+                Need::Blocked,
+                format!("It waits on {}, which was abandoned", abandoned.slug),
+                format!("av post --amend {slug} --after ''"),
+            )
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,11 @@
+//! What a hook answers.
+
+#[derive(Debug, Default)]
+pub struct Advice {
+    /// For the agent's context, the most important first.
+    pub context: String,
+    /// Why the edit or the stop should not go ahead.
+    pub objection: Option<String>,
+    /// The ids of the tasks to checkpoint with [`Context::save_in_background`], which the agent need not wait for.
+    pub to_save: Vec<String>,
+}

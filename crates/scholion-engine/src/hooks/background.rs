@@ -1,0 +1,26 @@
+//! The slow work that a hook leaves to another process.
+
+use scholion_model::Result;
+
+use crate::context::Context;
+use crate::records::{index, vectors};
+use crate::repos::location;
+use crate::workspaces::{checkpoints, fence, prepare};
+
+/// Checkpoints the caller's task and brings the index up to date. An owner who edits keeps its lease.
+pub(crate) fn save_in_background(cx: &Context) -> Result<()> {
+    let working_copy = prepare::current(cx, &location::locate(cx)?)?;
+    let before = working_copy.task.as_ref().map(|task| cx.store.last_checkpoint(&task.id)).transpose()?;
+    checkpoints::autosave(cx, &working_copy, "edit")?;
+    if let Some(task) = working_copy.task.as_ref().filter(|task| task.state.is_held() && cx.caller.writer.owns(task))
+        && before != Some(cx.store.last_checkpoint(&task.id)?)
+    {
+        fence::update_task(cx, task, |now| {
+            if now.generation == task.generation {
+                now.active_at = cx.store.now();
+            }
+            Ok(())
+        })?;
+    }
+    index::build_index(cx, &working_copy).map(|_| vectors::embed_ahead(cx, &working_copy.repo))
+}

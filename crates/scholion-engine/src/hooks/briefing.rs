@@ -1,0 +1,82 @@
+//! The first pack of a session.
+
+use scholion_model::{Result, Task, TaskState, text};
+use scholion_pack::{Briefing, LastSession};
+
+use crate::context::Context;
+use crate::hooks::named_files;
+use crate::packs::build::ContextRequest;
+use crate::packs::{build, sessions};
+use crate::repos::location::Location;
+use crate::repos::working_copy::WorkingCopy;
+use crate::workspaces::{fence, landed, prepare, task_view};
+
+const MOST_TASKS: usize = 50;
+
+pub(crate) fn brief_session(cx: &Context, location: &Location, is_new: bool, has_forgotten: bool) -> Result<String> {
+    landed::notice_landings(cx, location)?;
+    let working_copy = prepare::and_read(cx, location, named_files::active_task(cx, location)?)?;
+    let briefing = Briefing {
+        last_session: if is_new { unfinished_session(cx, &working_copy)? } else { None },
+        tasks: task_lines(cx, location, &working_copy)?,
+    };
+    let is_known = sessions::own_session(cx, &working_copy.repo.id)?.is_some_and(|session| session.head.is_some());
+    sessions::update_session(cx, &working_copy, |session| {
+        session.head = session.head.take().or(working_copy.status.head.clone())
+    });
+    if has_forgotten {
+        sessions::forget(cx, &working_copy);
+    } else if !is_known {
+        sessions::note_found_changes(cx, &working_copy)?;
+    }
+    let _ = cx.store.write_lightly(|| cx.store.forget_old_sessions());
+    Ok(build::pack_for(cx, &working_copy, &ContextRequest::default(), Some(&briefing))?.text)
+}
+
+/// The last session that did anything on this task or in this checkout, if it left no handoff.
+fn unfinished_session(cx: &Context, working_copy: &WorkingCopy) -> Result<Option<LastSession>> {
+    let own = cx.caller.writer.session.as_ref().map(|name| sessions::session_id(cx, &working_copy.repo.id, name));
+    let last = cx.store.recent_sessions(&cx.machine, &working_copy.repo.id)?.into_iter().find(|other| {
+        let is_here = match &working_copy.task {
+            Some(task) => other.task_id.as_ref() == Some(&task.id),
+            None => working_copy.checkout.root.as_os_str() == other.root.as_str(),
+        };
+        is_here
+            && Some(&other.id) != own.as_ref()
+            && (other.has_handed_off || !other.prompt.is_empty() || !other.edited.is_empty())
+    });
+    Ok(last.filter(|last| !last.has_handed_off).map(|last| LastSession {
+        agent: last.agent,
+        active_at: last.active_at,
+        prompt: last.prompt,
+        edited: last.edited.into_iter().rev().collect(),
+    }))
+}
+
+/// The work that the session could take up, or else where its own task is if that is not where it started.
+fn task_lines(cx: &Context, location: &Location, working_copy: &WorkingCopy) -> Result<Vec<(String, String)>> {
+    let mut tasks: Vec<Task> =
+        cx.store.unfinished_tasks()?.into_iter().map(|task| fence::with_lease(cx, task)).collect();
+    let is_in_place = working_copy.task.is_some() && location.checkout.as_ref() == Some(&working_copy.checkout);
+    let is_own = |task: &Task| working_copy.task.as_ref().is_some_and(|own| own.id == task.id);
+    tasks.retain(|task| {
+        task.repo_id == working_copy.repo.id && (!is_in_place || (is_own(task) && !fence::holds(cx, task)))
+    });
+    tasks.sort_by_key(|task| (!is_own(task), task.state == TaskState::Queued, std::cmp::Reverse(task.active_at)));
+    let line = |task: &Task| {
+        let (view, slug) = (task_view::task_view(cx, task)?, &task.slug);
+        let step = match task.state {
+            _ if fence::holds(cx, task) => {
+                let folder =
+                    view.workspace.as_deref().map_or(String::new(), |path| format!(", in {}", text::shell_word(path)));
+                format!("yours{folder}: av context --task {slug}")
+            }
+            TaskState::InReview if view.approved_by.is_some() => format!("av merge {slug}"),
+            TaskState::InReview => format!("av bundle {slug}"),
+            _ if task.state.is_held() && !view.lapsed => format!("if its owner is gone: av claim {slug} --force"),
+            _ => format!("av claim {slug}"),
+        };
+        Ok((slug.clone(), format!("{slug} ({}), last active {}; {step}", view.standing(), task.active_at.minute())))
+    };
+    tasks.iter().take(MOST_TASKS).map(line).collect()
+}

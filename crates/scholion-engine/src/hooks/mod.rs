@@ -1,0 +1,10 @@
+//! What an agent is told, unasked, at each point of its session.
+
+pub(crate) mod advice;
+pub(crate) mod background;
+pub(crate) mod briefing;
+pub(crate) mod edits;
+pub(crate) mod event;
+pub(crate) mod named_files;
+pub(crate) mod recall;
+pub(crate) mod reminder;

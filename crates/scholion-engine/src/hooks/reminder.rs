@@ -1,0 +1,83 @@
+//! Asking an agent, once, to record why it changed what it did.
+
+use std::collections::BTreeSet;
+
+use scholion_model::{Record, Result, Session, text};
+use scholion_pack::ChangedFile;
+use scholion_store::Written;
+use scholion_vcs::FileChange;
+
+use crate::context::Context;
+use crate::hooks::{edits, named_files};
+use crate::packs::sessions;
+use crate::packs::sessions::mark;
+use crate::records::{index, lookup};
+use crate::repos::changes::{changed_files, compare, unexplained};
+use crate::repos::files::Files;
+use crate::repos::location::Location;
+use crate::repos::working_copy::WorkingCopy;
+use crate::workspaces::{fence, prepare};
+
+const MOST_NAMED: usize = 8;
+
+pub(crate) fn remind(cx: &Context, location: &Location) -> Result<Option<String>> {
+    let Some(repo) = &location.repo else { return Ok(None) };
+    let session = sessions::own_session(cx, &repo.id)?.unwrap_or_default();
+    let task = named_files::active_task(cx, location)?;
+    // An agent that cannot write to the task is not asked to.
+    if session.was_reminded
+        || task
+            .as_ref()
+            .map(|task| Ok(!fence::holds(cx, task) || edits::lost_claim(cx, task)?.is_some()))
+            .transpose()?
+            == Some(true)
+    {
+        return Ok(None);
+    }
+    let working_copy = prepare::and_read(cx, location, task)?;
+    let mut records = lookup::own_records(cx, &working_copy)?;
+    if let Some(session) = &cx.caller.writer.session {
+        records.extend(lookup::records_written(cx, Written::BySession { repo_id: &repo.id, session }, 200)?);
+    }
+    // Trunk's older records are about earlier work on the same code.
+    records.retain(|own| !working_copy.is_on_trunk() || own.record.created_at >= session.started_at);
+    let records: Vec<Record> = records.into_iter().map(|own| own.record).collect();
+    let symbols = unexplained(&changes_of(cx, &working_copy, &session)?, &records);
+    let Some(first) = symbols.first() else { return Ok(None) };
+
+    // Stored first: a reminder that is not remembered would come at every stop.
+    let mut is_first = false;
+    let is_stored = sessions::update_session(cx, &working_copy, |session| {
+        is_first = !std::mem::replace(&mut session.was_reminded, true)
+    });
+    Ok((is_stored && is_first).then(|| {
+        format!(
+            "Scholion: no record says why you changed {}. If there is a reason or a dead end that the code does not show, keep it for the next agent, then finish: av record --kind decision|attempt --anchor {} --summary \"what and why\"",
+            text::listed(&symbols, MOST_NAMED),
+            text::shell_word(&text::one_line(first)),
+        )
+    }))
+}
+
+/// What differs now and did not when the session came, and what it has edited and committed since.
+fn changes_of(cx: &Context, working_copy: &WorkingCopy, session: &Session) -> Result<Vec<ChangedFile>> {
+    let index = index::outline_cache(cx, &working_copy.repo);
+    let disk = Files::on_disk(&working_copy.checkout, index.as_ref());
+    let mut changed = changed_files(working_copy, &disk)?;
+    if let Some(head) = session
+        .head
+        .as_ref()
+        .filter(|head| working_copy.is_on_trunk() && working_copy.status.head.as_ref() != Some(head))
+    {
+        // It may have edited them in a workspace, and they are here because that task has merged.
+        let edited = session.edited.iter().filter(|_| session.task_id.is_none());
+        let committed =
+            edited.filter(|path| changed.iter().all(|file| file.path != **path)).map(|path| FileChange::edit(path));
+        changed.extend(compare(committed.collect(), &disk.at(head), &disk)?);
+    }
+    let found: BTreeSet<&String> = session.found.iter().collect();
+    for file in &mut changed {
+        file.parts.retain(|part| !found.contains(&mark(&file.path, part)));
+    }
+    Ok(changed)
+}

@@ -1,0 +1,211 @@
+//! Putting a task's work on an ordinary git branch, for a pull request.
+
+use schemars::JsonSchema;
+use scholion_model::{Checkpoint, Code, Error, Exported, Result, Step, Task, text};
+use scholion_vcs::{Advance, Checkout};
+use serde::{Deserialize, Serialize};
+
+use crate::context::Context;
+use crate::records::renewals;
+use crate::repos::{config, location, message, trunk_tip};
+use crate::workspaces::checks::{check_change, check_untracked, upstream_commits_in};
+use crate::workspaces::gate::LockedTask;
+use crate::workspaces::push::{TRIES, kept_moving};
+use crate::workspaces::snapshot::snapshot;
+use crate::workspaces::task_view::TaskView;
+use crate::workspaces::{checkpoints, current_task, fence, locks, saved, task_view, unlanded};
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct BranchRequest {
+    pub task: Option<String>,
+    /// The one used last time by default, or else `av/<slug>`.
+    pub name: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct BranchReply {
+    pub task: TaskView,
+    pub branch: String,
+    pub commit: String,
+    /// False if the branch already held the work.
+    pub changed: bool,
+}
+
+/// The branch only ever moves forward, and keeps whatever others have added to it.
+pub(crate) fn branch_task(cx: &Context, request: &BranchRequest) -> Result<BranchReply> {
+    let location = location::locate(cx)?;
+    let task = current_task::require_task(cx, &location, request.task.as_deref())?;
+    let local = config::local_repo_of(cx, &location, &task)?;
+    let home = &local.home;
+    let branches = locks::lock_branches(cx, &local.repo)?;
+    let locked = LockedTask::acquire(cx, &location, &task)?;
+    unlanded::warn_of_unlanded_work(cx, &location, &locked.task);
+    locked.task.state_after(Step::Write)?;
+    let (working_copy, checkpoint) = saved::save_locked(cx, &locked.store, &location, &task)?;
+    let has_workspace = current_task::task_at(cx, &working_copy.checkout)?.is_some_and(|there| there.id == task.id);
+    let mut renewals = Default::default();
+    if has_workspace {
+        locked.require_settled(&working_copy)?;
+        let files = snapshot(cx, &working_copy)?;
+        checkpoints::warn_of_left_out(cx, &files);
+        check_untracked(cx, &local, &working_copy, &files)?;
+        renewals = renewals::renewals(cx, &working_copy)?;
+    }
+    let task = fence::reload(cx, &task)?;
+    let mut tip = if task.here { None } else { Some(local.trunk()?.1) };
+    // Another machine may have started the task from a commit that this one has yet to fetch as trunk.
+    if tip.as_ref().map(|tip| home.is_ancestor(&checkpoint.base, tip)).transpose()? == Some(false) {
+        tip = Some(trunk_tip::fetch_trunk(cx, &local)?.1);
+    }
+    check_change(cx, &local, locked.workspace.as_ref(), &checkpoint, tip.as_deref())?;
+    // A branch from there would bring back whatever was taken out of trunk's history, such as a key.
+    if let Some(tip) = &tip
+        && !home.is_ancestor(&checkpoint.base, tip)?
+    {
+        let message =
+            format!("{} was rewritten, and no longer has the commit that the task starts from", local.repo.trunk);
+        return Err(Error::wrong_state(message, "run `av sync` first"));
+    }
+    if let Some(fault) = upstream_commits_in(&local, &checkpoint)?.filter(|_| !task.here) {
+        cx.warn(format!("{}; {}", fault.message, fault.hint));
+    }
+    let last_name = task.exported.as_ref().map(|last| last.branch.clone());
+    let branch = request.name.clone().or(last_name).unwrap_or_else(|| format!("av/{}", task.slug));
+    if !home.is_branch_name(&branch)? || branch == local.repo.trunk {
+        return Err(Error::bad_input(
+            format!("`{}` cannot be the task's branch", text::one_line(&branch)),
+            "choose another with --name",
+        ));
+    }
+    let last = task.exported.as_ref().filter(|last| last.branch == branch);
+    last.map_or(Ok(()), |last| check_branch_can_go_on(cx, home, &task, last, tip.as_deref()))?;
+    for _ in 0..TRIES {
+        let old = home.commit_of(&format!("refs/heads/{branch}"))?;
+        let commit = match (last, with_remote_commits(cx, home, &branch, old.clone(), last.is_some())?) {
+            (Some(last), Some(tip)) => next_commit(cx, home, &task, &checkpoint, last, &tip)?,
+            (_, tip) => first_commit(cx, home, &task, &checkpoint, &branch, tip)?,
+        };
+        let changed = old.as_ref() != Some(&commit);
+        if changed
+            && !locked.advance_branch(
+                home,
+                &Advance { branch: &branch, old: old.as_deref(), new: &commit, agent: cx.agent() },
+                &branches,
+            )?
+        {
+            continue;
+        }
+        let exported = Exported { branch: branch.clone(), checkpoint: checkpoint.commit.clone() };
+        let task = fence::update_task(cx, &task, |task| {
+            task.exported = Some(exported);
+            renewals::store_renewals(cx, &renewals)
+        })?;
+        return Ok(BranchReply { task: task_view::task_view(cx, &task)?, branch, commit, changed });
+    }
+    Err(kept_moving(&branch))
+}
+
+fn check_branch_can_go_on(
+    cx: &Context,
+    home: &Checkout,
+    task: &Task,
+    last: &Exported,
+    trunk: Option<&str>,
+) -> Result<()> {
+    let checkpoints = cx.store.checkpoints(&task.id)?;
+    let base = checkpoints.iter().find(|saved| saved.commit == last.checkpoint).map(|saved| &saved.base);
+    let fault = match base.zip(trunk) {
+        _ if home.commit_of(&format!("refs/heads/{}", last.branch))?.is_none() => return Ok(()),
+        _ if home.commit_of(&last.checkpoint)?.is_none() => "was made from a checkpoint that git no longer has",
+        Some((base, trunk)) if !home.is_ancestor(base, trunk)? => "holds commits that were taken out of trunk",
+        _ => return Ok(()),
+    };
+    Err(Error::wrong_state(format!("branch {} {fault}", last.branch), "start a new branch with --name"))
+}
+
+/// `tip` joined with what was added on the forge and has been fetched, so that the next push is a fast-forward.
+fn with_remote_commits(
+    cx: &Context,
+    home: &Checkout,
+    branch: &str,
+    mut tip: Option<String>,
+    is_ours: bool,
+) -> Result<Option<String>> {
+    for remote in home.remote_tips(branch)?.into_iter().filter(|_| is_ours) {
+        tip = Some(match tip {
+            Some(tip) if home.is_ancestor(&remote, &tip)? => tip,
+            Some(tip) if !home.is_ancestor(&tip, &remote)? => {
+                let diverged = || {
+                    Error::new(
+                        Code::Conflict,
+                        format!("{branch} conflicts with its remote copy"),
+                        "merge the two with git first",
+                    )
+                };
+                let tree = home
+                    .merge(&home.merge_base(&tip, &remote)?.ok_or_else(diverged)?, &tip, &remote)?
+                    .clean()
+                    .ok_or_else(diverged)?;
+                home.commit(&tree, &[&tip, &remote], &format!("Merge the remote {branch}\n"), cx.agent())?
+            }
+            _ => remote,
+        });
+    }
+    Ok(tip)
+}
+
+fn first_commit(
+    cx: &Context,
+    home: &Checkout,
+    task: &Task,
+    checkpoint: &Checkpoint,
+    branch: &str,
+    tip: Option<String>,
+) -> Result<String> {
+    if checkpoint.tree == home.tree_of(&checkpoint.base)? {
+        return Err(Error::new(
+            Code::NoChanges,
+            format!("task {} has changed nothing", task.slug),
+            "there is nothing to put on a branch yet",
+        ));
+    }
+    match tip {
+        // It holds just this work: an earlier run made it and was cut short.
+        Some(tip) if home.tree_of(&tip)? == checkpoint.tree => Ok(tip),
+        Some(tip) if !home.is_ancestor(&tip, &checkpoint.base)? => {
+            Err(Error::wrong_state(format!("branch {branch} already holds other work"), "choose another with --name"))
+        }
+        _ => home.commit(&checkpoint.tree, &[&checkpoint.base], &message::of_task(task), cx.agent()),
+    }
+}
+
+/// Adds to `tip` what the task has changed since it was last put there.
+fn next_commit(
+    cx: &Context,
+    home: &Checkout,
+    task: &Task,
+    checkpoint: &Checkpoint,
+    last: &Exported,
+    tip: &str,
+) -> Result<String> {
+    let merged = home.merge(&last.checkpoint, &checkpoint.commit, tip)?;
+    if !merged.conflicts.is_empty() {
+        let message = format!(
+            "commits added on {} conflict with the task in {}",
+            last.branch,
+            text::listed(&merged.conflicts, 20)
+        );
+        let hint = format!(
+            "in the workspace, take the branch's side of those lines (see `git diff {}`), then run this again",
+            last.branch
+        );
+        return Err(Error::new(Code::Conflict, message, hint));
+    }
+    // After a sync, trunk's commits must be ancestors, or a pull request would show them as the task's.
+    let base = (!home.is_ancestor(&checkpoint.base, tip)?).then_some(checkpoint.base.as_str());
+    if base.is_none() && merged.tree == home.tree_of(tip)? {
+        return Ok(tip.to_owned());
+    }
+    home.commit(&merged.tree, &[tip].into_iter().chain(base).collect::<Vec<_>>(), &message::of_task(task), cx.agent())
+}

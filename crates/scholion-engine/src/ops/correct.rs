@@ -1,0 +1,108 @@
+//! Saying that a record is wrong, or that it still holds.
+
+use schemars::JsonSchema;
+use scholion_model::{AnchorSpec, Dispute, Error, Freshness, Record, Result, limits, text};
+use scholion_pack::ShownDispute;
+use serde::{Deserialize, Serialize};
+
+use crate::context::Context;
+use crate::context::names::new_id;
+use crate::ops::search::RecordsReply;
+use crate::records::anchors::Resolver;
+use crate::records::reader::Reader;
+use crate::records::{corrections, index, lookup, storing};
+use crate::repos::files::Files;
+use crate::repos::working_copy::WorkingCopy;
+use crate::workspaces::prepare;
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct DisputeRequest {
+    pub id: String,
+    pub reason: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ConfirmRequest {
+    pub id: String,
+    /// In place of the record's own.
+    #[serde(default)]
+    pub anchors: Vec<String>,
+}
+
+/// Anyone may dispute any record. The record stays, and is never again shown without the dispute.
+pub(crate) fn dispute(cx: &Context, request: &DisputeRequest) -> Result<RecordsReply> {
+    limits::check_text("the reason", &request.reason)?;
+    let reason = text::one_line(&cx.redacted(&request.reason));
+    if reason.is_empty() {
+        return Err(Error::bad_input("the reason is empty", "say what is wrong with --reason"));
+    }
+    let record = lookup::record_named(cx, &request.id)?.record;
+    let working_copy = prepare::in_repo(cx, &record.repo_id)?;
+    cx.store.write(|| {
+        let is_said =
+            |said: &ShownDispute| said.author == cx.agent() && said.reason == reason && said.answered_by.is_none();
+        if !corrections::shown_disputes(cx, &record)?.iter().any(is_said) {
+            let (record_id, author, created_at) =
+                (record.id.clone(), cx.agent().to_owned(), corrections::after_corrections(cx, &record)?);
+            cx.store.add_dispute(&Dispute { id: new_id(), record_id, reason, author, created_at })?;
+        }
+        Ok(())
+    })?;
+    show_corrected(cx, &working_copy, &record.id)
+}
+
+/// Ties the record to its code as the caller has it now.
+pub(crate) fn confirm(cx: &Context, request: &ConfirmRequest) -> Result<RecordsReply> {
+    limits::check_anchors(request.anchors.len())?;
+    let record = lookup::record_named(cx, &request.id)?.record;
+    if let Some(newer) = cx.store.superseded_by(&record.id)? {
+        let newer = cx.store.record_label(&newer)?;
+        return Err(Error::wrong_state(
+            format!("it is superseded by {newer}"),
+            format!("to bring it back, record it again with --supersedes {newer}"),
+        ));
+    }
+    let working_copy = prepare::in_repo(cx, &record.repo_id)?;
+    let (anchors, snippets) = index::with_indexes(cx, &working_copy.repo, |indexes| {
+        let disk = Files::on_disk(&working_copy.checkout, Some(&indexes.code));
+        let (reader, mut resolver) = (Reader::new(cx, &working_copy, &disk), Resolver::new(cx, &working_copy, &disk)?);
+        let mut specs = request.anchors.iter().map(|typed| resolver.resolve(typed)).collect::<Result<Vec<_>>>()?;
+        if specs.is_empty() {
+            specs = places_to_confirm(cx, &reader, &record)?;
+        }
+        Ok((specs.iter().map(|spec| resolver.anchor(spec)).collect::<Result<Vec<_>>>()?, resolver.snippets))
+    })?;
+    cx.store.write(|| {
+        storing::store_snippets(cx, &snippets).and_then(|()| corrections::add_confirmation(cx, &record, anchors, false))
+    })?;
+    show_corrected(cx, &working_copy, &record.id)
+}
+
+fn places_to_confirm(cx: &Context, reader: &Reader<'_>, record: &Record) -> Result<Vec<AnchorSpec>> {
+    let places = reader.locate(record)?;
+    if reader.show_at(record, &places)?.is_elsewhere() {
+        return Err(Error::wrong_state(
+            "its code is only on another branch",
+            "confirm it there, or name other code with --anchor",
+        ));
+    }
+    let mut specs = Vec::new();
+    for located in places {
+        if located.freshness != Freshness::Gone {
+            specs.push(located.spec);
+        } else if reader.files.get(&located.spec.path)?.exists() {
+            cx.warn(format!("{} is gone, so the whole file is used", located.spec));
+            specs.push(AnchorSpec { symbol: None, line: None, ..located.spec });
+        } else {
+            cx.warn(format!("{} is gone, and no longer an anchor; name other code with --anchor", located.spec));
+        }
+    }
+    Ok(specs)
+}
+
+fn show_corrected(cx: &Context, working_copy: &WorkingCopy, id: &str) -> Result<RecordsReply> {
+    let index = index::outline_cache(cx, &working_copy.repo);
+    let disk = Files::on_disk(&working_copy.checkout, index.as_ref());
+    let shown = Reader::new(cx, working_copy, &disk).show(&lookup::record_named(cx, id)?.record)?;
+    Ok(RecordsReply { records: vec![shown], truncated: false })
+}

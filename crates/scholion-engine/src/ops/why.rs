@@ -1,0 +1,212 @@
+//! The records on a piece of code, and the task that wrote it.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use scholion_model::{Anchor, AnchorSpec, Freshness, Kind, Record, Result, Task, TaskState, Time};
+use scholion_pack::ShownRecord;
+use scholion_store::Written;
+use scholion_vcs::LogEntry;
+use serde::{Deserialize, Serialize};
+
+use crate::context::Context;
+use crate::records::anchors::Resolver;
+use crate::records::moved_here::Effort;
+use crate::records::reader::{Located, Reader};
+use crate::records::{index, lookup};
+use crate::repos::files::Files;
+use crate::repos::location;
+use crate::repos::message::tasks_in;
+use crate::repos::working_copy::WorkingCopy;
+use crate::workspaces::task_view::TaskView;
+use crate::workspaces::{landed, prepare, task_view};
+
+const DEFAULT_LIMIT: usize = 20;
+const MOST_ORIGINS: usize = 3;
+const MOST_DECISIONS: usize = 8;
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct WhyRequest {
+    /// `path`, `path:Symbol` or `path:LINE`.
+    pub anchor: String,
+    pub limit: Option<usize>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct WhyReply {
+    pub path: String,
+    pub symbol: Option<String>,
+    /// Those on the code itself, then those on what holds it, then the other decisions of the tasks behind it.
+    pub records: Vec<ShownRecord>,
+    pub truncated: bool,
+    /// The latest first.
+    pub origins: Vec<Origin>,
+}
+
+/// A commit or a task that wrote some of the code.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Origin {
+    /// `None` for work that is not committed.
+    pub commit: Option<String>,
+    pub subject: String,
+    pub author: String,
+    pub time: Time,
+    pub task: Option<TaskView>,
+}
+
+pub(crate) fn why(cx: &Context, request: &WhyRequest) -> Result<WhyReply> {
+    let location = location::locate(cx)?;
+    landed::notice_landings(cx, &location)?;
+    let working_copy = prepare::current(cx, &location)?;
+    let limit = request.limit.unwrap_or(DEFAULT_LIMIT);
+    index::with_indexes(cx, &working_copy.repo, |indexes| {
+        let disk = Files::on_disk(&working_copy.checkout, Some(&indexes.code));
+        let spec = Resolver::new(cx, &working_copy, &disk)?.resolve(&request.anchor)?;
+        let reader = Reader::new(cx, &working_copy, &disk);
+        let mut found = Vec::new();
+        let view = index::record_view(cx, indexes, &working_copy.repo)?;
+        for number in reader.records_on_file(&view, &spec.path, Effort::Thorough)?.into_iter().rev() {
+            let Some(record) = lookup::lesson_at(cx, &working_copy.repo, number)? else { continue };
+            let places = reader.locate(&record)?;
+            let nearest =
+                places.iter().zip(0..).filter_map(|(located, at)| Some((distance(&located.spec, &spec)?, at))).min();
+            found.extend(nearest.map(|(distance, at)| (distance, at, places, record)));
+        }
+        found.sort_by_key(|(distance, .., record)| (*distance, record.kind));
+        let show = |(_, main_anchor, places, record): &(u8, usize, Vec<Located>, Record)| {
+            Ok(ShownRecord { main_anchor: *main_anchor, ..reader.show_at(record, places)? })
+        };
+        let mut records = found.iter().take(limit).map(show).collect::<Result<Vec<_>>>()?;
+        records.sort_by_key(|record| record.freshness == Freshness::Gone);
+
+        let typed_line = AnchorSpec::readings(&request.anchor).iter().find_map(|reading| reading.line);
+        let on_it: Vec<&Record> =
+            found.iter().filter(|(distance, ..)| *distance == 0).map(|(.., record)| record).collect();
+        let origins =
+            self::origins(cx, &working_copy, &reader, &spec.path, lines_of(&disk, &spec, typed_line)?, &on_it)?;
+        for task in origins.iter().filter_map(|origin| origin.task.as_ref()) {
+            for decision in cx.store.current_records(Written::InTask(&task.id), Kind::Decision, MOST_DECISIONS)? {
+                let shown = reader.show(&decision.record)?;
+                records.extend(records.iter().all(|known| known.id != shown.id).then_some(shown));
+            }
+        }
+        Ok(WhyReply { truncated: found.len() > limit, path: spec.path, symbol: spec.symbol, records, origins })
+    })
+}
+
+fn origins(
+    cx: &Context,
+    working_copy: &WorkingCopy,
+    reader: &Reader<'_>,
+    path: &str,
+    lines: Option<[u32; 2]>,
+    records: &[&Record],
+) -> Result<Vec<Origin>> {
+    let Some(head) = &working_copy.status.head else { return Ok(Vec::new()) };
+    let (mut commits, mut is_edited) = (Vec::new(), working_copy.dirty_paths().any(|dirty| dirty == path));
+    match lines {
+        Some(lines) => {
+            let ids = working_copy.checkout.blame(path, lines)?;
+            is_edited = is_edited && ids.len() <= (lines[1] - lines[0]) as usize;
+            let ids: BTreeSet<String> = ids.into_iter().collect();
+            commits.extend(working_copy.checkout.entries(&ids.into_iter().collect::<Vec<_>>())?);
+        }
+        None => commits = working_copy.checkout.log(head, None, MOST_ORIGINS, &[path.to_owned()])?,
+    }
+    let mut origins = Vec::new();
+    if let Some(task) = working_copy.live_task().filter(|_| is_edited) {
+        let (subject, author) = (task.title.clone(), task.owner.clone().unwrap_or_default());
+        origins.push(Origin {
+            commit: None,
+            subject,
+            author,
+            time: task.active_at,
+            task: Some(task_view::task_view(cx, task)?),
+        });
+    }
+    for (position, commit) in commits.into_iter().take(MOST_ORIGINS).enumerate() {
+        let mut tasks = tasks_landed_by(cx, working_copy, &commit, path)?;
+        if tasks.is_empty() && position == 0 {
+            tasks.extend(task_that_wrote(cx, reader, records)?);
+        }
+        let subject = commit.message.lines().next().unwrap_or("");
+        let origin = |task| Origin {
+            commit: Some(commit.id.clone()),
+            subject: subject.to_owned(),
+            author: commit.author.clone(),
+            time: commit.time,
+            task,
+        };
+        let views = tasks.iter().map(|task| task_view::task_view(cx, task).map(Some)).collect::<Result<Vec<_>>>()?;
+        origins.extend(views.into_iter().chain(tasks.is_empty().then_some(None)).map(origin));
+    }
+    Ok(origins)
+}
+
+/// A squash may land several, of which those that changed `path` are meant.
+fn tasks_landed_by(cx: &Context, working_copy: &WorkingCopy, commit: &LogEntry, path: &str) -> Result<Vec<Task>> {
+    let mut tasks = Vec::new();
+    for id in tasks_in(&commit.message) {
+        tasks.extend(cx.store.task(id)?);
+    }
+    if tasks.is_empty() {
+        // A rewrite that drops the trailer seldom changes the subject too.
+        let subject = commit.message.lines().next().unwrap_or("");
+        let is_its =
+            |task: &Task| task.landed.as_ref() == Some(&commit.id) || subject.split(" (#").next() == Some(&task.title);
+        tasks = cx
+            .store
+            .tasks()?
+            .into_iter()
+            .filter(|task| task.repo_id == working_copy.repo.id && task.state == TaskState::Merged && is_its(task))
+            .collect();
+    }
+    let has_changed = |task: &Task| {
+        let last = cx.store.last_checkpoint(&task.id).ok().flatten();
+        let changes = last.and_then(|last| working_copy.checkout.changes(&last.base, &last.tree).ok());
+        changes.is_none_or(|changes| changes.iter().any(|change| change.path() == path))
+    };
+    if tasks.len() > 1 && tasks.iter().any(has_changed) {
+        tasks.retain(has_changed);
+    }
+    Ok(tasks)
+}
+
+/// Where history was rewritten past all recognition: the merged task that left the code just as it is.
+fn task_that_wrote(cx: &Context, reader: &Reader<'_>, records: &[&Record]) -> Result<Option<Task>> {
+    for record in records.iter().filter(|record| record.kind == Kind::Decision) {
+        let task = record.task_id.as_ref().map(|id| cx.store.task(id)).transpose()?.flatten();
+        if let Some(task) = task.filter(|task| task.state == TaskState::Merged)
+            && reader.show(record)?.freshness <= Freshness::Moved
+        {
+            return Ok(Some(task));
+        }
+    }
+    Ok(None)
+}
+
+/// 0 for an anchor on the code asked about or inside it, 1 for one on its type, 2 for one on its file.
+fn distance(anchor: &AnchorSpec, asked: &AnchorSpec) -> Option<u8> {
+    match (&anchor.symbol, &asked.symbol) {
+        _ if anchor.path != asked.path => None,
+        (_, None) if asked.line.is_none() => Some(0),
+        (None, None) if anchor.line.is_some() => Some(if anchor.line == asked.line { 0 } else { 2 }),
+        (None, _) => anchor.line.is_none().then_some(2),
+        (Some(own), Some(asked)) if Anchor::holds(asked, own) => Some(0),
+        (Some(own), Some(asked)) => Anchor::holds(own, asked).then_some(1),
+        (Some(_), None) => None,
+    }
+}
+
+/// `None` for a whole file.
+fn lines_of(disk: &Files<'_>, spec: &AnchorSpec, typed_line: Option<u32>) -> Result<Option<[u32; 2]>> {
+    if let Some(line) = typed_line.filter(|_| spec.symbol.is_some() || spec.line.is_some()) {
+        return Ok(Some([line, line]));
+    }
+    let file = disk.get(&spec.path)?;
+    let outline = disk.parsed(&spec.path, &file).map(|(_, outline)| outline);
+    Ok(outline
+        .zip(spec.symbol.as_ref())
+        .and_then(|(outline, name)| outline.named(name).next())
+        .map(|symbol| [symbol.line, symbol.end]))
+}

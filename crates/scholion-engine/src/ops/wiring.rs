@@ -1,0 +1,28 @@
+//! Where an agent client's settings for a repo belong.
+
+use std::path::PathBuf;
+
+use scholion_model::Result;
+use scholion_vcs::Checkout;
+
+use crate::context::Context;
+use crate::repos::location;
+
+pub struct WiringSite {
+    pub root: PathBuf,
+    pub exclude_file: PathBuf,
+    checkout: Checkout,
+}
+
+impl WiringSite {
+    pub fn is_tracked(&self, path: &str) -> Result<bool> {
+        Ok(!self.checkout.tracked(path)?.is_empty())
+    }
+}
+
+/// The checkout whose settings an agent client loads, and the file in which to have git ignore them.
+pub(crate) fn wiring_site(cx: &Context) -> Result<WiringSite> {
+    let location = location::locate(cx)?;
+    let main = location::home_checkout(cx, &location, &location::require_repo(cx, &location)?)?.main();
+    Ok(WiringSite { root: main.root.clone(), exclude_file: main.exclude_file(), checkout: main })
+}

@@ -1,0 +1,235 @@
+//! The pack for a task, a branch or a goal.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use scholion_code::{Query, SymbolKind, View};
+use scholion_model::{AnchorSpec, Code, Convention, Error, Result, limits};
+use scholion_pack::{Briefing, ChangedFile, CodeItem, CodeMode, ConventionItem, Goal, Pack, PackInput, Receipt};
+use serde::{Deserialize, Serialize};
+
+use crate::context::Context;
+use crate::packs::code_evidence::{CodeRanking, Work, rank_code};
+use crate::packs::lessons::{Lessons, lead_with_repeats};
+use crate::packs::{drift, live, state};
+use crate::records::anchors::Resolver;
+use crate::records::index::Indexes;
+use crate::records::reader::Reader;
+use crate::records::{conventions, index, vectors};
+use crate::repos::changes::changed_files;
+use crate::repos::files::{Files, lines_of};
+use crate::repos::globs::glob_matches;
+use crate::repos::working_copy::WorkingCopy;
+
+/// The shortest line of the Code section costs about this many tokens.
+const LEAST_TOKENS_PER_SYMBOL: usize = 8;
+/// The best files, for which conventions and other tasks are looked up.
+const LIKELY_FILES: usize = 5;
+/// About what fits in the 10,000 bytes that clients take from a hook.
+const CROWDED_BUDGET: usize = 1500;
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ContextRequest {
+    pub budget: Option<usize>,
+    /// Ranks in place of the task's goal, and is not echoed.
+    pub goal: Option<String>,
+    pub focus: Vec<String>,
+    /// Forget what this session has been sent.
+    pub fresh: bool,
+    pub code: CodeMode,
+    pub no_map: bool,
+}
+
+/// For an operation that has already happened, and must not be reported as failed for want of a pack.
+pub(crate) fn pack_or_warning(cx: &Context, working_copy: &WorkingCopy, request: &ContextRequest) -> Option<Pack> {
+    pack_for(cx, working_copy, request, None)
+        .inspect_err(|error| cx.warn(format!("no pack: {error}; {}", error.hint)))
+        .ok()
+}
+
+/// A `briefing` makes it the first pack of an agent session.
+pub(crate) fn pack_for(
+    cx: &Context,
+    working_copy: &WorkingCopy,
+    request: &ContextRequest,
+    briefing: Option<&Briefing>,
+) -> Result<Pack> {
+    let session = cx.ledger_name();
+    let session = session.as_deref();
+    let ledger = match session.filter(|_| !request.fresh) {
+        Some(session) => cx.store.ledger(cx.agent(), session, &working_copy.repo.id)?,
+        None => BTreeMap::new(),
+    };
+    let receipt = index::with_indexes(cx, &working_copy.repo, |indexes| {
+        cx.store.read(|| build_pack(cx, indexes, working_copy, request, &ledger, briefing))
+    })?;
+    if let Some(session) = session.filter(|_| request.fresh) {
+        cx.store.write_lightly(|| cx.store.reset_ledger(cx.agent(), session))?;
+    }
+    keep_receipt(cx, working_copy, receipt, session)
+}
+
+/// Stores the receipt, and enters what was sent in the session's ledger.
+pub(crate) fn keep_receipt(
+    cx: &Context,
+    working_copy: &WorkingCopy,
+    receipt: Receipt,
+    session: Option<&str>,
+) -> Result<Pack> {
+    if cx.is_read_only {
+        return Ok(receipt.pack);
+    }
+    let content = serde_json::to_string(&receipt).map_err(Error::unexpected)?;
+    let kept = cx.store.write_lightly(|| {
+        cx.store.add_receipt(&receipt.id, &content)?;
+        let Some(session) = session else { return Ok(()) };
+        receipt.sent.iter().try_for_each(|(item, digest)| {
+            cx.store.add_to_ledger(cx.agent(), session, &working_copy.repo.id, item, digest)
+        })
+    });
+    // A reader is better served by a pack with no receipt than by none.
+    kept.unwrap_or_else(|error| cx.warn(format!("the receipt was not stored: {error}")));
+    Ok(receipt.pack)
+}
+
+pub(crate) fn build_pack(
+    cx: &Context,
+    indexes: &Indexes,
+    working_copy: &WorkingCopy,
+    request: &ContextRequest,
+    ledger: &BTreeMap<String, String>,
+    briefing: Option<&Briefing>,
+) -> Result<Receipt> {
+    let budget = request.budget.unwrap_or(limits::PACK_BUDGET);
+    let view = index::code_view(cx, &indexes.code, working_copy)?;
+    let disk = Files::on_disk(&working_copy.checkout, Some(&indexes.code));
+    let reader = Reader::new(cx, working_copy, &disk).sharing(&view);
+    let mut state = state::state_of(cx, working_copy, &reader, &disk)?;
+    if briefing.is_some() && state.handoff.is_some() {
+        state.alerts.extend(drift::doubts(cx, working_copy)?);
+    }
+    let changed = changed_files(working_copy, &disk)?;
+    let resolver = Resolver::new(cx, working_copy, &disk)?;
+    let focus: Vec<AnchorSpec> = request.focus.iter().map(|typed| resolver.resolve(typed)).collect::<Result<_>>()?;
+
+    let remaining = state.handoff.as_ref().map_or("", |note| &note.parts.remaining);
+    let stated = match (request.goal.as_deref().filter(|goal| !goal.trim().is_empty()), &working_copy.task) {
+        (Some(goal), _) => goal.to_owned(),
+        (None, Some(task)) => format!("{}\n{}\n{remaining}", task.title, task.goal),
+        (None, None) => remaining.to_owned(),
+    };
+    let (has_goal, similarity) = (!stated.is_empty(), vectors::similarity(cx, &working_copy.repo, &stated));
+    let goal = Goal::parse(&if has_goal { stated } else { goal_from(&focus, &changed) });
+    let query = Query::new(&goal.title, &goal.rest);
+
+    // A branch's handoff says what was being done there, and a new session may have come for something else.
+    let is_aimed = (has_goal && (briefing.is_none() || working_copy.task.is_some())) || !focus.is_empty();
+    let lessons = Lessons::gather(cx, indexes, working_copy, &query, similarity, is_aimed)?;
+    let work =
+        Work { focus: &focus, changed: &changed, anchors: lessons.own_anchors(), similar: lessons.similar_anchors()? };
+    // Symbols that were sent earlier make room for as many more.
+    let wanted = budget / LEAST_TOKENS_PER_SYMBOL + ledger.len().min(500) + 20;
+    let ranking = rank_code(&view, &disk, &goal, &query, &work, wanted)?;
+    let mut likely: Vec<&str> =
+        focus.iter().map(|spec| spec.path.as_str()).chain(changed.iter().map(|file| file.path.as_str())).collect();
+    likely.extend(ranking.likely_files().into_iter().take(LIKELY_FILES).map(|file| view.path(file)));
+
+    let mut records = lessons.rank(&reader, &view, &ranking, &work, budget)?;
+    lead_with_repeats(&mut records, reader.repeats(&changed)?);
+    records.retain(|ranked| state.other_side.iter().all(|shown| shown.id != ranked.record.id));
+    let mut input = PackInput {
+        budget,
+        state: Some(state).filter(|state| working_copy.task.is_some() || state.handoff.is_some()),
+        paths: if request.no_map { Vec::new() } else { view.paths().collect() },
+        likely_paths: ranking.files.iter().map(|&(file, _)| view.path(file)).collect(),
+        records,
+        code: code_items(&view, &disk, &ranking, request.code.bodies(budget))?,
+        code_mode: request.code,
+        conventions: conventions_for(cx, working_copy, &likely)?,
+        live_work: live::live_work(cx, working_copy, &disk, &changed, &likely)?,
+        ledger: ledger.clone(),
+        briefing: briefing.cloned(),
+        is_degraded: lessons.similarity.is_degraded,
+    };
+    match scholion_pack::pack(&input) {
+        // A hook has nobody to refuse, so it sends as many of the required conventions as a client takes.
+        Err(error) if error.code == Code::BudgetTooSmall && briefing.is_some() => {
+            (input.budget, input.code) = (CROWDED_BUDGET, Vec::new());
+            scholion_pack::pack(&input).or_else(|_| {
+                input.conventions.iter_mut().for_each(|convention| convention.required = false);
+                scholion_pack::pack(&input)
+            })
+        }
+        result => result,
+    }
+}
+
+/// The required ones, and those whose glob matches one of `paths`; the one for the earliest path first.
+pub(crate) fn conventions_for(cx: &Context, working_copy: &WorkingCopy, paths: &[&str]) -> Result<Vec<ConventionItem>> {
+    let mut found = Vec::new();
+    for rule in conventions::conventions(cx, &working_copy.repo)? {
+        let is_general = rule.glob.chars().all(|c| "*/".contains(c));
+        let position = if rule.required {
+            Some(0)
+        } else if is_general {
+            Some(usize::MAX)
+        } else {
+            glob_matches(&rule.glob, paths).map(|at| at + 1)
+        };
+        let id = Convention::label(&rule.id);
+        found.extend(position.map(|position| {
+            (position, ConventionItem { id, glob: rule.glob, summary: rule.summary, required: rule.required })
+        }));
+    }
+    found.sort_by_key(|(position, _)| *position);
+    Ok(found.into_iter().map(|(_, item)| item).collect())
+}
+
+/// With no goal, the names of what is in focus or was changed, and the changed lines, stand in for one.
+fn goal_from(focus: &[AnchorSpec], changed: &[ChangedFile]) -> String {
+    const MOST_LINES: usize = 60;
+    let stem = |path: &str| std::path::Path::new(path).file_stem().map(|stem| stem.to_string_lossy().into_owned());
+    let parts = || changed.iter().flat_map(|file| file.parts.iter().map(move |part| (file, part)));
+    let in_focus = focus.iter().filter_map(|spec| spec.symbol.clone().or_else(|| stem(&spec.path)));
+    let names: Vec<String> = in_focus
+        .chain(parts().filter_map(|(file, part)| part.symbol.clone().or_else(|| stem(&file.path))))
+        .take(12)
+        .collect();
+    let lines =
+        parts().flat_map(|(_, part)| part.diff.lines()).filter(|line| line.starts_with(['+', '-'])).take(MOST_LINES);
+    lines.fold(names.join(" "), |goal, line| goal + "\n" + line)
+}
+
+fn code_items(view: &View<'_>, disk: &Files<'_>, ranking: &CodeRanking, bodies: usize) -> Result<Vec<CodeItem>> {
+    let mut items: Vec<CodeItem> = Vec::new();
+    for ranked in &ranking.symbols {
+        let (doc, path) = (ranked.candidate, view.path(view.file_of(ranked.candidate)));
+        let Some(symbol) = view.symbol(doc)? else { continue };
+        let mut body = None;
+        if items.len() < bodies && symbol.kind != SymbolKind::Heading {
+            // A type's members compete by themselves, so its body ends before the first of them.
+            let next = view
+                .outline(view.file_of(doc))?
+                .symbols
+                .iter()
+                .find(|other| other.start > symbol.line && other.start <= symbol.end);
+            body = disk
+                .get(path)?
+                .text()
+                .map(|text| lines_of(text, symbol.line, next.map_or(symbol.end, |next| next.start - 1)));
+        }
+        items.push(CodeItem {
+            path: path.to_owned(),
+            name: symbol.name.clone(),
+            owner: symbol.owner_and_name().0.map(str::to_owned),
+            lines: [symbol.line, symbol.end],
+            signature: symbol.signature.clone(),
+            fingerprint: symbol.fingerprint(),
+            body: body.filter(|body| !body.trim().is_empty()),
+            is_edited: ranking.is_edited(doc),
+            why: ranking.why(doc),
+        });
+    }
+    Ok(items)
+}

@@ -1,0 +1,25 @@
+//! What a session has been sent, so that nothing is sent twice.
+
+use scholion_model::{Repo, Result};
+
+use crate::context::Context;
+
+pub(crate) fn enter_in_ledger(cx: &Context, repo: &Repo, sent: &[(String, String)]) {
+    let Some(name) = cx.ledger_name().filter(|_| !sent.is_empty()) else { return };
+    let enter = |(item, digest): &(String, String)| cx.store.add_to_ledger(cx.agent(), &name, &repo.id, item, digest);
+    // At worst it is sent again.
+    let _ = cx.store.write_lightly(|| sent.iter().try_for_each(enter));
+}
+
+pub(crate) fn was_sent(cx: &Context, repo: &Repo, item: &str) -> Result<bool> {
+    cx.ledger_name().map_or(Ok(false), |name| cx.store.is_in_ledger(cx.agent(), &name, &repo.id, item))
+}
+
+/// `line`, unless the session has been told what `item` stands for.
+pub(crate) fn tell_once(cx: &Context, repo: &Repo, item: String, line: String) -> Result<String> {
+    if was_sent(cx, repo, &item)? {
+        return Ok(String::new());
+    }
+    enter_in_ledger(cx, repo, &[(item, String::new())]);
+    Ok(line)
+}

@@ -1,0 +1,44 @@
+//! Storing and reading a record's confirmations and disputes.
+
+use scholion_model::{Anchor, Confirmation, Dispute, Record, Result, Time};
+use scholion_pack::ShownDispute;
+use scholion_store::LookupKey;
+
+use crate::context::Context;
+use crate::context::names::new_id;
+
+pub(crate) fn add_confirmation(cx: &Context, record: &Record, anchors: Vec<Anchor>, is_automatic: bool) -> Result<()> {
+    let (record_id, author, created_at) = (record.id.clone(), cx.agent().to_owned(), after_corrections(cx, record)?);
+    store_confirmation(cx, record, &Confirmation { id: new_id(), record_id, anchors, is_automatic, author, created_at })
+        .map(drop)
+}
+
+/// Returns whether it was new.
+pub(crate) fn store_confirmation(cx: &Context, record: &Record, confirmation: &Confirmation) -> Result<bool> {
+    confirmation
+        .anchors
+        .iter()
+        .try_for_each(|anchor| cx.store.add_lookup_key(record, LookupKey::Confirmed, &anchor.path))?;
+    cx.store.add_confirmation(confirmation)
+}
+
+/// Now, or later if another machine's clock runs ahead: corrections take effect in the order of their times.
+pub(crate) fn after_corrections(cx: &Context, record: &Record) -> Result<Time> {
+    let disputed = cx.store.disputes_of(&record.id)?.pop().map(|last| last.created_at);
+    let confirmed = cx.store.confirmations_of(&record.id)?.pop().map(|last| last.created_at);
+    Ok(disputed.max(confirmed).map_or(cx.store.now(), |last| cx.store.now().max(Time(last.0 + 1))))
+}
+
+pub(crate) fn shown_disputes(cx: &Context, record: &Record) -> Result<Vec<ShownDispute>> {
+    let show = |dispute: Dispute| {
+        let confirmations = cx.store.confirmations_of(&record.id)?;
+        let answer =
+            confirmations.into_iter().rfind(|later| !later.is_automatic && later.created_at > dispute.created_at);
+        Ok(ShownDispute {
+            author: dispute.author,
+            reason: dispute.reason,
+            answered_by: answer.map(|answer| answer.author),
+        })
+    };
+    cx.store.disputes_of(&record.id)?.into_iter().map(show).collect()
+}

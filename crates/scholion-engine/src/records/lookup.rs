@@ -1,0 +1,65 @@
+//! Finding records by their id, their number or the work that wrote them.
+
+use scholion_model::{Code, Error, Kind, Record, Repo, Result, Task, is_hex, text};
+use scholion_store::{Numbered, Written};
+
+use crate::context::Context;
+use crate::repos::working_copy::WorkingCopy;
+
+/// Of each kind. More would fit in no bundle that an agent could read.
+const MOST_OWN: usize = 200;
+
+impl WorkingCopy {
+    pub(crate) fn written_here(&self) -> Written<'_> {
+        match &self.task {
+            Some(task) => Written::InTask(&task.id),
+            None => Written::OnBranch { repo_id: &self.repo.id, branch: self.status.branch.as_deref() },
+        }
+    }
+}
+
+/// Those that nothing supersedes: dead ends first, then decisions, and the newest first within a kind.
+pub(crate) fn own_records(cx: &Context, working_copy: &WorkingCopy) -> Result<Vec<Numbered>> {
+    records_written(cx, working_copy.written_here(), MOST_OWN)
+}
+
+pub(crate) fn records_written(cx: &Context, written: Written<'_>, of_each_kind: usize) -> Result<Vec<Numbered>> {
+    let by_kind = Kind::ALL.iter().map(|&kind| cx.store.current_records(written, kind, of_each_kind));
+    Ok(by_kind.collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// The record with that number, unless it is superseded, or is a handoff or a verdict and so no lesson.
+pub(crate) fn lesson_at(cx: &Context, repo: &Repo, number: usize) -> Result<Option<Record>> {
+    let Some(Numbered { record, .. }) = cx.store.record_at(&repo.id, number as u32)? else { return Ok(None) };
+    Ok((record.is_lesson() && cx.store.superseded_by(&record.id)?.is_none()).then_some(record))
+}
+
+/// Only its owner may write to a task, so others address it with a decision of the repo that starts with its name.
+pub(crate) fn addressed_to(cx: &Context, task: &Task) -> Result<Vec<Numbered>> {
+    cx.store.decisions_starting(&task.repo_id, &format!("{}:", task.slug), task.created_at)
+}
+
+/// The newest that `handoff` wrote.
+pub(crate) fn last_handoff(cx: &Context, working_copy: &WorkingCopy) -> Result<Option<Record>> {
+    let recent = cx.store.current_records(working_copy.written_here(), Kind::Handoff, 16)?;
+    Ok(recent.into_iter().map(|found| found.record).find(|record| record.handoff.is_some()))
+}
+
+/// By its id or a unique start of it, with or without `rec:`.
+pub(crate) fn record_named(cx: &Context, name: &str) -> Result<Numbered> {
+    let prefix = name.trim().trim_start_matches("rec:").to_ascii_lowercase();
+    if prefix.len() < 4 || !is_hex(&prefix) {
+        let message = format!("`{}` is not a record's id", text::cut_at_word(&text::one_line(name), 60));
+        return Err(Error::bad_input(message, "ids look like rec:3e5e25f5; find one with `av search`"));
+    }
+    let mut found = cx.store.records_with_prefix(&prefix)?;
+    if found.len() > 1 {
+        let labels = found.iter().map(|found| cx.store.record_label(&found.record.id)).collect::<Result<Vec<_>>>()?;
+        return Err(Error::new(
+            Code::Ambiguous,
+            format!("rec:{prefix} could be {}", labels.join(", ")),
+            "use one of those",
+        ));
+    }
+    found.pop().ok_or_else(|| Error::not_found(format!("there is no record rec:{prefix}"), "find it with `av search`"))
+}

@@ -1,0 +1,255 @@
+//! Records as one reader sees them: against its files, and from its task or branch.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
+
+use scholion_code::{FINGERPRINT_VERSION, Outline, View};
+use scholion_model::{Anchor, AnchorSpec, Form, Freshness, Kind, Record, Result, Task, TaskState, secrets, short};
+use scholion_pack::ShownRecord;
+
+use crate::context::Context;
+use crate::records::anchors::{excerpt, line_now};
+use crate::records::corrections;
+use crate::records::moves::MoveFinder;
+use crate::repos::files::Files;
+use crate::repos::trunk::trunk_tip;
+use crate::repos::working_copy::WorkingCopy;
+
+/// The branch of a record that came from a task on another machine starts with this.
+pub(crate) const TASK_BRANCH: &str = "task:";
+
+pub(crate) struct Reader<'a> {
+    pub(crate) cx: &'a Context,
+    pub(crate) working_copy: &'a WorkingCopy,
+    pub(crate) files: &'a Files<'a>,
+    moves: MoveFinder<'a>,
+    trunk: OnceCell<Option<Files<'a>>>,
+    /// By branch and commit.
+    landed: RefCell<BTreeMap<[Option<String>; 2], bool>>,
+}
+
+/// Where an anchor's code is now, or where it was if it is gone.
+pub(crate) struct Located {
+    pub(crate) spec: AnchorSpec,
+    pub(crate) freshness: Freshness,
+}
+
+impl<'a> Reader<'a> {
+    pub(crate) fn new(cx: &'a Context, working_copy: &'a WorkingCopy, files: &'a Files<'a>) -> Self {
+        Self {
+            cx,
+            working_copy,
+            files,
+            moves: MoveFinder::new(cx, working_copy, files),
+            trunk: OnceCell::new(),
+            landed: RefCell::default(),
+        }
+    }
+
+    /// Spares making a second view of the same files.
+    pub(crate) fn sharing(mut self, view: &'a View<'a>) -> Self {
+        self.moves.shared_view = Some(view);
+        self
+    }
+
+    /// A record that was written a moment ago, of which nothing can be in doubt.
+    pub(crate) fn show_new(cx: &Context, record: &Record, task: Option<&Task>) -> Result<ShownRecord> {
+        Ok(ShownRecord {
+            id: cx.store.record_label(&record.id)?,
+            kind: record.kind,
+            summary: record.summary.clone(),
+            body: record.body.clone(),
+            anchors: record.anchors.iter().map(Anchor::to_string).collect(),
+            main_anchor: 0,
+            freshness: Freshness::Fresh,
+            author: record.author.clone(),
+            authenticated: record.authenticated,
+            task: task.map(|task| task.slug.clone()),
+            branch: record.branch.clone(),
+            not_on_trunk: None,
+            only_on_trunk: false,
+            repeated: false,
+            source: record.source.clone(),
+            error: record.error.clone(),
+            created_at: record.created_at,
+            observed_at: record.observed_at,
+            supersedes: record.supersedes.as_ref().map(|id| cx.store.record_label(id)).transpose()?,
+            superseded_by: None,
+            disputes: Vec::new(),
+            verdict: record.verdict,
+        })
+    }
+
+    pub(crate) fn show(&self, record: &Record) -> Result<ShownRecord> {
+        self.show_at(record, &self.locate(record)?)
+    }
+
+    /// `places` is what [`Self::locate`] gave.
+    pub(crate) fn show_at(&self, record: &Record, places: &[Located]) -> Result<ShownRecord> {
+        let (store, task) = (&self.cx.store, self.task_of(record)?);
+        let freshness = Freshness::of_all(&places.iter().map(|located| located.freshness).collect::<Vec<_>>());
+        Ok(ShownRecord {
+            anchors: places.iter().map(|located| located.spec.to_string()).collect(),
+            freshness,
+            not_on_trunk: self.unlanded_work(record, task.as_ref())?,
+            only_on_trunk: freshness == Freshness::Gone && self.is_behind_trunk(record)?,
+            superseded_by: store.superseded_by(&record.id)?.map(|id| store.record_label(&id)).transpose()?,
+            disputes: corrections::shown_disputes(self.cx, record)?,
+            ..Self::show_new(self.cx, record, task.as_ref())?
+        })
+    }
+
+    /// One for each anchor.
+    pub(crate) fn locate(&self, record: &Record) -> Result<Vec<Located>> {
+        let state = self.task_of(record)?.map(|task| task.state);
+        let landed = record.kind == Kind::Decision && state == Some(TaskState::Merged);
+        // Code that a dead end added is meant to be missing: the reader has the base.
+        let is_undone =
+            record.kind == Kind::Attempt && (!record.diff.is_empty() || state == Some(TaskState::Abandoned));
+        let locate = |anchor: &Anchor| {
+            let located = self.locate_anchor(anchor, landed)?;
+            let has_base = is_undone && anchor.base.is_none() && located.freshness == Freshness::Gone;
+            Ok(if has_base { Located { freshness: Freshness::Fresh, ..located } } else { located })
+        };
+        record.anchors.iter().map(locate).collect()
+    }
+
+    pub(crate) fn locate_anchor(&self, anchor: &Anchor, landed: bool) -> Result<Located> {
+        let line = match anchor.line {
+            Some(_) => line_now(anchor, &*self.files.get(&anchor.path)?).or(anchor.line),
+            None => None,
+        };
+        let mut best = Located {
+            spec: AnchorSpec { line, ..anchor.spec() },
+            freshness: self.verdict(self.files, anchor, landed)?,
+        };
+        // Code that the record was taken off says nothing to a reader who has the code that it is on now.
+        let is_gone = best.freshness == Freshness::Gone;
+        let counts = |earlier: &&Anchor| is_gone || (&earlier.path, &earlier.symbol) == (&anchor.path, &anchor.symbol);
+        for earlier in anchor.earlier.iter().rev().filter(counts) {
+            let freshness = self.verdict(self.files, earlier, landed)?;
+            if freshness < best.freshness {
+                best = Located { spec: earlier.spec(), freshness };
+            }
+        }
+        if best.freshness != Freshness::Gone {
+            return Ok(best);
+        }
+        let anchor = &Anchor { base: anchor.base.clone().filter(|_| !landed), ..anchor.clone() };
+        if let Some(name) = &anchor.symbol {
+            return Ok(self
+                .moves
+                .of_symbol(anchor, name)?
+                .map_or(best, |(spec, freshness)| Located { spec, freshness }));
+        }
+        let Some(path) = self.moves.of_file(anchor)? else { return Ok(best) };
+        let there = Anchor { path, ..anchor.clone() };
+        Ok(Located { freshness: self.verdict(self.files, &there, landed)?.max(Freshness::Moved), spec: there.spec() })
+    }
+
+    fn task_of(&self, record: &Record) -> Result<Option<Task>> {
+        record.task_id.as_ref().map_or(Ok(None), |id| self.cx.store.task(id))
+    }
+
+    /// On the code that is where the anchor says.
+    fn verdict(&self, files: &Files<'_>, anchor: &Anchor, landed: bool) -> Result<Freshness> {
+        if anchor.line.is_some() {
+            // The line may have shifted, so any line that reads the same will do.
+            return Ok(anchor.freshness(&files.get(&anchor.path)?.line_fingerprints(), landed));
+        }
+        let Some(current) = excerpt(files, &anchor.spec())? else { return Ok(anchor.freshness(&[], landed)) };
+        if anchor.version == FINGERPRINT_VERSION {
+            return Ok(anchor.freshness(&[current.fingerprint], landed));
+        }
+        // Fingerprints of another version cannot be compared, so both sides are made again from their text.
+        let from_text = |text: &str| {
+            let text = &secrets::redact(text);
+            Outline::of(&anchor.path, text).excerpt(text, None).map(|whole| whole.fingerprint)
+        };
+        let renew = |form: &Option<Form>| -> Result<Option<Form>> {
+            let Some(Form { snippet: Some(hash), .. }) = form else { return Ok(form.clone()) };
+            let fingerprint = self.cx.store.snippet(hash)?.and_then(|text| from_text(&text));
+            Ok(fingerprint.map(|fingerprint| Form { fingerprint, snippet: None, shape: None }).or_else(|| form.clone()))
+        };
+        let renewed = Anchor { written: renew(&anchor.written)?, base: renew(&anchor.base)?, ..anchor.clone() };
+        Ok(renewed
+            .freshness(&from_text(&current.text).into_iter().chain([current.fingerprint]).collect::<Vec<_>>(), landed))
+    }
+
+    fn unlanded_work(&self, record: &Record, task: Option<&Task>) -> Result<Option<String>> {
+        if let Some(task) = task {
+            let is_own = self.working_copy.task.as_ref().is_some_and(|own| own.id == task.id);
+            let state = if task.state == TaskState::Abandoned { "abandoned task" } else { "task" };
+            return Ok((!is_own && task.state != TaskState::Merged).then(|| format!("{state} {}", task.slug)));
+        }
+        let is_own = match &record.branch {
+            Some(_) => record.branch == self.working_copy.status.branch,
+            None => {
+                self.working_copy.task.is_none()
+                    && self.working_copy.status.branch.is_none()
+                    && record.head == self.working_copy.status.head
+            }
+        };
+        if record.base.is_none() || is_own || self.has_landed(record)? {
+            return Ok(None);
+        }
+        Ok(Some(match &record.branch {
+            Some(branch) => branch
+                .strip_prefix(TASK_BRANCH)
+                .map_or(format!("branch {branch}"), |id| format!("task {id} on another machine")),
+            None => format!("work on top of {}", short(record.head.as_deref().unwrap_or(""))),
+        }))
+    }
+
+    fn trunk(&self) -> Result<Option<&Files<'a>>> {
+        if self.trunk.get().is_none() {
+            let _ = self
+                .trunk
+                .set(trunk_tip(&self.working_copy.checkout, &self.working_copy.repo)?.map(|tip| self.files.at(&tip)));
+        }
+        Ok(self.trunk.get().and_then(Option::as_ref))
+    }
+
+    /// Whether trunk gained the record's code after the reader's work left it.
+    fn is_behind_trunk(&self, record: &Record) -> Result<bool> {
+        let Some((anchor, trunk)) =
+            record.anchors.first().filter(|_| !self.working_copy.is_on_trunk()).zip(self.trunk()?)
+        else {
+            return Ok(false);
+        };
+        if excerpt(trunk, &anchor.spec())?.is_none() {
+            return Ok(false);
+        }
+        let base = self.moves.with_status()?.base()?;
+        Ok(base.map(|base| excerpt(&self.files.at(base), &anchor.spec())).transpose()?.flatten().is_none())
+    }
+
+    /// Whether trunk has the branch's commits or, after a squash, the code that the record was written about.
+    fn has_landed(&self, record: &Record) -> Result<bool> {
+        let checkout = &self.working_copy.checkout;
+        let Some(on_trunk @ Files { revision: Some(trunk), .. }) = self.trunk()? else { return Ok(false) };
+        let key = [record.branch.clone(), record.head.clone()];
+        if !self.landed.borrow().contains_key(&key) {
+            let tip = record
+                .branch
+                .as_ref()
+                .filter(|branch| !branch.starts_with(TASK_BRANCH))
+                .map(|branch| checkout.tip_of(branch))
+                .transpose()?
+                .flatten()
+                .or(record.head.clone());
+            let landed =
+                tip.filter(|tip| Some(tip) != record.base.as_ref()).map(|tip| checkout.is_ancestor(&tip, trunk));
+            self.landed.borrow_mut().insert(key.clone(), landed.transpose()?.unwrap_or(false));
+        }
+        if self.landed.borrow().get(&key) == Some(&true) {
+            return Ok(true);
+        }
+        let Some(edited) =
+            record.anchors.iter().find(|anchor| anchor.written.is_some() && anchor.written != anchor.base)
+        else {
+            return Ok(false);
+        };
+        Ok(self.verdict(on_trunk, edited, true)? == Freshness::Fresh)
+    }
+}

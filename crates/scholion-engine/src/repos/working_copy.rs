@@ -1,0 +1,94 @@
+//! The files that an operation works on: a task's workspace, or a plain checkout.
+
+use std::cell::OnceCell;
+
+use scholion_model::{Repo, Result, Task};
+use scholion_vcs::{Checkout, Status};
+
+use crate::repos::trunk::{no_commit, trunk_tip};
+
+pub(crate) struct WorkingCopy {
+    pub(crate) repo: Repo,
+    pub(crate) task: Option<Task>,
+    pub(crate) checkout: Checkout,
+    pub(crate) status: Status,
+    /// Its workspace was missing, and has just been made again.
+    pub(crate) was_remade: bool,
+    base: OnceCell<Option<String>>,
+}
+
+impl WorkingCopy {
+    pub(crate) fn new(repo: Repo, task: Option<Task>, checkout: Checkout, status: Status) -> Self {
+        Self { repo, task, checkout, status, was_remade: false, base: OnceCell::new() }
+    }
+
+    /// Reads the state of the files again.
+    pub(crate) fn refresh(&mut self) -> Result<()> {
+        self.status =
+            if self.checkout.task_id().is_some() { self.checkout.refresh_status()? } else { self.checkout.status()? };
+        self.base.take();
+        Ok(())
+    }
+
+    /// The task, unless it is finished and these are therefore no longer its files.
+    pub(crate) fn live_task(&self) -> Option<&Task> {
+        self.task.as_ref().filter(|task| !task.state.is_finished())
+    }
+
+    pub(crate) fn is_on_trunk(&self) -> bool {
+        let trunk = &self.repo.trunk;
+        let is_trunk = |branch: &String| branch == trunk || trunk.split_once('/') == Some(("origin", branch));
+        self.task.is_none() && (trunk == "HEAD" || self.status.branch.as_ref().is_some_and(is_trunk))
+    }
+
+    pub(crate) fn head(&self) -> Result<&str> {
+        self.status.head.as_deref().ok_or_else(|| no_commit(&self.repo))
+    }
+
+    /// The commit that this work started from. `None` before the repo's first commit.
+    pub(crate) fn base(&self) -> Result<Option<&str>> {
+        if self.base.get().is_none() {
+            let _ = self.base.set(self.find_base()?);
+        }
+        Ok(self.base.get().and_then(Option::as_deref))
+    }
+
+    fn find_base(&self) -> Result<Option<String>> {
+        let Some(head) = &self.status.head else { return Ok(None) };
+        let started = self.live_task().and_then(|task| task.base.clone());
+        if self.is_on_trunk() || started.as_ref() == Some(head) {
+            return Ok(Some(head.clone()));
+        }
+        if self.live_task().is_some_and(|task| task.here) && started.is_some() {
+            return Ok(started);
+        }
+        // Asked of git each time, because an agent may rebase or merge trunk by itself.
+        let forked = trunk_tip(&self.checkout, &self.repo)?.map(|trunk| self.checkout.merge_base(head, &trunk));
+        let Some(forked) = forked.transpose()?.flatten() else { return Ok(started.or_else(|| Some(head.clone()))) };
+        // If trunk was rewritten, what it dropped is not this task's work.
+        let mut base = forked;
+        for on_old_trunk in started.into_iter().chain(self.rebased_onto(head)?) {
+            if base != on_old_trunk
+                && self.checkout.is_ancestor(&base, &on_old_trunk)?
+                && self.checkout.is_ancestor(&on_old_trunk, head)?
+            {
+                base = on_old_trunk;
+            }
+        }
+        Ok(Some(base))
+    }
+
+    /// The newest commit that was once trunk's tip and that the task builds on, unless the task made it.
+    fn rebased_onto(&self, head: &str) -> Result<Option<String>> {
+        if self.live_task().is_none() {
+            return Ok(None);
+        }
+        let Some(commit) = self.checkout.fork_point(&self.repo.trunk, head)? else { return Ok(None) };
+        Ok((!self.checkout.authored_commits()?.contains(&commit)).then_some(commit))
+    }
+
+    /// The changed paths that can be named as text.
+    pub(crate) fn dirty_paths(&self) -> impl Iterator<Item = &str> {
+        self.status.changed.iter().filter_map(|path| path.to_str())
+    }
+}

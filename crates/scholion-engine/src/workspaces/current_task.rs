@@ -1,0 +1,125 @@
+//! Which task the caller means.
+
+use scholion_model::{Code, Error, Repo, Result, Task, is_hex, short, text};
+use scholion_vcs::Checkout;
+
+use crate::context::Context;
+use crate::context::names::{alike, path_text};
+use crate::repos::config::LocalRepo;
+use crate::repos::location::Location;
+use crate::repos::{config, location};
+
+/// The task that the caller is working on, if any.
+pub(crate) fn current_task(cx: &Context, location: &Location) -> Result<Option<Task>> {
+    if cx.caller.no_task {
+        return Ok(None);
+    }
+    if let Some(name) = &cx.caller.task {
+        return task_named(cx, location, name).map(Some);
+    }
+    if let Some(task) = location.checkout.as_ref().map(|checkout| task_at(cx, checkout)).transpose()?.flatten() {
+        return Ok(Some(task));
+    }
+    if location.repo.is_none() && location::folder_checkout(cx).is_some() {
+        // In a repo that is not registered, a task from elsewhere is never what was meant.
+        return Ok(None);
+    }
+    let in_repo = |task: &Task| location.covers(&task.repo_id);
+    if let Some(session) = &cx.caller.writer.session
+        && let Some(task) = cx.store.tasks_of_session(cx.agent(), session)?.into_iter().find(in_repo)
+    {
+        return Ok(Some(task));
+    }
+    let mut owned = cx.store.unfinished_tasks()?;
+    owned.retain(|task| task.state.is_held() && cx.caller.writer.owns(task) && in_repo(task));
+    if owned.len() > 1 {
+        let slugs: Vec<&str> = owned.iter().map(|task| task.slug.as_str()).collect();
+        cx.warn(format!(
+            "you have several open tasks ({}), so none was used; name one with --task",
+            text::listed(&slugs, 5)
+        ));
+    }
+    Ok(owned.pop().filter(|_| owned.is_empty()))
+}
+
+pub(crate) fn task_at(cx: &Context, checkout: &Checkout) -> Result<Option<Task>> {
+    match checkout.task_id() {
+        Some(id) => cx.store.task(&id),
+        None => Ok(cx.store.tasks_at(&cx.machine, path_text(&checkout.root)?)?.into_iter().find(|task| task.here)),
+    }
+}
+
+/// The task given as an argument, or else the current one.
+pub(crate) fn require_task(cx: &Context, location: &Location, name: Option<&str>) -> Result<Task> {
+    if let Some(name) = name {
+        return task_named(cx, location, name);
+    }
+    match current_task(cx, location)? {
+        Some(task) => Ok(task),
+        None => {
+            location::require_repo(cx, location)?;
+            let hint = "name one with --task (see `av task list`), or start one with `av task start`";
+            Err(Error::new(Code::NoTask, "no task is current here", hint))
+        }
+    }
+}
+
+/// By `slug`, `repo/slug`, id or unique id prefix. A slug of the caller's own repo wins over other repos'.
+pub(crate) fn tasks_named(cx: &Context, location: &Location, name: &str) -> Result<Vec<Task>> {
+    let name = name.trim().trim_start_matches("task:");
+    Ok(match name.split_once('/') {
+        Some((repo, slug)) => {
+            let repo = location::repo_named(cx, repo)?;
+            cx.store.tasks_with_slug(slug)?.into_iter().filter(|task| task.repo_id == repo.id).collect()
+        }
+        None => {
+            let mut found = cx.store.tasks_with_slug(name)?;
+            if found.is_empty() && is_hex(name) {
+                found = cx.store.tasks_with_prefix(name)?;
+            }
+            let is_here = |task: &Task| location.repo.as_ref().is_some_and(|repo| repo.id == task.repo_id);
+            if cx.caller.repo.is_some() || found.iter().any(|task| task.slug == name && is_here(task)) {
+                found.retain(is_here);
+            }
+            found
+        }
+    })
+}
+
+pub(crate) fn task_named(cx: &Context, location: &Location, name: &str) -> Result<Task> {
+    let mut found = tasks_named(cx, location, name)?;
+    if found.len() > 1 {
+        let full_name =
+            |task: &Task| Ok(format!("{}/{} ({})", location::repo_of(cx, task)?.name, task.slug, short(&task.id)));
+        let names = text::listed(&found.iter().map(full_name).collect::<Result<Vec<_>>>()?, 8);
+        return Err(Error::new(Code::Ambiguous, format!("`{name}` could be {names}"), "use one of those full names"));
+    }
+    if let Some(task) = found.pop() {
+        return Ok(task);
+    }
+    let mut tasks = cx.store.unfinished_tasks()?;
+    tasks.retain(|task| location.covers(&task.repo_id));
+    let hint = alike(name, tasks.iter().map(|task| task.slug.as_str()))
+        .map_or("see `av task list --all`".to_owned(), |slug| format!("did you mean {slug}?"));
+    Err(Error::not_found(format!("no task is named `{}`", text::one_line(name)), hint))
+}
+
+/// That of the task in whose workspace the caller is, or which it has named. Otherwise it is the repo's.
+pub(crate) fn callers_local_repo(cx: &Context, location: &Location) -> Result<LocalRepo> {
+    let is_in_workspace = location.checkout.as_ref().is_some_and(|checkout| checkout.task_id().is_some());
+    let is_for_task = is_in_workspace || cx.caller.task.is_some() || location.repo.is_none();
+    match is_for_task.then(|| current_task(cx, location)).transpose()?.flatten() {
+        Some(task) => config::local_repo_of(cx, location, &task),
+        None => config::local_repo(cx, location, location::require_repo(cx, location)?),
+    }
+}
+
+/// The folder's repo, or else that of the caller's task.
+pub(crate) fn caller_repo(cx: &Context) -> Result<Repo> {
+    let location = location::locate(cx)?;
+    if let Some(repo) = location.repo.as_ref().filter(|_| cx.caller.task.is_none()) {
+        return Ok(repo.clone());
+    }
+    current_task(cx, &location)?
+        .map_or_else(|| location::require_repo(cx, &location), |task| location::repo_of(cx, &task))
+}

@@ -1,0 +1,20 @@
+//! The file locks. They are taken in one order: the repo's branches, then a task, then the store.
+
+use scholion_model::{Repo, Result, Task};
+use scholion_vcs::{FileLock, TaskStore};
+
+use crate::context::Context;
+
+pub(crate) fn lock_branches(cx: &Context, repo: &Repo) -> Result<FileLock> {
+    FileLock::acquire(&cx.settings.home.join("locks").join(format!("{}.branches", repo.id)))
+}
+
+/// The task's lock alone, which is enough to take a checkpoint. Take it before any transaction.
+pub(crate) fn lock_checkpoints(cx: &Context, task: &Task) -> Result<TaskStore> {
+    TaskStore::lock(&cx.settings.home, &task.id)
+}
+
+/// Git's list of worktrees is not safe to change from two processes at once.
+pub(crate) fn lock_worktrees(cx: &Context, repo_id: &str) -> Result<FileLock> {
+    FileLock::acquire(&cx.settings.home.join("locks").join(format!("{repo_id}.worktrees")))
+}
