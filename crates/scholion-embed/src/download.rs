@@ -6,13 +6,15 @@ use std::time::Duration;
 
 use ureq::Agent;
 
-use crate::model::{NEEDED, OPTIONAL};
-use crate::{Result, failed, tls};
+use crate::{NEEDED, OPTIONAL, Result, WITHOUT_MODEL, failed, tls};
 
 pub const DEFAULT_MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
 
 /// Fetches the files that `folder` lacks. `progress` is told how many bytes of each have come, and of how many.
 pub fn download(hub: &str, folder: &Path, progress: &dyn Fn(u64, u64)) -> Result<()> {
+    if !cfg!(feature = "model") {
+        return Err(failed(WITHOUT_MODEL));
+    }
     let limit = |secs| Some(Duration::from_secs(secs));
     let config = Agent::config_builder().tls_config(tls()).timeout_connect(limit(15)).timeout_recv_response(limit(300));
     let agent: Agent = config.build().into();

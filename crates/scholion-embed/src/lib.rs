@@ -1,8 +1,10 @@
 //! Text to vectors, from a model in this process or from an endpoint. Texts that mean the same get similar vectors.
 
+#[cfg(feature = "model")]
 mod bert;
 mod download;
 mod endpoint;
+#[cfg_attr(not(feature = "model"), path = "no_model.rs")]
 mod model;
 
 use std::time::Instant;
@@ -12,6 +14,12 @@ use ureq::tls::{RootCerts, TlsConfig};
 pub use download::{DEFAULT_MODEL, download};
 pub use endpoint::Endpoint;
 pub use model::Model;
+
+/// These are the files of a model's folder.
+const NEEDED: [&str; 3] = ["config.json", "tokenizer.json", "model.safetensors"];
+const OPTIONAL: [&str; 2] = ["sentence_bert_config.json", "1_Pooling/config.json"];
+
+const WITHOUT_MODEL: &str = "this program was built without the `model` feature, so it can only use AV_EMBED_URL";
 
 pub type Result<T> = std::result::Result<T, Error>;
 

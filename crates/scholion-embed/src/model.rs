@@ -11,10 +11,7 @@ use serde_json::Value;
 use tokenizers::{Tokenizer, TruncationParams};
 
 use crate::bert::{Bert, Config};
-use crate::{Embedder, Error, Result, failed};
-
-pub(crate) const NEEDED: [&str; 3] = ["config.json", "tokenizer.json", "model.safetensors"];
-pub(crate) const OPTIONAL: [&str; 2] = ["sentence_bert_config.json", "1_Pooling/config.json"];
+use crate::{Embedder, Error, NEEDED, OPTIONAL, Result, failed};
 
 pub struct Model {
     bert: Bert,

@@ -24,7 +24,10 @@ pub use goal::{Goal, NameMention, PathMention};
 pub use note::{Note, note};
 pub use pack::{ConventionItem, PackInput, pack};
 pub use page::{NOTICE, fenced};
-pub use rank::{Evidence, PathRole, Ranked, Signal, cutoffs, spread};
+pub use rank::{
+    CodeRanking, PathRole, Ranked, ReadLines, RecordMatches, RecordRanking, RecordsOn, Similarities, Work,
+    best_matches, blend, clear_matches, demote_doubted, is_far_behind, rank_code,
+};
 pub use receipt::{Choice, Item, Pack, Receipt, Section};
 pub use record::{RankedRecord, ShownDispute, ShownRecord};
 pub use state::{HandoffNote, State};

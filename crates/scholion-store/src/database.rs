@@ -76,9 +76,10 @@ impl Database {
         if self.in_transaction.replace(true) {
             return work();
         }
-        let result = self.driver.begin(mode).and_then(|()| work());
+        // The time that a write takes to begin is the wait for other writers.
+        let result = logged("BEGIN").in_scope(|| self.driver.begin(mode)).and_then(|()| work());
         let commit = result.is_ok() && mode != Mode::Trial;
-        let ended = self.driver.end(mode, commit);
+        let ended = logged(if commit { "COMMIT" } else { "ROLLBACK" }).in_scope(|| self.driver.end(mode, commit));
         self.in_transaction.set(false);
         self.has_written.set(self.has_written.get() || (commit && mode != Mode::Read));
         result.and_then(|value| ended.map(|()| value))
@@ -86,6 +87,7 @@ impl Database {
 
     /// Returns whether any row changed.
     pub(crate) fn execute(&self, sql: &str, args: &[Value]) -> Result<bool> {
+        let _span = logged(sql).entered();
         self.driver.execute(sql, args)
     }
 
@@ -94,6 +96,7 @@ impl Database {
     }
 
     pub(crate) fn rows<T>(&self, sql: &str, args: &[Value], read: impl Fn(&mut Row) -> Result<T>) -> Result<Vec<T>> {
+        let _span = logged(sql).entered();
         let mut found = Vec::new();
         self.driver.query(sql, args, &mut |mut row| read(&mut row).map(|item| found.push(item)))?;
         Ok(found)
@@ -107,4 +110,9 @@ impl Database {
     pub(crate) fn value<T: FromValue>(&self, sql: &str, args: &[Value]) -> Result<Option<T>> {
         Ok(self.row(sql, args, Row::take::<Option<T>>)?.flatten())
     }
+}
+
+/// Only the statement is logged, and never the values that are bound to it.
+fn logged(sql: &str) -> tracing::Span {
+    tracing::debug_span!("sql", statement = scholion_model::text::one_line(sql))
 }

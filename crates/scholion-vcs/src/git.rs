@@ -34,6 +34,8 @@ const SHELTERED: &[&str] = &["config", "read-tree", "status", "update-index", "u
 pub(crate) struct Git {
     command: Command,
     name: &'static str,
+    /// Only these are logged, since another argument may be a URL with a password, or text that is being purged.
+    fixed_words: &'static str,
     input: Option<Vec<u8>>,
     /// Stands in for standard input when there is none.
     inherited: Option<File>,
@@ -61,7 +63,7 @@ impl Git {
         if SHELTERED.contains(&name) {
             command.process_group(0);
         }
-        Self { command, name, input: None, inherited: None, patience: None }
+        Self { command, name, fixed_words: words, input: None, inherited: None, patience: None }
     }
 
     /// Several commands that no kill of ours can come between. `script` is run by `sh`, with the arguments that follow.
@@ -69,7 +71,7 @@ impl Git {
         let git = Self::new(dir, "-c")
             .arg(format!("alias.scholion-script=!steps() {{ {script}; }}; steps"))
             .arg("scholion-script");
-        Self { name, ..git.outliving_us(lock) }
+        Self { name, fixed_words: name, ..git.outliving_us(lock) }
     }
 
     pub(crate) fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
@@ -128,6 +130,7 @@ impl Git {
         mut self,
         read: impl FnOnce(&mut dyn BufRead) -> std::io::Result<T>,
     ) -> Result<(T, Output)> {
+        let _span = tracing::debug_span!("git", command = self.fixed_words).entered();
         let stdin = if self.input.is_some() {
             Stdio::piped()
         } else {

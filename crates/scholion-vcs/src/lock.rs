@@ -28,6 +28,7 @@ pub struct FileLock {
 impl FileLock {
     /// Waits until no other process holds the lock at `path`, unless that wait could never end.
     pub fn acquire(path: &Path) -> Result<Self> {
+        let _span = tracing::debug_span!("lock", file = %path.display()).entered();
         let file = open(path)?;
         let above = held_above();
         if above.is_empty() {

@@ -3,29 +3,13 @@
 use scholion_model::{Writer, text};
 
 use crate::cli::Globals;
+use crate::clients::CLIENTS;
 use crate::settings::variable;
 
-struct Client {
-    agent: &'static str,
-    /// Set in the shell that the client gives its agent.
-    marks: &'static [&'static str],
-    session: Option<&'static str>,
-}
-
-/// Claude Code is last: it is the one most often found around the others, whose shells inherit its variables.
-const CLIENTS: &[Client] = &[
-    Client { agent: "codex", marks: &["CODEX_THREAD_ID"], session: Some("CODEX_THREAD_ID") },
-    Client { agent: "gemini", marks: &["GEMINI_CLI", "GEMINI_SESSION_ID"], session: Some("GEMINI_SESSION_ID") },
-    Client { agent: "cursor", marks: &["CURSOR_AGENT", "CURSOR_SANDBOX"], session: None },
-    Client { agent: "grok", marks: &["GROK_AGENT", "GROK_SESSION_ID"], session: Some("GROK_SESSION_ID") },
-    Client { agent: "copilot", marks: &["COPILOT_CLI"], session: Some("COPILOT_AGENT_SESSION_ID") },
-    Client { agent: "claude", marks: &["CLAUDECODE"], session: Some("CLAUDE_CODE_SESSION_ID") },
-];
-
 pub(crate) fn writer(globals: &Globals) -> Writer {
-    let client = CLIENTS.iter().find(|client| client.marks.iter().any(|mark| variable(mark).is_some()));
-    let session = client.and_then(|client| variable(client.session?));
-    writer_or(globals, || client.map_or_else(user_name, |client| client.agent.to_owned()), session)
+    let client = CLIENTS.iter().find(|client| client.shell_variables.iter().any(|mark| variable(mark).is_some()));
+    let session = client.and_then(|client| variable(client.session_variable?));
+    writer_or(globals, || client.map_or_else(user_name, |client| client.name.to_owned()), session)
 }
 
 /// What the flags and our own variables say, or else `agent` and `session`.

@@ -1,10 +1,12 @@
 //! The command line. `scholion` and `av` are the same program under two names.
 
 mod cli;
+mod clients;
 mod commands;
 mod hook;
 mod identity;
 mod input;
+mod logging;
 mod output;
 mod reference;
 mod settings;
@@ -16,7 +18,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use crate::cli::Cli;
-use crate::commands::Invocation;
+use crate::commands::{Command, Invocation};
 use crate::output::Output;
 
 pub fn main() -> ExitCode {
@@ -24,6 +26,9 @@ pub fn main() -> ExitCode {
     let output = Output::new(args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json"));
     match Cli::try_parse_from(&args) {
         Ok(cli) => {
+            if !matches!(cli.command, Command::Hook(_)) {
+                logging::to_stderr();
+            }
             let invocation = Invocation::new(cli.globals);
             let result = cli.command.run(&invocation);
             invocation.finish(result)

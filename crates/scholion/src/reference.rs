@@ -77,6 +77,10 @@ fn configuration() -> String {
         ("AV_AGENT", "Who you are. Default: the calling client's name, else the user's."),
         ("AV_SESSION", "Your agent session. Default: the calling client's; with none there is no ledger."),
         ("AV_TASK", "The task that commands mean."),
+        (
+            "AV_LOG",
+            "`debug` logs each git call, SQL statement and lock wait to stderr, or for a hook to `hooks.log` in the home.",
+        ),
         ("AV_RELAY_STORE", "The folder of the standalone store."),
     ];
     let settings =

@@ -25,7 +25,7 @@ pub(super) struct Database {
 /// Deletes every index in `folder`, once nobody is using it.
 pub fn reset_index(folder: &Path) -> Result<()> {
     let lock = lock_file(folder).doing("write in", folder)?;
-    lock.lock().doing("lock", folder)?;
+    tracing::debug_span!("lock", file = %folder.display()).in_scope(|| lock.lock()).doing("lock", folder)?;
     for entry in folder.read_dir().doing("read", folder)?.flatten().filter(|entry| entry.file_name() != "lock") {
         fs::remove_file(entry.path()).doing("remove", &entry.path())?;
     }
@@ -93,10 +93,12 @@ impl Database {
     }
 
     pub(super) fn script(&self, sql: &str) -> Result<()> {
+        let _span = logged(sql).entered();
         self.connection.execute_batch(sql).map_err(failed)
     }
 
     pub(super) fn execute(&self, sql: &str, params: impl Params) -> Result<()> {
+        let _span = logged(sql).entered();
         self.connection
             .prepare_cached(sql)
             .and_then(|mut statement| statement.execute(params))
@@ -110,6 +112,7 @@ impl Database {
         params: impl Params,
         read: impl FnOnce(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Option<T>> {
+        let _span = logged(sql).entered();
         self.connection
             .prepare_cached(sql)
             .and_then(|mut statement| statement.query_row(params, read).optional())
@@ -122,6 +125,7 @@ impl Database {
         params: impl Params,
         mut visit: impl FnMut(&Row<'_>) -> rusqlite::Result<()>,
     ) -> Result<()> {
+        let _span = logged(sql).entered();
         let mut statement = self.connection.prepare_cached(sql).map_err(failed)?;
         let mut rows = statement.query(params).map_err(failed)?;
         while let Some(row) = rows.next().map_err(failed)? {
@@ -144,6 +148,11 @@ pub(super) fn decoded<T: DeserializeOwned>(row: &Row<'_>, column: usize) -> rusq
     postcard::from_bytes(row.get_ref(column)?.as_blob()?).map_err(|error| {
         rusqlite::Error::FromSqlConversionFailure(column, rusqlite::types::Type::Blob, Box::new(error))
     })
+}
+
+/// Only the statement is logged, and never the values that are bound to it.
+fn logged(sql: &str) -> tracing::Span {
+    tracing::debug_span!("index_sql", statement = scholion_model::text::one_line(sql))
 }
 
 /// Waits for up to ten minutes: another process may be indexing a large repo for the first time.

@@ -1,5 +1,6 @@
 //! Markdown headings as symbols. Each runs to the next heading of any level.
 
+use pulldown_cmark::{Event, Options, Parser, Tag};
 use scholion_model::text;
 
 use crate::outline::{Symbol, SymbolKind, digest};
@@ -10,20 +11,7 @@ pub(super) fn is_markdown(path: &str) -> bool {
 
 pub(super) fn headings(source: &str) -> Vec<Symbol> {
     let lines: Vec<&str> = source.lines().collect();
-    let mut found: Vec<(usize, &str)> = Vec::new();
-    // Front matter ends with the same line that starts it, like a code fence.
-    let mut fence = None;
-    for (row, line) in lines.iter().enumerate() {
-        let mark = line.trim_start();
-        let is_front_matter = row == 0 && mark == "---";
-        if let Some(open) = fence {
-            fence = Some(open).filter(|open| !mark.starts_with(open));
-        } else if mark.starts_with("```") || mark.starts_with("~~~") || is_front_matter {
-            fence = Some(&mark[..mark.len() - mark.trim_start_matches(&mark[..1]).len()]);
-        } else if let Some(title) = title(&lines, row) {
-            found.push((row, title));
-        }
-    }
+    let found = titles(source, &lines);
     let ends = found.iter().skip(1).map(|(row, _)| *row).chain([lines.len()]);
     let section = |(&(row, title), next): (&(usize, &str), usize)| {
         let end = (row..next).rfind(|&at| !lines[at].trim().is_empty()).unwrap_or(row);
@@ -46,17 +34,27 @@ pub(super) fn headings(source: &str) -> Vec<Symbol> {
     found.iter().zip(ends).map(section).collect()
 }
 
-fn title<'a>(lines: &[&'a str], row: usize) -> Option<&'a str> {
-    let line = lines[row];
-    let after_hashes = line.trim_start_matches('#');
-    let underline = lines.get(row + 1).map_or("", |next| next.trim_end());
-    let is_underlined = underline.len() >= 3 && ['=', '-'].iter().any(|&mark| underline.chars().all(|c| c == mark));
-    let title = if (1..=6).contains(&(line.len() - after_hashes.len())) && after_hashes.starts_with([' ', '\t']) {
-        after_hashes.trim_end().trim_end_matches(" #").trim()
-    } else if is_underlined && line.starts_with(char::is_alphanumeric) {
-        line.trim()
-    } else {
-        ""
-    };
-    Some(title).filter(|title| !title.is_empty())
+/// Returns the row and the text of each heading that is not inside a list or a quote.
+///
+/// The text is taken as it was written, since that is how an anchor names it.
+fn titles<'a>(source: &str, lines: &[&'a str]) -> Vec<(usize, &'a str)> {
+    let (mut found, mut depth, mut row, mut counted) = (Vec::new(), 0, 0, 0);
+    for (event, range) in Parser::new_ext(source, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter() {
+        if depth == 0 && matches!(event, Event::Start(Tag::Heading { .. })) {
+            row += source[counted..range.start].matches('\n').count();
+            counted = range.start;
+            let line = lines.get(row).map_or("", |line| line.trim());
+            let title = if line.starts_with('#') { line.trim_start_matches('#').trim_end_matches(" #") } else { line };
+            // Where lines end in a bare carriage return, several headings share a row.
+            if !title.trim().is_empty() && found.last().is_none_or(|(last, _)| *last < row) {
+                found.push((row, title.trim()));
+            }
+        }
+        match event {
+            Event::Start(_) => depth += 1,
+            Event::End(_) => depth -= 1,
+            _ => {}
+        }
+    }
+    found
 }

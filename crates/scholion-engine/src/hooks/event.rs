@@ -73,7 +73,7 @@ pub(crate) fn on_event(cx: &Context, event: &SessionEvent) -> Result<Advice> {
         }
         SessionEvent::Edited(paths) => advice = edits::after_edit(cx, &named_files::locate_files(cx, paths)?)?,
         SessionEvent::Stashing(folder) => advice.context = edits::warn_of_shared_stash(cx, folder)?,
-        _ if location.repo.is_none() => {}
+        _ if location.repo.is_none() => tracing::info!("the folder is in no registered repo"),
         SessionEvent::Started { is_new, has_forgotten } => {
             advice.context = briefing::brief_session(cx, &location, *is_new, *has_forgotten)?
         }

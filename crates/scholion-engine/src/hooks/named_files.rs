@@ -48,6 +48,7 @@ pub(crate) fn locate_files(cx: &Context, paths: &[PathBuf]) -> Result<Vec<NamedF
         let Some(working_copy) =
             quick_working_copy(cx, &location::locate_checkout(cx, path.ancestors().skip(1).find_map(Checkout::at))?)?
         else {
+            tracing::info!("a file is in no registered repo");
             continue;
         };
         let Some(path) = path.strip_prefix(&working_copy.checkout.root).ok().and_then(Path::to_str).map(str::to_owned)

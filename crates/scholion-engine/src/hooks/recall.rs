@@ -2,7 +2,7 @@
 
 use scholion_code::Query;
 use scholion_model::{Freshness, Kind, Record, Result, Session, text};
-use scholion_pack::{Note, ShownRecord, count_tokens, note};
+use scholion_pack::{Note, ShownRecord, clear_matches, count_tokens, note};
 
 use crate::context::Context;
 use crate::hooks::named_files::NamedFile;
@@ -19,8 +19,6 @@ use crate::repos::working_copy::WorkingCopy;
 const MOST_SHOWN: usize = 16;
 /// How many of a file's best records are tried for one that has not been sent.
 const MOST_TRIED: usize = 400;
-/// A prompt that matches more records than this equally well is about none of them in particular.
-const MOST_CLEAR: usize = 8;
 const MOST_FOR_PROMPT: usize = 3;
 
 pub(crate) fn recall_for_files(cx: &Context, files: &[NamedFile]) -> Result<String> {
@@ -48,6 +46,7 @@ fn recall_for_file(
     let reader = Reader::new(cx, working_copy, &disk);
     let mut numbers = reader.records_on_file(&view, path, Effort::Quick)?;
     if numbers.is_empty() {
+        tracing::info!("no record is on the file");
         return Ok(Note::default());
     }
     let session = sessions::own_session(cx, &working_copy.repo.id)?;
@@ -59,6 +58,7 @@ fn recall_for_file(
     let score = |number: usize| scores.get(&number).copied().unwrap_or(0.0);
     numbers.sort_by(|&a, &b| score(b).total_cmp(&score(a)).then(b.cmp(&a)));
     let (mut found, untried) = unsent(cx, working_copy, session.as_ref(), &numbers, MOST_SHOWN)?;
+    tracing::info!(on_file = numbers.len(), new_to_session = found.len(), "records for a file");
     // Among those that share no word with the work, dead ends come first.
     found.sort_by_key(|(number, record)| if score(*number) > 0.0 { Kind::Attempt } else { record.kind });
 
@@ -76,27 +76,12 @@ fn recall_for_file(
 pub(crate) fn recall_for_prompt(cx: &Context, working_copy: &WorkingCopy, prompt: &str) -> Result<String> {
     let query = Query::new("", prompt);
     if query.word_count() < 2 {
+        tracing::info!("the prompt is too short to match a record");
         return Ok(String::new());
     }
     index::with_indexes(cx, &working_copy.repo, |indexes| {
         let view = index::record_view(cx, indexes, &working_copy.repo)?;
-        let scores = view.score(&query)?;
-        let shared = |at: usize| usize::from(scores.all.matched[at].min(scores.summary.matched[at].saturating_add(1)));
-        // Half of the prompt or half of the summary, or else too many words for chance.
-        let is_clear = |&at: &usize| {
-            let half = query.word_count().min(view.summary_length(at)).div_ceil(2);
-            shared(at) >= half.clamp(2, 3 + query.word_count() / 20)
-        };
-        let mut numbers: Vec<usize> = (0..view.count()).filter(is_clear).collect();
-        let most = numbers.iter().map(|&at| shared(at)).max().unwrap_or(0);
-        numbers.retain(|&at| shared(at) * 3 > most * 2);
-        if numbers.len() > MOST_CLEAR {
-            numbers.retain(|&at| shared(at) == most);
-        }
-        if numbers.len() > MOST_CLEAR && most < 4 {
-            return Ok(String::new());
-        }
-        numbers.sort_by(|&a, &b| scores.all.whole[b].total_cmp(&scores.all.whole[a]).then(b.cmp(&a)));
+        let mut numbers = clear_matches(&view, &query)?;
         numbers.truncate(MOST_FOR_PROMPT);
         let (found, _) = unsent(
             cx,
@@ -105,6 +90,7 @@ pub(crate) fn recall_for_prompt(cx: &Context, working_copy: &WorkingCopy, prompt
             &numbers,
             MOST_FOR_PROMPT,
         )?;
+        tracing::info!(clear_matches = numbers.len(), new_to_session = found.len(), "records for the prompt");
         let disk = Files::on_disk(&working_copy.checkout, Some(&indexes.code));
         let reader = Reader::new(cx, working_copy, &disk);
         let shown = found.iter().map(|(_, record)| reader.show(record)).collect::<Result<Vec<_>>>()?;

@@ -24,14 +24,14 @@ pub(crate) fn remind(cx: &Context, location: &Location) -> Result<Option<String>
     let Some(repo) = &location.repo else { return Ok(None) };
     let session = sessions::own_session(cx, &repo.id)?.unwrap_or_default();
     let task = named_files::active_task(cx, location)?;
-    // An agent that cannot write to the task is not asked to.
-    if session.was_reminded
-        || task
-            .as_ref()
-            .map(|task| Ok(!fence::holds(cx, task) || edits::lost_claim(cx, task)?.is_some()))
-            .transpose()?
-            == Some(true)
+    if session.was_reminded {
+        tracing::info!("the session has been reminded already");
+        return Ok(None);
+    }
+    if let Some(task) = &task
+        && (!fence::holds(cx, task) || edits::lost_claim(cx, task)?.is_some())
     {
+        tracing::info!("the agent cannot write to its task, so it is not asked to");
         return Ok(None);
     }
     let working_copy = prepare::and_read(cx, location, task)?;
@@ -43,6 +43,7 @@ pub(crate) fn remind(cx: &Context, location: &Location) -> Result<Option<String>
     records.retain(|own| !working_copy.is_on_trunk() || own.record.created_at >= session.started_at);
     let records: Vec<Record> = records.into_iter().map(|own| own.record).collect();
     let symbols = unexplained(&changes_of(cx, &working_copy, &session)?, &records);
+    tracing::info!(count = symbols.len(), "changed symbols without a record");
     let Some(first) = symbols.first() else { return Ok(None) };
 
     // Stored first: a reminder that is not remembered would come at every stop.

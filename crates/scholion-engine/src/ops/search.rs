@@ -3,13 +3,12 @@
 use schemars::JsonSchema;
 use scholion_code::Query;
 use scholion_model::{Error, Kind, Repo, Result, limits};
-use scholion_pack::{ShownRecord, cutoffs};
+use scholion_pack::{ShownRecord, best_matches, blend};
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
 use crate::records::index::Indexes;
 use crate::records::reader::Reader;
-use crate::records::vectors::Similarities;
 use crate::records::{dead_ends, index, lookup, vectors};
 use crate::repos::files::Files;
 use crate::repos::location;
@@ -67,12 +66,7 @@ pub(crate) fn search(cx: &Context, request: &SearchRequest) -> Result<RecordsRep
 /// The numbers of the records that match, the best first.
 pub(crate) fn rank_records(cx: &Context, indexes: &Indexes, repo: &Repo, text: &str) -> Result<Vec<usize>> {
     let scores = index::record_view(cx, indexes, repo)?.score(&Query::new("", text))?;
-    let score = |at: usize| scores.all.whole[at] + scores.summary.whole[at];
-    let matched = &scores.all.matched;
-    // A record with under half the words of the best one is noise.
-    let least = matched.iter().max().map_or(1, |most| most.div_ceil(2));
-    let mut ranked: Vec<usize> = (0..matched.len()).filter(|&at| matched[at] >= least && score(at) > 0.0).collect();
-    ranked.sort_by(|&a, &b| matched[b].cmp(&matched[a]).then(score(b).total_cmp(&score(a))).then(b.cmp(&a)));
+    let mut ranked = best_matches(&scores);
     if ranked.is_empty() {
         // Part of a word, a single character or an emoji is not in the index.
         ranked.extend(
@@ -85,24 +79,4 @@ pub(crate) fn rank_records(cx: &Context, indexes: &Indexes, repo: &Repo, text: &
     let by_error: Vec<usize> = by_error.collect::<Result<_>>()?;
     ranked.retain(|number| !by_error.contains(number));
     Ok([by_error, ranked].concat())
-}
-
-/// Joins those found by their words with those that are near in meaning, each counting by its place in either list.
-fn blend(by_words: Vec<usize>, similarity: &Similarities, count: u32) -> Vec<usize> {
-    if !similarity.is_known() {
-        return by_words;
-    }
-    let best = (0..count as usize).map(|at| similarity.of(at)).fold(0.0, f32::max);
-    let least = cutoffs::SEMANTICALLY_NEAR.max(best / 2.0);
-    let mut by_similarity: Vec<usize> = (0..count as usize).rev().filter(|&at| similarity.of(at) >= least).collect();
-    by_similarity.sort_by(|&a, &b| similarity.of(b).total_cmp(&similarity.of(a)));
-    let (mut scores, mut all) = (vec![0.0_f32; count as usize], Vec::new());
-    for (rank, &at) in
-        by_words.iter().enumerate().chain(by_similarity.iter().enumerate()).filter(|(_, at)| **at < count as usize)
-    {
-        all.extend((scores[at] == 0.0).then_some(at));
-        scores[at] += 1.0 / (rank as f32 + 4.0);
-    }
-    all.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-    all
 }

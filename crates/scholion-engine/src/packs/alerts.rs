@@ -63,6 +63,9 @@ fn alert(cx: &Context, working_copy: &WorkingCopy, reason: &str, prefix: &str, r
             new.push(record);
         }
     }
+    if !new.is_empty() {
+        tracing::info!(records = new.len(), "{reason}");
+    }
     let index = new.first().and_then(|_| index::outline_cache(cx, &working_copy.repo));
     let disk = Files::on_disk(&working_copy.checkout, index.as_ref());
     let reader = Reader::new(cx, working_copy, &disk);

@@ -5,13 +5,15 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use scholion_code::{Query, SymbolKind, View};
 use scholion_model::{AnchorSpec, Code, Convention, Error, Result, limits};
-use scholion_pack::{Briefing, ChangedFile, CodeItem, CodeMode, ConventionItem, Goal, Pack, PackInput, Receipt};
+use scholion_pack::{
+    Briefing, ChangedFile, CodeItem, CodeMode, CodeRanking, ConventionItem, Goal, Pack, PackInput, Receipt,
+    RecordMatches, Work, rank_code,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
-use crate::packs::code_evidence::{CodeRanking, Work, rank_code};
-use crate::packs::lessons::{Lessons, lead_with_repeats};
-use crate::packs::{drift, live, state};
+use crate::packs::chosen_records::{AnchoredRecords, lead_with_repeats};
+use crate::packs::{chosen_records, drift, live, state};
 use crate::records::anchors::Resolver;
 use crate::records::index::Indexes;
 use crate::records::reader::Reader;
@@ -125,17 +127,23 @@ pub(crate) fn build_pack(
 
     // A branch's handoff says what was being done there, and a new session may have come for something else.
     let is_aimed = (has_goal && (briefing.is_none() || working_copy.task.is_some())) || !focus.is_empty();
-    let lessons = Lessons::gather(cx, indexes, working_copy, &query, similarity, is_aimed)?;
-    let work =
-        Work { focus: &focus, changed: &changed, anchors: lessons.own_anchors(), similar: lessons.similar_anchors()? };
+    let own = chosen_records::own(cx, working_copy, is_aimed)?;
+    let record_view = index::record_view(cx, indexes, &working_copy.repo)?;
+    let matches = RecordMatches::new(&record_view, &query, &similarity)?;
+    let similar = chosen_records::similar_anchors(&reader, &matches)?;
+    let work = Work { focus: &focus, changed: &changed, anchors: chosen_records::anchors_of(&own), similar };
+    let read_lines =
+        |path: &str, [first, last]: [u32; 2]| Ok(lines_of(disk.get(path)?.text().unwrap_or(""), first, last));
     // Symbols that were sent earlier make room for as many more.
     let wanted = budget / LEAST_TOKENS_PER_SYMBOL + ledger.len().min(500) + 20;
-    let ranking = rank_code(&view, &disk, &goal, &query, &work, wanted)?;
+    let ranking = rank_code(&view, &read_lines, &goal, &query, &work, wanted)?;
     let mut likely: Vec<&str> =
         focus.iter().map(|spec| spec.path.as_str()).chain(changed.iter().map(|file| file.path.as_str())).collect();
     likely.extend(ranking.likely_files().into_iter().take(LIKELY_FILES).map(|file| view.path(file)));
 
-    let mut records = lessons.rank(&reader, &view, &ranking, &work, budget)?;
+    let ranked_records =
+        matches.rank(&view, &ranking, &work, &AnchoredRecords { reader: &reader, view: &record_view })?;
+    let mut records = chosen_records::choose(&reader, &ranked_records, own, budget, is_aimed)?;
     lead_with_repeats(&mut records, reader.repeats(&changed)?);
     records.retain(|ranked| state.other_side.iter().all(|shown| shown.id != ranked.record.id));
     let mut input = PackInput {
@@ -150,7 +158,7 @@ pub(crate) fn build_pack(
         live_work: live::live_work(cx, working_copy, &disk, &changed, &likely)?,
         ledger: ledger.clone(),
         briefing: briefing.cloned(),
-        is_degraded: lessons.similarity.is_degraded,
+        is_degraded: similarity.is_degraded,
     };
     match scholion_pack::pack(&input) {
         // A hook has nobody to refuse, so it sends as many of the required conventions as a client takes.

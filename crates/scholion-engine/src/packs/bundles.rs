@@ -7,7 +7,7 @@ use scholion_pack::{BundleInput, ChangedFile, HandoffNote, Pack, RankedRecord, S
 use scholion_vcs::FileChange;
 
 use crate::context::Context;
-use crate::packs::lessons::lead_with_repeats;
+use crate::packs::chosen_records::lead_with_repeats;
 use crate::packs::{build, drift, state};
 use crate::records::index::Indexes;
 use crate::records::moved_here::Effort;

@@ -18,8 +18,10 @@ pub(crate) fn was_sent(cx: &Context, repo: &Repo, item: &str) -> Result<bool> {
 /// `line`, unless the session has been told what `item` stands for.
 pub(crate) fn tell_once(cx: &Context, repo: &Repo, item: String, line: String) -> Result<String> {
     if was_sent(cx, repo, &item)? {
+        tracing::info!("the session has had this warning already");
         return Ok(String::new());
     }
+    tracing::info!("a warning is due: {}", item.split(':').next().unwrap_or(""));
     enter_in_ledger(cx, repo, &[(item, String::new())]);
     Ok(line)
 }

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use scholion_code::{Vector, VectorIndex, reset_index};
 use scholion_embed::Embedder;
 use scholion_model::{Code, Repo, Result, text};
+use scholion_pack::Similarities;
 
 use crate::context::Context;
 use crate::context::caller::Route;
@@ -29,23 +30,6 @@ const UNRELATED: [&str; 4] = [
     "Parse nested comments in the lexer",
 ];
 
-#[derive(Default)]
-pub(crate) struct Similarities {
-    /// For each record, from 0 for chance to 1. Empty if search by meaning is off or has failed.
-    values: Vec<f32>,
-    pub(crate) is_degraded: bool,
-}
-
-impl Similarities {
-    pub(crate) fn is_known(&self) -> bool {
-        !self.values.is_empty()
-    }
-
-    pub(crate) fn of(&self, number: usize) -> f32 {
-        self.values.get(number).copied().unwrap_or(0.0)
-    }
-}
-
 /// Records that have no vector yet get one first, the newest first, for as long as there is time.
 pub(crate) fn similarity(cx: &Context, repo: &Repo, text: &str) -> Similarities {
     let patience = if matches!(cx.caller.route, Route::Hook { .. }) { PATIENCE_IN_HOOK } else { PATIENCE };
@@ -65,18 +49,14 @@ pub(crate) fn similarity(cx: &Context, repo: &Repo, text: &str) -> Similarities 
                     "not all records are searched by meaning yet: {error}; `av semantic enable` catches up"
                 ));
             }
-            let similarity = |cosine: f32| ((cosine - chance) / (1.0 - chance)).max(0.0);
-            Ok(Similarities {
-                values: index.cosines(&query, count)?.into_iter().map(similarity).collect(),
-                is_degraded: filled.is_err(),
-            })
+            Ok(Similarities::from_cosines(&index.cosines(&query, count)?, chance, filled.is_err()))
         })
     };
     let measured =
         embedder::embedding_source(cx).and_then(|source| source.as_ref().map_or(Ok(Similarities::default()), measure));
     measured.unwrap_or_else(|error| {
         cx.warn(format!("degraded: semantic ({error}); {}", error.hint));
-        Similarities { values: Vec::new(), is_degraded: true }
+        Similarities::failed()
     })
 }
 

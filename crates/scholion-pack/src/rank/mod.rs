@@ -1,96 +1,19 @@
-//! Ranking: a weighted sum of signals, each between 0 and 1, so every place in a pack can be explained.
+//! All scoring: of code for a goal, of records for a pack, and of records for a search or a prompt.
 
+mod code;
+mod code_evidence;
+mod evidence;
 mod paths;
+mod quoted;
+mod records;
+mod search;
+mod similarities;
 mod weights;
 
+pub use code::{CodeRanking, rank_code};
+pub use code_evidence::{ReadLines, Work};
+pub use evidence::Ranked;
 pub use paths::PathRole;
-pub use weights::{Signal, cutoffs};
-
-/// The signals of a fixed list of candidates.
-pub struct Evidence {
-    count: usize,
-    columns: Vec<(Signal, Vec<f32>)>,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Ranked {
-    pub candidate: usize,
-    pub score: f32,
-}
-
-impl Evidence {
-    pub fn new(count: usize) -> Self {
-        Self { count, columns: Vec::new() }
-    }
-
-    /// Gives a signal's value for every candidate.
-    pub fn set(&mut self, signal: Signal, value: impl Fn(usize) -> f32) {
-        self.columns.push((signal, (0..self.count).map(value).collect()));
-    }
-
-    /// Raises one candidate's value for a signal to at least `value`.
-    pub fn raise(&mut self, signal: Signal, candidate: usize, value: f32) {
-        if self.columns.iter().all(|(known, _)| *known != signal) {
-            self.columns.push((signal, vec![0.0; self.count]));
-        }
-        let column = self.columns.iter_mut().find(|(known, _)| *known == signal);
-        if let Some(old) = column.and_then(|(_, values)| values.get_mut(candidate)) {
-            *old = old.max(value);
-        }
-    }
-
-    pub fn get(&self, signal: Signal, candidate: usize) -> f32 {
-        self.columns.iter().find(|(known, _)| *known == signal).map_or(0.0, |(_, values)| values[candidate])
-    }
-
-    pub fn score(&self, candidate: usize) -> f32 {
-        self.columns.iter().map(|(signal, values)| signal.weight() * values.get(candidate).unwrap_or(&0.0)).sum()
-    }
-
-    /// The best candidates that `admit` lets in and that something ties to the goal. Ties go to the earlier one.
-    pub fn rank(&self, limit: usize, admit: impl Fn(usize) -> bool) -> Vec<Ranked> {
-        let (mut scores, mut is_tied) = (vec![0.0; self.count], vec![false; self.count]);
-        for (signal, values) in &self.columns {
-            let weight = signal.weight();
-            scores.iter_mut().zip(values).for_each(|(score, value)| *score += weight * value);
-            if !signal.is_prior() {
-                is_tied.iter_mut().zip(values).for_each(|(is_tied, value)| *is_tied |= *value > 0.0);
-            }
-        }
-        let ranked = |candidate: usize| Ranked { candidate, score: scores[candidate] };
-        let mut best: Vec<Ranked> = (0..self.count).filter(|&at| is_tied[at] && admit(at)).map(ranked).collect();
-        let order = |a: &Ranked, b: &Ranked| b.score.total_cmp(&a.score).then(a.candidate.cmp(&b.candidate));
-        if best.len() > limit {
-            best.select_nth_unstable_by(limit, order);
-            best.truncate(limit);
-        }
-        best.sort_unstable_by(order);
-        best
-    }
-
-    /// The signals that count most for a candidate, with their part of its score.
-    pub fn why(&self, candidate: usize) -> String {
-        let mut parts: Vec<(&str, f32)> = Vec::new();
-        for (signal, values) in &self.columns {
-            let part = signal.weight() * values[candidate];
-            match parts.iter_mut().find(|(label, _)| *label == signal.label()) {
-                Some((_, sum)) => *sum += part,
-                None => parts.push((signal.label(), part)),
-            }
-        }
-        parts.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let telling = parts.iter().enumerate().take(3).filter(|(at, (_, part))| *at == 0 || *part >= 0.05);
-        telling.map(|(_, (label, part))| format!("{label} {part:.1}")).collect::<Vec<_>>().join(", ")
-    }
-}
-
-/// Moves each candidate down by how many of its group are ahead of it. `ranked` is best first, before and after.
-pub fn spread(ranked: &mut [Ranked], group: impl Fn(usize) -> usize) {
-    let mut ahead = std::collections::BTreeMap::new();
-    for item in ranked.iter_mut() {
-        let place = ahead.entry(group(item.candidate)).or_insert(0.0_f32);
-        item.score -= cutoffs::CROWDING * place.ln_1p();
-        *place += 1.0;
-    }
-    ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
-}
+pub use records::{RecordMatches, RecordRanking, RecordsOn, demote_doubted, is_far_behind};
+pub use search::{best_matches, blend, clear_matches};
+pub use similarities::Similarities;

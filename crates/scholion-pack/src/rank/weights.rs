@@ -6,7 +6,7 @@
 macro_rules! signals {
     ($($kind:ident $name:ident = $weight:literal, $label:literal;)+) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-        pub enum Signal { $($name),+ }
+        pub(crate) enum Signal { $($name),+ }
 
         impl Signal {
             pub(super) fn weight(self) -> f32 {
@@ -75,25 +75,25 @@ signals! {
     prior Recent = 0.3, "recent";
 }
 
-pub mod cutoffs {
+pub(crate) mod cutoffs {
     /// Code that scores this far below the best is filler.
-    pub const CODE_GAP: f32 = 9.0;
+    pub(crate) const CODE_GAP: f32 = 9.0;
     /// A symbol loses this much times the logarithm of its place within its file, so that one file does not take all.
-    pub const CROWDING: f32 = 0.3;
+    pub(crate) const CROWDING: f32 = 0.3;
     /// How many of the best symbols have their text searched for the goal's phrases.
-    pub const READ_FOR_PHRASES: usize = 60;
+    pub(crate) const READ_FOR_PHRASES: usize = 60;
     /// A file whose best symbol is within this of the best of all will probably be touched.
-    pub const LIKELY_GAP: f32 = 3.0;
+    pub(crate) const LIKELY_GAP: f32 = 3.0;
     /// A name with more definitions than this says nothing about any one of them.
-    pub const COMMON_DEFINITIONS: usize = 12;
+    pub(crate) const COMMON_DEFINITIONS: usize = 12;
     /// Nor does a name with more users than this.
-    pub const COMMON_USERS: usize = 40;
+    pub(crate) const COMMON_USERS: usize = 40;
     /// How many similar commits or records vote for their code.
-    pub const VOTERS: usize = 20;
+    pub(crate) const VOTERS: usize = 20;
     /// A record that scores below this share of the best is left out.
-    pub const RECORD_SHARE: f32 = 0.45;
+    pub(crate) const RECORD_SHARE: f32 = 0.45;
     /// A record is on the goal's topic, whatever its words, if it is this near in meaning: 0 is chance, and 1 the same.
-    pub const SEMANTICALLY_NEAR: f32 = 0.25;
+    pub(crate) const SEMANTICALLY_NEAR: f32 = 0.25;
     /// A record whose code is gone keeps this share of its score, and a disputed one too.
-    pub const DOUBTED_SHARE: f32 = 0.6;
+    pub(crate) const DOUBTED_SHARE: f32 = 0.6;
 }

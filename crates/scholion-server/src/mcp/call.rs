@@ -1,6 +1,6 @@
 //! One call of a tool: from arguments as a model wrote them to the text that it gets back.
 
-use scholion_engine::{Caller, Operation, TaskView};
+use scholion_engine::{Caller, Operation};
 use scholion_model::{Error, Result, limits, text};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
@@ -67,11 +67,6 @@ pub(super) fn run(
 
 fn in_tool_words(hint: &str) -> String {
     IN_TOOL_WORDS.iter().fold(text::one_line(hint), |hint, (command, tool)| hint.replace(command, tool))
-}
-
-/// What later calls pass as `task`, so that a write after another agent's claim is refused.
-pub(super) fn handle(task: &TaskView) -> String {
-    format!("{}/{}@{}", task.repo, task.slug, task.generation)
 }
 
 impl Call<'_> {

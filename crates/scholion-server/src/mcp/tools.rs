@@ -3,11 +3,10 @@
 
 use rmcp::model::ToolAnnotations;
 use scholion_engine::*;
-use scholion_model::routing::JobKind;
-use scholion_model::{Error, Result, Verdict, text};
+use scholion_model::{Error, Result, Verdict};
 use serde_json::{Map, Value, json};
 
-use super::call::{Call, handle};
+use super::call::Call;
 
 /// Clients cut a longer result, some without saying so.
 const MOST_BYTES: usize = 20_000;
@@ -91,16 +90,9 @@ tools! {
     Core Reads status(task: Text, repo: Text)
         "The current task or branch, its changes, and other unfinished tasks." = |call| Ok(call.forward::<StatusRequest>()?.to_string());
     Core Adds handoff(remaining: Text => required, done: Text, broken: Text, questions: Text, needs: List, task: Text, repo: Text)
-        "Leave the task or branch for the next agent. remaining: the next step first. needs: skill tags." = |call| {
-            let reply = call.forward::<HandoffRequest>()?;
-            let head = reply.task.map_or("Left a handoff on this branch".to_owned(), |task| format!("Handed off {}", task.slug));
-            Ok(format!("{head}\n\n{}", reply.bundle.text))
-        };
+        "Leave the task or branch for the next agent. remaining: the next step first. needs: skill tags." = |call| Ok(call.forward::<HandoffRequest>()?.describe_for_tool());
     Core Adds claim_task(task: Text => required, force: Flag)
-        "Take a handed-off or lapsed task. Returns its bundle and a handle to pass as `task`. force: its owner is gone." = |call| {
-            let ClaimReply { task, bundle } = call.forward::<ClaimRequest>()?;
-            Ok(taken("Claimed", &task, Some(&bundle)))
-        };
+        "Take a handed-off or lapsed task. Returns its bundle and a handle to pass as `task`. force: its owner is gone." = |call| Ok(call.forward::<ClaimRequest>()?.describe_for_tool());
     All Reads list_conventions(repo: Text)
         "The repo's rules." = |call| Ok(call.forward::<ConventionListRequest>()?.to_string());
     All Adds checkpoint(message: Text, task: Text)
@@ -163,31 +155,9 @@ impl Tool {
 
 fn start_task(call: &mut Call<'_>) -> Result<String> {
     if call.text("title").or(call.text("goal")).is_some() {
-        let StartReply { task, pack } = call.forward::<StartRequest>()?;
-        return Ok(taken("Started", &task, pack.as_ref()));
+        return Ok(call.forward::<StartRequest>()?.describe_for_tool());
     }
-    let NextReply { job, pack, bundle } = call.send(&NextRequest::default())?;
-    let Some(Job { kind, task }) = job else { return Ok("No job for you right now\n".to_owned()) };
-    let (name, pack) = (format!("{}/{}", task.repo, task.slug), pack.or(bundle));
-    Ok(match kind {
-        JobKind::Merge => format!("Merge {name}, which is approved: call merge with task {name}\n"),
-        JobKind::Review => format!(
-            "Review {name}, then call post_review with task {name}\n\n{}",
-            pack.map(|pack| pack.text).unwrap_or_default()
-        ),
-        JobKind::Returned => taken("Fix and submit again your task", &task, pack.as_ref()),
-        JobKind::Handoff | JobKind::Lapsed => taken("Claimed", &task, pack.as_ref()),
-        JobKind::Backlog => taken("Started", &task, pack.as_ref()),
-    })
-}
-
-fn taken(verb: &str, task: &TaskView, pack: Option<&Pack>) -> String {
-    let (slug, generation, pack) = (&task.slug, task.generation, pack.map_or("", |pack| &pack.text));
-    format!(
-        "{verb} {slug} (generation {generation})\nHandle, to pass as `task`: {}\n{}\n{pack}",
-        handle(task),
-        task.workspace_line()
-    )
+    Ok(call.send(&NextRequest::default())?.describe_for_tool())
 }
 
 fn record(call: &mut Call<'_>) -> Result<String> {
@@ -219,16 +189,7 @@ fn submit(call: &mut Call<'_>) -> Result<String> {
             .fold(format!("{kind}: {summary} {body}"), |line, anchor| format!("{line} @ {anchor}"))
             .into();
     }
-    let SubmitReply { task, unexplained, .. } = call.forward::<SubmitRequest>()?;
-    let next = task
-        .approved_by
-        .map_or("Another agent reviews it".to_owned(), |reviewer| format!("The approval by {reviewer} still holds"));
-    let unexplained = if unexplained.is_empty() {
-        String::new()
-    } else {
-        format!("No record says why: {}\n", text::listed(&unexplained, 8))
-    };
-    Ok(format!("Submitted {}. {next}\n{unexplained}", task.slug))
+    Ok(call.forward::<SubmitRequest>()?.describe_for_tool())
 }
 
 fn post_review(call: &mut Call<'_>) -> Result<String> {
@@ -238,13 +199,7 @@ fn post_review(call: &mut Call<'_>) -> Result<String> {
         _ => return Err(Error::bad_input("that is not a verdict", "use approve or request_changes")),
     };
     call.arguments["verdict"] = json!(verdict);
-    let task = call.forward::<ReviewRequest>()?.task;
-    Ok(match verdict {
-        Verdict::Approved => format!("Approved {}. To land it, call merge\n", task.slug),
-        Verdict::ChangesRequested => {
-            format!("Sent {} back to {}\n", task.slug, task.owner.as_deref().unwrap_or("its owner"))
-        }
-    })
+    Ok(call.forward::<ReviewRequest>()?.describe_for_tool(verdict))
 }
 
 fn show(call: &mut Call<'_>) -> Result<String> {

@@ -1,5 +1,5 @@
-use scholion_engine::{AgentListRequest, AgentRequest, AgentView};
-use scholion_model::{Result, text};
+use scholion_engine::{AgentListRequest, AgentRequest};
+use scholion_model::Result;
 
 use super::Invocation;
 
@@ -37,27 +37,9 @@ enum Command {
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     match args.command {
-        Command::Set { name, best, can, cost, max_open, no_cap } => av
-            .reply(&av.call(&AgentRequest { name, best, can, cost, max_open, no_cap })?, |reply| {
-                text::table([row(&reply.agent)])
-            }),
-        Command::List => av.reply(&av.call(&AgentListRequest {})?, |reply| match reply.agents.is_empty() {
-            true => "No profiles, so every agent takes untagged work. Add one with `av agent set`\n".to_owned(),
-            false => text::table(reply.agents.iter().map(row)),
-        }),
+        Command::Set { name, best, can, cost, max_open, no_cap } => {
+            av.answer(&AgentRequest { name, best, can, cost, max_open, no_cap })
+        }
+        Command::List => av.answer(&AgentListRequest {}),
     }
-}
-
-fn row(AgentView { profile, open }: &AgentView) -> [String; 5] {
-    let tags = |label: &str, tags: &[String]| {
-        if tags.is_empty() { String::new() } else { format!("{label} {}", tags.join(",")) }
-    };
-    let cap = profile.max_open.map_or(String::new(), |cap| format!("/{cap}"));
-    [
-        profile.name.clone(),
-        format!("cost {}", profile.cost),
-        format!("open {open}{cap}"),
-        tags("best", &profile.best),
-        tags("can", &profile.can),
-    ]
 }

@@ -1,4 +1,4 @@
-use scholion_engine::{ClaimReply, ClaimRequest};
+use scholion_engine::ClaimRequest;
 use scholion_model::Result;
 
 use super::Invocation;
@@ -18,9 +18,5 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    av.reply(&av.call(&ClaimRequest { task: args.name, force: args.force, budget: args.budget })?, render)
-}
-
-fn render(ClaimReply { task, bundle }: &ClaimReply) -> String {
-    format!("Claimed {} (generation {})\n{}\n{}", task.slug, task.generation, task.workspace_line(), bundle.text)
+    av.answer(&ClaimRequest { task: args.name, force: args.force, budget: args.budget })
 }

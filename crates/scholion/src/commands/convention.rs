@@ -1,4 +1,4 @@
-use scholion_engine::{ConventionListRequest, ConventionRemoveRequest, ConventionRequest};
+use scholion_engine::{ConventionListRequest, ConventionRemoveRequest, ConventionReply, ConventionRequest};
 use scholion_model::Result;
 
 use super::Invocation;
@@ -32,13 +32,12 @@ enum Command {
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     match args.command {
-        Command::Add { glob, summary, required } => av
-            .reply(&av.call(&ConventionRequest { glob, summary, required })?, |reply| {
-                format!("Added {}\n", reply.convention.id)
-            }),
+        Command::Add { glob, summary, required } => {
+            av.reply(&av.call(&ConventionRequest { glob, summary, required })?, ConventionReply::describe_addition)
+        }
         Command::List => av.answer(&ConventionListRequest {}),
         Command::Remove { id } => {
-            av.reply(&av.call(&ConventionRemoveRequest { id })?, |reply| format!("Removed {}\n", reply.convention.id))
+            av.reply(&av.call(&ConventionRemoveRequest { id })?, ConventionReply::describe_removal)
         }
     }
 }

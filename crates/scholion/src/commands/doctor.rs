@@ -23,6 +23,10 @@ pub(super) fn run(av: &Invocation, _: Args) -> Result<()> {
     checks.extend(av.engine().map_or_else(|error| vec![Finding::new("store", Err(error))], |engine| engine.examine()));
     checks.push(Finding::new("server", check_server(av)));
     checks.extend(check_wiring(av).unwrap_or_else(|error| vec![Finding::new("wiring", Err(error))]));
+    if let Ok(config) = av.config() {
+        let log = crate::logging::hook_log(&config.engine.home);
+        checks.push(Finding::new("log", Ok(format!("hooks log to {}; AV_LOG=debug adds detail", log.display()))));
+    }
     let ok = checks.iter().all(|check| check.ok);
     if !ok {
         av.exit_with(ExitCode::FAILURE);
@@ -63,7 +67,7 @@ fn check_wiring(av: &Invocation) -> Result<Vec<Finding>> {
     let is_left_out = |client: &wiring::Client| {
         checkout.is_some() && client.is_installed() && wired.iter().all(|(known, _)| known != client)
     };
-    let left_out = wiring::Client::KNOWN.into_iter().filter(is_left_out);
+    let left_out = wiring::Client::known().filter(is_left_out);
     let mut findings: Vec<Finding> = left_out
         .map(|client| {
             Finding::new(client.name(), Ok(format!("installed and not wired: av init --for {}", client.name())))

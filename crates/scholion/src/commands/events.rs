@@ -1,7 +1,7 @@
 use std::time::Duration;
 
-use scholion_engine::{EventView, EventsRequest};
-use scholion_model::{Code, Result, text};
+use scholion_engine::EventsRequest;
+use scholion_model::{Code, Result};
 
 use super::Invocation;
 
@@ -25,7 +25,7 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     let limit = args.limit.unwrap_or(if args.since.is_some() { usize::MAX } else { 50 });
     let mut request = EventsRequest { since: args.since.unwrap_or(0), before: None, limit };
     if !args.follow {
-        return av.reply(&av.call(&request)?, |reply| reply.events.iter().map(line).collect());
+        return av.reply(&av.call(&request)?, |reply| reply.events.iter().map(ToString::to_string).collect());
     }
     // At least one is read, to learn where the past ends.
     let (mut skip, output) = (usize::from(limit == 0), av.output);
@@ -39,7 +39,7 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
             reply => reply?.events,
         };
         for event in events.iter().skip(std::mem::take(&mut skip)) {
-            if output.json { output.json_line(event) } else { output.data(line(event)) }?;
+            if output.json { output.json_line(event) } else { output.data(event.to_string()) }?;
         }
         request = EventsRequest {
             since: events.last().map_or(request.since, |last| last.number),
@@ -49,13 +49,4 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
         std::thread::sleep(POLL);
     }
     Ok(())
-}
-
-fn line(event: &EventView) -> String {
-    let EventView { at, agent, kind, repo, task, detail, .. } = event;
-    text::one_line(&format!(
-        "{} {agent} {kind} {repo}/{task}{}{detail}",
-        at.minute(),
-        if detail.is_empty() { "" } else { ": " }
-    )) + "\n"
 }

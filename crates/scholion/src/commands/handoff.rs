@@ -63,15 +63,7 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     }
     if !av.output.json && !reply.spooled {
         // On stderr, so that stdout is the bundle alone and within its budget.
-        av.output.remark(&match (&reply.task, &reply.branch) {
-            (Some(task), _) => format!("Handed off {0}. The next agent takes it with: av claim {0}", task.slug),
-            (None, Some(branch)) => {
-                format!("Left a handoff on branch {branch}, with no task; `av context` there shows it")
-            }
-            (None, None) => {
-                "Left a handoff for this detached HEAD, with no task; `av context` here shows it".to_owned()
-            }
-        });
+        av.output.remark(&reply.headline());
     }
     av.reply(&reply, |reply| reply.bundle.text.clone())
 }

@@ -13,8 +13,13 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
+    if let Ok(config) = av.config() {
+        crate::logging::to_hook_log(&config.engine.home);
+    }
     if args.background {
-        let _ = av.engine().and_then(|engine| engine.save_in_background());
+        if let Err(error) = av.engine().and_then(|engine| engine.save_in_background()) {
+            tracing::warn!("the checkpoint in the background failed: {}", error.code);
+        }
         return Ok(());
     }
     crate::hook::run(av, &args.client);

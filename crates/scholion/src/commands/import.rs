@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
-use scholion_engine::{ImportFile, ImportReply, ImportRequest};
-use scholion_model::{Error, IoContext, Result, limits, text};
+use scholion_engine::{ImportFile, ImportRequest};
+use scholion_model::{Error, IoContext, Result, limits};
 
 use super::Invocation;
 use crate::input::read_input;
@@ -47,7 +47,7 @@ pub(super) fn run(av: &Invocation, mut args: Args) -> Result<()> {
         }
     }
     let reply = av.admin()?.import(&ImportRequest { files, history: args.history, dry_run: args.dry_run })?;
-    av.reply(&reply, |reply| render(reply, args.dry_run, args.history))
+    av.reply(&reply, |reply| reply.describe(args.dry_run, args.history))
 }
 
 /// Sorted. Hidden files and links to folders are passed over.
@@ -70,13 +70,4 @@ fn notes_in(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
     }
     found.sort();
     Ok(found)
-}
-
-fn render(reply: &ImportReply, dry_run: bool, history: bool) -> String {
-    let lines: String = reply.records.iter().filter(|_| dry_run).map(|record| record.line() + "\n").collect();
-    let (verb, added) = (if dry_run { "Would import" } else { "Imported" }, text::tally(&reply.added));
-    let skipped = if reply.skipped == 0 { String::new() } else { format!("; {} already here", reply.skipped) };
-    let is_empty = reply.added.is_empty() && reply.skipped == 0;
-    let why = if is_empty && history { ": no revert in the history is still in force" } else { "" };
-    format!("{lines}{verb} {added}{skipped}{why}\n")
 }

@@ -73,7 +73,7 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
         });
         let server = reply.server.iter().map(|server| format!("Serving on {}; `av down` stops it\n", server.url));
         let steps = reply.steps.iter().map(|step| format!("{step}\n"));
-        registered(&reply.registered)
+        reply.registered.to_string()
             + &wired.chain(server).chain(steps).collect::<String>()
             + "Next: `av context` for a pack, `av record` to keep a decision, `av task start` for a workspace\n"
     })
@@ -111,15 +111,10 @@ fn wire(av: &Invocation, clients: &[Client], path: Option<PathBuf>, reply: &mut 
         reply.steps.push("Put `av` on the PATH: agents are told to run it by that name".to_owned());
     }
     let wired = wiring.examine(Some(&checkout.root));
-    for client in Client::KNOWN
-        .into_iter()
-        .filter(|client| client.is_installed() && wired.iter().all(|(known, _)| known != client))
+    for client in
+        Client::known().filter(|client| client.is_installed() && wired.iter().all(|(known, _)| known != client))
     {
         reply.steps.push(format!("Found {0}; to wire it: av init --for {0}", client.name()));
     }
     Ok(())
-}
-
-pub(super) fn registered(reply: &InitReply) -> String {
-    format!("Registered {} (trunk {}): {}\n", reply.repo.name, reply.repo.trunk, reply.index)
 }

@@ -1,8 +1,7 @@
 use std::time::{Duration, Instant};
 
-use scholion_engine::{Job, NextReply, NextRequest};
+use scholion_engine::NextRequest;
 use scholion_model::Result;
-use scholion_model::routing::JobKind;
 
 use super::Invocation;
 
@@ -31,25 +30,5 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
         }
         std::thread::sleep(Duration::from_millis(500));
     };
-    av.reply(&reply, |reply| match &reply.job {
-        Some(Job { kind, task }) if args.dry_run => format!("Next would be {kind}: {}/{}\n", task.repo, task.slug),
-        _ => render(reply),
-    })
-}
-
-pub(super) fn render(reply: &NextReply) -> String {
-    let Some(Job { kind, task }) = &reply.job else { return "No job for you right now\n".to_owned() };
-    let name = format!("{}/{}", task.repo, task.slug);
-    let submit = "When it is done: av submit --record \"decision: WHY @ path:Symbol\"";
-    let orders = match kind {
-        JobKind::Merge => return format!("Merge {name}, which is approved: av merge {name}\n"),
-        JobKind::Review => {
-            format!("Review {name}, then: av review {name} --approve (or --request-changes) --summary \"…\"")
-        }
-        JobKind::Returned => format!("Your task {name} came back. When it is fixed: av submit"),
-        JobKind::Handoff | JobKind::Lapsed => format!("Claimed {name} (generation {}). {submit}", task.generation),
-        JobKind::Backlog => format!("Started {name}. {submit}"),
-    };
-    let text = reply.pack.as_ref().or(reply.bundle.as_ref()).map_or("", |pack| &pack.text);
-    format!("{orders}\n{}\n{text}", task.workspace_line())
+    av.reply(&reply, |reply| reply.describe(args.dry_run))
 }

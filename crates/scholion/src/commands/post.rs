@@ -29,5 +29,5 @@ pub(crate) struct Args {
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     let Args { title, goal, needs, after, prefer, amend } = args;
     let reply = av.call(&PostRequest { title, goal, needs, after, prefer, amend })?;
-    av.reply(&reply, |reply| format!("Posted {}: {}\n", reply.task.slug, reply.status))
+    av.reply(&reply, ToString::to_string)
 }

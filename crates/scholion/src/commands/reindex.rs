@@ -1,5 +1,5 @@
-use scholion_engine::ReindexRequest;
-use scholion_model::{Result, text};
+use scholion_engine::{IndexReply, ReindexRequest};
+use scholion_model::Result;
 
 use super::Invocation;
 
@@ -8,7 +8,5 @@ use super::Invocation;
 pub(crate) struct Args {}
 
 pub(super) fn run(av: &Invocation, _: Args) -> Result<()> {
-    av.reply(&av.call(&ReindexRequest {})?, |index| {
-        format!("Indexed {index}, {}\n", text::counted(index.records, "record"))
-    })
+    av.reply(&av.call(&ReindexRequest {})?, IndexReply::describe_rebuild)
 }

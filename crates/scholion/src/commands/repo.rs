@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
 use scholion_engine::{InitRequest, RepoListRequest};
-use scholion_model::{Result, text};
+use scholion_model::Result;
 
-use super::{Invocation, init};
+use super::Invocation;
 
 /// Add, list or remove registered repos
 #[derive(clap::Args)]
@@ -32,16 +32,9 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     match args.command {
         Command::Add { name, path, trunk } => av.reply(
             &av.admin()?.init(&InitRequest { path: Some(path), name: Some(name), trunk, join: None })?,
-            init::registered,
+            ToString::to_string,
         ),
-        Command::List => av.reply(&av.call(&RepoListRequest {})?, |reply| match reply.repos.is_empty() {
-            true => "No repo is registered. Run `av init` in one\n".to_owned(),
-            false => text::table(reply.repos.iter().map(|repo| {
-                [repo.name.clone(), repo.id.clone(), repo.trunk.clone(), repo.path.clone().unwrap_or_default()]
-            })),
-        }),
-        Command::Remove { name } => av.reply(&av.admin()?.remove_repo(&name)?, |reply| {
-            format!("Removed {}. Its memory is kept, and `av init` there brings it back\n", reply.repo.name)
-        }),
+        Command::List => av.answer(&RepoListRequest {}),
+        Command::Remove { name } => av.reply(&av.admin()?.remove_repo(&name)?, ToString::to_string),
     }
 }

@@ -1,5 +1,5 @@
 use scholion_engine::{CheckpointListRequest, RestoreRequest};
-use scholion_model::{Result, short, text};
+use scholion_model::Result;
 
 use super::Invocation;
 
@@ -15,23 +15,7 @@ pub(crate) struct Args {
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     let Some(name) = args.checkpoint else {
-        return av.reply(&av.call(&CheckpointListRequest {})?, |reply| {
-            let rows = reply.checkpoints.iter().map(|saved| {
-                [
-                    saved.number.to_string(),
-                    short(&saved.commit).to_owned(),
-                    saved.created_at.minute(),
-                    saved.author.clone(),
-                    saved.reason.clone(),
-                ]
-            });
-            text::table(rows) + "Bring one back with `av restore N`\n"
-        });
+        return av.answer(&CheckpointListRequest {});
     };
-    av.reply(&av.call(&RestoreRequest { checkpoint: name })?, |reply| {
-        format!(
-            "Restored checkpoint {} of {}. To go back: av restore {}\n",
-            reply.restored.number, reply.task.slug, reply.saved.number
-        )
-    })
+    av.answer(&RestoreRequest { checkpoint: name })
 }

@@ -36,14 +36,5 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
         body: args.body.unwrap_or_default(),
         anchors: args.anchor,
     };
-    av.reply(&av.call(&request)?, |reply| {
-        let (slug, owner) = (&reply.task.slug, reply.task.owner.as_deref().unwrap_or("its owner"));
-        match verdict {
-            Verdict::Approved if reply.task.here => {
-                format!("Approved {slug}. It lands through git, and then: av task close {slug}\n")
-            }
-            Verdict::Approved => format!("Approved {slug}. To land it: av merge {slug}\n"),
-            Verdict::ChangesRequested => format!("Sent {slug} back to {owner}\n"),
-        }
-    })
+    av.reply(&av.call(&request)?, |reply| reply.describe(verdict))
 }

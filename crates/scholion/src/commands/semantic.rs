@@ -1,7 +1,6 @@
 use std::path::PathBuf;
 
-use scholion_engine::SemanticReply;
-use scholion_model::{Error, Result, text};
+use scholion_model::{Error, Result};
 use serde_json::json;
 
 use super::Invocation;
@@ -54,11 +53,5 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
             return av.reply(&json!({ "vector": vector }), |_| format!("{vector:?}\n"));
         }
     };
-    av.reply(&reply, |SemanticReply { source, records, embedded, .. }| match source {
-        Some(source) => format!(
-            "Search by meaning is on, with {source}. Embedded: {embedded} of {}\n",
-            text::counted(*records, "record")
-        ),
-        None => "Search by meaning is off. Turn it on: av semantic enable\n".to_owned(),
-    })
+    av.reply(&reply, ToString::to_string)
 }

@@ -1,5 +1,5 @@
 use scholion_engine::SubmitRequest;
-use scholion_model::{Result, text};
+use scholion_model::Result;
 
 use super::Invocation;
 
@@ -15,17 +15,5 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    av.reply(&av.call(&SubmitRequest { records: args.record, allow_markers: args.allow_markers })?, |reply| {
-        let slug = &reply.task.slug;
-        let next = match &reply.task.approved_by {
-            Some(reviewer) => format!("The approval by {reviewer} still holds: av merge {slug}"),
-            None => format!("Another agent reviews it with `av next` or `av bundle {slug}`"),
-        };
-        let unexplained = if reply.unexplained.is_empty() {
-            String::new()
-        } else {
-            format!("No record says why: {}\n", text::listed(&reply.unexplained, 8))
-        };
-        format!("Submitted {slug}. {next}\n{unexplained}")
-    })
+    av.answer(&SubmitRequest { records: args.record, allow_markers: args.allow_markers })
 }

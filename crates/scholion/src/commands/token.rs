@@ -1,5 +1,5 @@
 use scholion_engine::TokensReply;
-use scholion_model::{Error, Result, Role, text};
+use scholion_model::{Error, Result, Role};
 
 use super::Invocation;
 
@@ -48,26 +48,11 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
             }
             av.reply(&reply, |reply| format!("{}\n", reply.token))
         }
-        Command::List => av.reply(&av.admin()?.list_tokens()?, |reply| match reply.tokens.is_empty() {
-            true => {
-                "No tokens, so agents' names are self-asserted. Make one: av token create --agent NAME\n".to_owned()
-            }
-            false => table(reply),
-        }),
+        Command::List => av.reply(&av.admin()?.list_tokens()?, ToString::to_string),
         Command::Revoke { name } => {
             let name = name.map_or_else(|| named("av token revoke ID; see `av token list`"), Ok)?;
-            av.reply(&av.admin()?.revoke_tokens(&name)?, table)
+            av.reply(&av.admin()?.revoke_tokens(&name)?, ToString::to_string)
         }
-        Command::Clear => av.reply(&av.admin()?.clear_tokens()?, |reply| {
-            format!("Deleted {}. Agents' names are self-asserted again\n", text::counted(reply.tokens.len(), "token"))
-        }),
+        Command::Clear => av.reply(&av.admin()?.clear_tokens()?, TokensReply::describe_clearing),
     }
-}
-
-fn table(reply: &TokensReply) -> String {
-    text::table(reply.tokens.iter().map(|token| {
-        let when =
-            token.revoked_at.map_or(format!("made {}", token.created_at.date()), |at| format!("revoked {}", at.date()));
-        [token.id.clone(), token.agent.clone(), token.role.to_string(), when]
-    }))
 }

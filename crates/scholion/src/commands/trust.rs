@@ -1,4 +1,4 @@
-use scholion_model::{Result, text};
+use scholion_model::Result;
 
 use super::Invocation;
 
@@ -7,12 +7,5 @@ use super::Invocation;
 pub(crate) struct Args {}
 
 pub(super) fn run(av: &Invocation, _: Args) -> Result<()> {
-    av.reply(&av.admin()?.trust()?, |reply| match reply.trusted.is_empty() {
-        true => format!("Repo {} has no setup or check command in a .scholion.toml\n", reply.repo),
-        false => reply
-            .trusted
-            .iter()
-            .map(|(key, command)| format!("Trusted the {key} command of {}:\n{}", reply.repo, text::quoted(command)))
-            .collect(),
-    })
+    av.reply(&av.admin()?.trust()?, ToString::to_string)
 }

@@ -7,18 +7,10 @@ use scholion_model::{Error, Result, text};
 use serde_json::{Value, json};
 
 use super::shell::{self, Touched};
+use crate::clients::{CLIENTS, Dialect};
 
 /// The end of an output is where the error is.
 const MOST_OUTPUT_BYTES: usize = 64 << 10;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Dialect {
-    /// Claude Code's, which Codex shares.
-    Common,
-    Gemini,
-    Cursor,
-    Grok,
-}
 
 pub(super) struct Payload {
     pub(super) agent: String,
@@ -37,13 +29,9 @@ impl Payload {
         let fields = fields
             .ok_or_else(|| Error::bad_input("the hook's input is not JSON", "an agent client runs this command"))?;
         // Cursor and Grok run the hooks that were written for Claude Code too, so the payload says more than `client`.
-        let (agent, dialect) = match client {
-            _ if fields.get("cursor_version").is_some() => ("cursor", Dialect::Cursor),
-            _ if fields.get("hookEventName").is_some() => ("grok", Dialect::Grok),
-            "cursor" => (client, Dialect::Cursor),
-            "gemini" => (client, Dialect::Gemini),
-            _ => (client, Dialect::Common),
-        };
+        let by_payload = CLIENTS.iter().find(|known| known.payload_key.is_some_and(|key| fields.get(key).is_some()));
+        let known = by_payload.or_else(|| CLIENTS.iter().find(|known| known.name == client));
+        let (agent, dialect) = known.map_or((client, Dialect::Common), |known| (known.name, known.dialect));
         let text = |keys: &[&str]| first_text(&fields, keys).map(str::to_owned);
         let folder = text(&["cwd"]).or_else(|| fields["workspace_roots"][0].as_str().map(str::to_owned));
         Ok(Self {
@@ -55,6 +43,11 @@ impl Payload {
             event: text(&["hook_event_name", "hookEventName"]).unwrap_or_default(),
             fields,
         })
+    }
+
+    /// Returns the event as the client spells it, cut short enough for a log.
+    pub(super) fn event_name(&self) -> String {
+        text::cut_at_word(&text::one_line(&self.event), 40).into_owned()
     }
 
     pub(super) fn events(&self) -> Vec<SessionEvent> {

@@ -44,7 +44,13 @@ fn answer(av: &Invocation, client: &str, watchdog: &Watchdog) -> Result<Value> {
     let config = av.config()?;
     let mut events = payload.events();
     events.retain(|event| *event != SessionEvent::Stopping || config.stop_reminder);
+    // The span is logged as it closes, with the hook's time.
+    let _span = tracing::info_span!("hook", event = payload.event_name(), pid = std::process::id()).entered();
     if events.is_empty() || !config.engine.has_store() {
+        tracing::info!(
+            "silent: {}",
+            if events.is_empty() { "this event or tool needs no answer" } else { "there is no store yet" }
+        );
         return Ok(json!({}));
     }
     let caller = Caller {
@@ -84,6 +90,12 @@ fn answer(av: &Invocation, client: &str, watchdog: &Watchdog) -> Result<Value> {
             "{}\nThere is more: av context --fresh\n",
             start.rsplit_once('\n').map_or(start, |(lines, _)| lines)
         );
+    }
+    match &advice.objection {
+        Some(_) => tracing::info!("objected"),
+        None if advice.context.is_empty() => tracing::info!("silent: there is nothing new to say"),
+        None if !payload.takes_context() => tracing::info!("silent: this client would not show it to the agent"),
+        None => tracing::info!(bytes = advice.context.len(), "spoke"),
     }
     Ok(payload.answer(&advice))
 }

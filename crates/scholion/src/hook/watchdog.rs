@@ -57,6 +57,10 @@ impl Watchdog {
 }
 
 fn print(output: Output, answer: Result<Value>) {
+    if let Err(error) = &answer {
+        // The message may quote what the agent wrote, so only the code is logged.
+        tracing::warn!("silent: the hook failed with {}", error.code);
+    }
     // An outage would be told at every step of every agent, and any command tells of it.
     if let Some(error) = answer.as_ref().err().filter(|error| error.code != Code::StoreUnreachable) {
         output.remark(&format!("scholion: {error}"));

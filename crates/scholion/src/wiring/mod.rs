@@ -2,8 +2,8 @@
 //!
 //! `wiring.json` in the home lists what we added, so that nothing the user wrote is ever taken for ours.
 
-mod clients;
 mod document;
+mod plans;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -14,8 +14,9 @@ use scholion_model::{Error, IoContext, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub(crate) use self::clients::{Client, Setup};
 use self::document::{Document, write_atomically};
+pub(crate) use self::plans::Setup;
+pub(crate) use crate::clients::Client;
 
 /// One thing in a settings file.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -205,7 +206,7 @@ impl Plan {
             return fault(format!("{file} has lost some of our {what}"));
         }
         if let Some(program) =
-            self.entries.iter().filter_map(|entry| clients::program_in(&entry.value)).find(|program| !program.exists())
+            self.entries.iter().filter_map(|entry| plans::program_in(&entry.value)).find(|program| !program.exists())
         {
             return fault(format!("{file} runs {}, which is gone", program.display()));
         }

@@ -5,6 +5,7 @@ pub(crate) mod export;
 pub(crate) mod import;
 pub(crate) mod import_line;
 pub(crate) mod line;
+pub(crate) mod markdown;
 pub(crate) mod memory_ref;
 pub(crate) mod mentions;
 pub(crate) mod notes;

@@ -4,6 +4,9 @@ use std::collections::BTreeSet;
 
 use scholion_model::{Kind, limits, text};
 
+use crate::ops::transfer::markdown;
+use crate::ops::transfer::markdown::Block;
+
 /// Words in a heading or before a colon that tell a note's kind.
 const KINDS: &[(Kind, &[&str])] = &[
     (
@@ -25,17 +28,6 @@ pub(crate) struct Note {
     pub(crate) line: usize,
 }
 
-/// An item of a list or a paragraph, with what is nested in it or follows it in a fence.
-#[derive(Default)]
-struct Block {
-    /// The headings above it, outermost first.
-    headings: Vec<String>,
-    lead: String,
-    rest: String,
-    is_item: bool,
-    line: usize,
-}
-
 /// `listed_as` is the file's name if it is one of a folder of decision records.
 pub(crate) fn read(text: &str, listed_as: Option<&str>) -> Vec<Note> {
     let text = text::printable(&text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " "));
@@ -43,7 +35,10 @@ pub(crate) fn read(text: &str, listed_as: Option<&str>) -> Vec<Note> {
     if ["readme.", "index."].iter().any(|start| name.starts_with(start)) || name.contains("template") {
         return Vec::new();
     }
-    let blocks = blocks(&text);
+    let mut blocks = markdown::blocks(&text, |line| label_of(line).is_some());
+    for heading in blocks.iter_mut().flat_map(|block| &mut block.headings) {
+        *heading = as_context(heading);
+    }
     let is_numbered = name.trim_start_matches("adr").trim_start_matches(['-', '_']).starts_with(char::is_numeric);
     let sections = |word: &str| {
         blocks.iter().filter(|block| block.is_under(word)).map(|block| &block.headings).collect::<BTreeSet<_>>().len()
@@ -153,98 +148,6 @@ fn decision_record(text: &str, blocks: &[Block]) -> Option<Note> {
     let body = text.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
     Some(Note { kind, summary, body: within_limit(&body), heading: title.to_owned(), line: 1 })
         .filter(|note| !note.summary.is_empty())
-}
-
-impl Block {
-    fn is_under(&self, word: &str) -> bool {
-        let heading = self.headings.last().map(|heading| heading.to_lowercase()).unwrap_or_default();
-        heading
-            .trim_end_matches(':')
-            .strip_prefix(word)
-            .is_some_and(|rest| matches!(rest, "" | " outcome" | " and problem statement"))
-    }
-}
-
-fn blocks(text: &str) -> Vec<Block> {
-    let (mut blocks, mut headings): (Vec<Block>, Vec<(usize, String)>) = (Vec::new(), Vec::new());
-    // `is_open`: the last block's lead goes on in the next line. `is_current`: no heading has come since.
-    let (mut closing, mut is_open, mut is_current) = (None, false, false);
-    let mut lines = text.lines().map(str::trim_end).zip(1..).skip_while(|(line, _)| line.is_empty()).peekable();
-    if lines.next_if(|(line, _)| *line == "---").is_some() {
-        let _ = lines.find(|(line, _)| *line == "---");
-    }
-    while let Some((line, number)) = lines.next() {
-        let (trimmed, is_indented) = (line.trim_start(), line.starts_with("  ") || line.starts_with('\t'));
-        let is_rule = |line: &str| line.len() >= 3 && line.chars().all(|c| "=-*_|: ".contains(c));
-        let hashes = line.len() - line.trim_start_matches('#').len();
-        let block = || Block {
-            headings: headings.iter().map(|(_, text)| text.clone()).collect(),
-            line: number,
-            ..Block::default()
-        };
-        let fence =
-            ["```", "~~~"].into_iter().find(|fence| trimmed.starts_with(fence) && trimmed.matches(fence).count() == 1);
-        if closing.is_none() && trimmed.starts_with("<!--") {
-            let _ = trimmed.contains("-->") || lines.any(|(line, _)| line.contains("-->"));
-        } else if closing.is_some() || fence.is_some() {
-            closing = if closing.is_some() { closing.filter(|open| Some(*open) != fence) } else { fence };
-            blocks.extend((!is_current).then(block));
-            (is_open, is_current) = (false, true);
-            blocks.last_mut().into_iter().for_each(|last| last.rest += &format!("{line}\n"));
-        } else if trimmed.is_empty()
-            || is_rule(trimmed)
-            || (trimmed.starts_with('|') && lines.peek().is_some_and(|(next, _)| is_rule(next)))
-        {
-            is_open = false;
-        } else if (hashes > 0 && line[hashes..].starts_with(' '))
-            || (!is_open
-                && item(line).is_none()
-                && lines.peek().is_some_and(|(next, _)| is_rule(next) && next.starts_with(['=', '-'])))
-        {
-            let level = if hashes > 0 {
-                hashes
-            } else if lines.next().is_some_and(|(rule, _)| rule.starts_with('=')) {
-                1
-            } else {
-                2
-            };
-            headings.retain(|(outer, _)| *outer < level);
-            headings.push((level, as_context(line.trim_matches('#'))));
-            (is_open, is_current) = (false, false);
-        } else {
-            match blocks.last_mut().filter(|_| is_current) {
-                Some(last)
-                    if is_open
-                        && item(trimmed).is_none()
-                        && !trimmed.starts_with('>')
-                        && label_of(trimmed).is_none() =>
-                {
-                    last.lead += &format!(" {trimmed}")
-                }
-                Some(last) if is_indented && (last.is_item || item(trimmed).is_none()) => {
-                    (last.rest, is_open) = (format!("{}{trimmed}\n", last.rest), false)
-                }
-                _ => {
-                    let lead = item(trimmed).unwrap_or(trimmed.trim_start_matches(['>', ' '])).to_owned();
-                    blocks.push(Block { lead, is_item: item(trimmed).is_some(), ..block() });
-                    (is_open, is_current) = (true, true);
-                }
-            }
-        }
-    }
-    blocks
-}
-
-/// The text of a list's item or a table's row.
-fn item(line: &str) -> Option<&str> {
-    let numbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let rest = if numbered.len() < line.len() {
-        numbered.strip_prefix(['.', ')'])
-    } else {
-        line.strip_prefix(['-', '*', '+', '•', '|'])
-    };
-    let text = rest?.strip_prefix([' ', '\t'])?.trim_matches([' ', '\t', '|']);
-    Some(text.strip_prefix("[ ] ").unwrap_or(text))
 }
 
 fn label_of(line: &str) -> Option<Kind> {

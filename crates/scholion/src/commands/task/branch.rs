@@ -1,5 +1,5 @@
 use scholion_engine::BranchRequest;
-use scholion_model::{Result, short, text};
+use scholion_model::Result;
 
 use crate::commands::Invocation;
 
@@ -15,11 +15,5 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    av.reply(&av.call(&BranchRequest { task: args.task_name, name: args.name })?, |reply| {
-        let (slug, branch, commit) = (&reply.task.slug, text::shell_word(&reply.branch), short(&reply.commit));
-        match reply.changed {
-            true => format!("Put {slug} on branch {branch} as {commit}\nNext: git push -u origin {branch}; `av bundle --pr` prints a description\n"),
-            false => format!("Branch {branch} ({commit}) already holds {slug}\n"),
-        }
-    })
+    av.answer(&BranchRequest { task: args.task_name, name: args.name })
 }

@@ -2,7 +2,7 @@ use scholion_engine::{NextReply, NextRequest, StartRequest, TaskView};
 use scholion_model::Result;
 use serde::Serialize;
 
-use crate::commands::{Invocation, next};
+use crate::commands::Invocation;
 
 /// Start a task in a workspace of its own, and print its first pack; with no title or goal, as `next`
 #[derive(clap::Args)]
@@ -34,10 +34,7 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     if title.is_none() && goal.is_none() && !here {
         let next = av.call(&NextRequest { budget, ..NextRequest::default() })?;
         return av
-            .reply(&TookNext { task: next.job.as_ref().map(|job| &job.task), next: &next }, |_| next::render(&next));
+            .reply(&TookNext { task: next.job.as_ref().map(|job| &job.task), next: &next }, |_| next.describe(false));
     }
-    av.reply(&av.call(&StartRequest { title, goal, here, budget })?, |reply| {
-        let pack = reply.pack.as_ref().map_or("", |pack| &pack.text);
-        format!("Started {}\n{}\n{pack}", reply.task.slug, reply.task.workspace_line())
-    })
+    av.answer(&StartRequest { title, goal, here, budget })
 }

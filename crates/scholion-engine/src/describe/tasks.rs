@@ -1,24 +1,25 @@
-//! Replies as text, where it reads the same to an agent in a shell and to one that calls a tool.
+//! The replies about tasks, their files and their way to trunk.
 
 use std::fmt::{Display, Formatter, Result};
 
-use scholion_model::{short, text};
+use scholion_model::{TaskState, Verdict, short, text};
 
-use crate::ops::audit::AuditReply;
-use crate::ops::checkpoint::CheckpointReply;
-use crate::ops::convention::ConventionListReply;
+use crate::ops::branch::BranchReply;
+use crate::ops::checkpoint::{CheckpointListReply, CheckpointReply};
+use crate::ops::claim::ClaimReply;
 use crate::ops::finish::FinishReply;
+use crate::ops::handoff::HandoffReply;
 use crate::ops::log::{CommitView, LogReply};
 use crate::ops::merge::MergeReply;
-use crate::ops::record::RecordReply;
-use crate::ops::search::RecordsReply;
+use crate::ops::restore::RestoreReply;
+use crate::ops::review::ReviewReply;
+use crate::ops::start::StartReply;
 use crate::ops::status::StatusReply;
+use crate::ops::submit::SubmitReply;
 use crate::ops::sync::SyncReply;
-use crate::ops::task_show::TaskListReply;
+use crate::ops::task_show::{TaskListReply, TaskShowReply};
 use crate::ops::undo::UndoReply;
 use crate::ops::validate::ValidateReply;
-use crate::ops::why::{Origin, WhyReply};
-use crate::records::index::IndexReply;
 use crate::repos::changes::ChangeView;
 use crate::workspaces::task_view::TaskView;
 
@@ -37,21 +38,6 @@ pub fn describe_changes(files: &[ChangeView], most: usize) -> String {
         .map(|file| text::one_line(&format!("- {}: {}", file.path, text::listed(&file.parts, most))) + "\n");
     let rest = files.len().saturating_sub(most);
     lines.chain((rest > 0).then(|| format!("- and {rest} more: av diff --stat\n"))).collect()
-}
-
-/// Names the repo only when the list spans several.
-fn task_lines(tasks: &[TaskView]) -> String {
-    let spans_repos = tasks.iter().any(|task| task.repo != tasks[0].repo);
-    text::table(tasks.iter().map(|task| {
-        let name = if spans_repos { format!("{}/{}", task.repo, task.slug) } else { task.slug.clone() };
-        [name, task.standing(), task.active_at.minute(), text::cut_at_word(&task.title, 60).into_owned()]
-    }))
-}
-
-impl Display for IndexReply {
-    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        write!(f, "{}, {}", text::counted(self.files, "file"), text::counted(self.symbols, "symbol"))
-    }
 }
 
 impl Display for TaskListReply {
@@ -103,83 +89,6 @@ impl Display for StatusReply {
     }
 }
 
-impl Display for RecordReply {
-    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        let what = match self.records.as_slice() {
-            [record] if !record.anchors.is_empty() => format!("{} @ {}", record.id, text::listed(&record.anchors, 3)),
-            records => text::listed(&records.iter().map(|record| &record.id).collect::<Vec<_>>(), 5),
-        };
-        let verb = if self.spooled { "Spooled" } else { "Recorded" };
-        match (&self.task, &self.branch) {
-            (Some(task), _) => writeln!(f, "{verb} {what} in task {}", task.slug),
-            (None, Some(branch)) => writeln!(f, "{verb} {what} in repo {}, branch {branch}, with no task", self.repo),
-            (None, None) => writeln!(f, "{verb} {what} in repo {}, with no task", self.repo),
-        }
-    }
-}
-
-impl Display for RecordsReply {
-    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        self.records.iter().try_for_each(|record| writeln!(f, "{}", record.line()))?;
-        match (self.records.is_empty(), self.truncated) {
-            (_, true) => writeln!(f, "More match: add words, or raise --limit"),
-            (true, false) => writeln!(f, "No record matches"),
-            (false, false) => Ok(()),
-        }
-    }
-}
-
-impl Display for AuditReply {
-    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        self.records.iter().try_for_each(|record| writeln!(f, "{}", record.line()))?;
-        let (Self { disputed, gone, changed, .. }, all) = (self, text::counted(self.checked, "record"));
-        if self.in_doubt() == 0 {
-            return writeln!(f, "Of {all}, none is changed, gone or disputed");
-        }
-        writeln!(f, "Of {all}: {changed} changed, {gone} gone, {disputed} disputed")?;
-        writeln!(
-            f,
-            "See each with `av expand ID`; then `av confirm ID`, or replace it with `av record --supersedes ID`"
-        )
-    }
-}
-
-impl Display for WhyReply {
-    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        for Origin { commit, subject, author, time, task } in &self.origins {
-            let commit = commit.as_deref().map_or("Uncommitted", short);
-            let task = task.as_ref().map(|task| match text::cut_at_word(&task.goal, 400) {
-                goal if goal.is_empty() || goal == task.title => format!(" (task {})", task.slug),
-                goal => format!(" (task {}: {goal})", task.slug),
-            });
-            writeln!(
-                f,
-                "{}",
-                text::one_line(&format!("{commit} {} {author}: {subject}{}", time.date(), task.unwrap_or_default()))
-            )?;
-        }
-        f.write_str(if self.records.is_empty() { "No record is on this code\n" } else { scholion_pack::NOTICE })?;
-        self.records.iter().try_for_each(|record| writeln!(f, "{}", record.line()))?;
-        if self.truncated { writeln!(f, "There are more: name a symbol, or raise --limit") } else { Ok(()) }
-    }
-}
-
-impl Display for ConventionListReply {
-    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        if self.conventions.is_empty() {
-            return writeln!(f, "No conventions. Add one with `av convention add`");
-        }
-        f.write_str(&text::table(self.conventions.iter().map(|rule| {
-            [
-                rule.id.clone(),
-                rule.glob.clone(),
-                if rule.required { "required" } else { "" }.to_owned(),
-                rule.summary.clone(),
-            ]
-        })))
-    }
-}
-
 impl Display for LogReply {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         self.commits.iter().try_for_each(|CommitView { id, author, time, subject, task }| {
@@ -206,7 +115,7 @@ impl Display for ValidateReply {
 
 impl Display for FinishReply {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        let verb = if self.task.state == scholion_model::TaskState::Abandoned { "Abandoned" } else { "Closed" };
+        let verb = if self.task.state == TaskState::Abandoned { "Abandoned" } else { "Closed" };
         let kept = self
             .checkpoint
             .as_ref()
@@ -251,6 +160,142 @@ impl Display for UndoReply {
             self.task.workspace_line()
         )
     }
+}
+
+impl Display for ClaimReply {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        let Self { task, bundle } = self;
+        write!(f, "Claimed {} (generation {})\n{}\n{}", task.slug, task.generation, task.workspace_line(), bundle.text)
+    }
+}
+
+impl Display for StartReply {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        let pack = self.pack.as_ref().map_or("", |pack| &pack.text);
+        write!(f, "Started {}\n{}\n{pack}", self.task.slug, self.task.workspace_line())
+    }
+}
+
+impl Display for BranchReply {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        let (slug, branch, commit) = (&self.task.slug, text::shell_word(&self.branch), short(&self.commit));
+        f.write_str(&match self.changed {
+            true => format!("Put {slug} on branch {branch} as {commit}\nNext: git push -u origin {branch}; `av bundle --pr` prints a description\n"),
+            false => format!("Branch {branch} ({commit}) already holds {slug}\n"),
+        })
+    }
+}
+
+impl Display for SubmitReply {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        let slug = &self.task.slug;
+        let next = match &self.task.approved_by {
+            Some(reviewer) => format!("The approval by {reviewer} still holds: av merge {slug}"),
+            None => format!("Another agent reviews it with `av next` or `av bundle {slug}`"),
+        };
+        let unexplained = self.unexplained_line();
+        write!(f, "Submitted {slug}. {next}\n{unexplained}")
+    }
+}
+
+impl SubmitReply {
+    pub(super) fn unexplained_line(&self) -> String {
+        if self.unexplained.is_empty() {
+            String::new()
+        } else {
+            format!("No record says why: {}\n", text::listed(&self.unexplained, 8))
+        }
+    }
+}
+
+impl Display for RestoreReply {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        write!(
+            f,
+            "Restored checkpoint {} of {}. To go back: av restore {}\n",
+            self.restored.number, self.task.slug, self.saved.number
+        )
+    }
+}
+
+impl Display for CheckpointListReply {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        let rows = self.checkpoints.iter().map(|saved| {
+            [
+                saved.number.to_string(),
+                short(&saved.commit).to_owned(),
+                saved.created_at.minute(),
+                saved.author.clone(),
+                saved.reason.clone(),
+            ]
+        });
+        f.write_str(&(text::table(rows) + "Bring one back with `av restore N`\n"))
+    }
+}
+
+impl ReviewReply {
+    pub fn describe(&self, verdict: Verdict) -> String {
+        let (slug, owner) = (&self.task.slug, self.task.owner.as_deref().unwrap_or("its owner"));
+        match verdict {
+            Verdict::Approved if self.task.here => {
+                format!("Approved {slug}. It lands through git, and then: av task close {slug}\n")
+            }
+            Verdict::Approved => format!("Approved {slug}. To land it: av merge {slug}\n"),
+            Verdict::ChangesRequested => format!("Sent {slug} back to {owner}\n"),
+        }
+    }
+}
+
+impl TaskShowReply {
+    pub fn describe(&self) -> String {
+        let task = &self.task;
+        let mut out = format!(
+            "{}/{} ({}, generation {}): {}\n",
+            task.repo,
+            task.slug,
+            task.standing(),
+            task.generation,
+            text::one_line(&task.title)
+        );
+        out += &text::quoted(&task.goal);
+        out += &format!("Id: {}\n{}", task.id, task.workspace_line());
+        if let Some(last) = &self.checkpoint {
+            out += &format!("Checkpoint {}: {}, {}\n", last.number, short(&last.commit), last.created_at.minute());
+        }
+        if !self.records.is_empty() {
+            out += &self.records.iter().fold("Records:\n".to_owned(), |list, record| list + &record.line() + "\n");
+        }
+        out += "History:\n";
+        for event in &self.history {
+            out +=
+                &(text::one_line(&format!("- {} {} {} {}", event.at.minute(), event.agent, event.kind, event.detail))
+                    + "\n");
+        }
+        out
+    }
+}
+
+impl HandoffReply {
+    pub fn headline(&self) -> String {
+        match (&self.task, &self.branch) {
+            (Some(task), _) => format!("Handed off {0}. The next agent takes it with: av claim {0}", task.slug),
+            (None, Some(branch)) => {
+                format!("Left a handoff on branch {branch}, with no task; `av context` there shows it")
+            }
+            (None, None) => {
+                "Left a handoff for this detached HEAD, with no task; `av context` here shows it".to_owned()
+            }
+        }
+    }
+}
+
+/// Names the repo only when the list spans several.
+fn task_lines(tasks: &[TaskView]) -> String {
+    let spans_repos = tasks.iter().any(|task| task.repo != tasks[0].repo);
+    text::table(tasks.iter().map(|task| {
+        let name = if spans_repos { format!("{}/{}", task.repo, task.slug) } else { task.slug.clone() };
+        [name, task.standing(), task.active_at.minute(), text::cut_at_word(&task.title, 60).into_owned()]
+    }))
 }
 
 fn go_to(f: &mut Formatter<'_>, folder: Option<&str>) -> Result {

@@ -1,4 +1,4 @@
-//! What each client needs, and where it looks for it.
+//! The entries that wire each client, and the files that they go in.
 //!
 //! Only files that load inside a task's workspace too are used: Claude Code's local settings, and the others' user-level ones.
 
@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use scholion_engine::{Settings, WiringSite};
 use scholion_model::{Error, IoContext, Result, text};
 use scholion_server::harmless_tools;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::document::Document;
 use super::{Entry, Plan};
+use crate::clients::Client;
 use crate::settings::variable;
 
 /// None runs a command that the agent supplies, moves trunk or destroys anything.
@@ -42,18 +42,6 @@ const HARMLESS: &[&str] = &[
     "convention list",
 ];
 const CLAUDE_SETTINGS: &str = ".claude/settings.local.json";
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Client {
-    Claude,
-    Codex,
-    Gemini,
-    Cursor,
-    Grok,
-    /// Any other client that reads an `mcpServers` file, named with --path
-    McpJson,
-}
 
 /// What the entries have to say of this machine.
 pub(crate) struct Setup {
@@ -95,18 +83,18 @@ impl Setup {
         format!("{variables}{} hook {} || true", text::shell_word(&self.program), client.name())
     }
 
-    /// Each event is its name, then a space and its matcher if it has one.
-    fn hooks(&self, client: Client, events: &[&str], second: u32) -> Vec<Entry> {
+    fn hooks(&self, client: Client) -> Vec<Entry> {
+        let Some(facts) = client.facts() else { return Vec::new() };
         let hook = |event: &&str| {
             let (event, matcher) =
                 event.split_once(' ').map_or((*event, None), |(event, matcher)| (event, Some(matcher)));
-            let timeout = second * if event == "SessionEnd" { 3 } else { 10 };
+            let timeout = facts.timeout_per_second * if event == "SessionEnd" { 3 } else { 10 };
             let mut group =
                 json!({ "hooks": [{ "type": "command", "command": self.hook_command(client), "timeout": timeout }] });
             matcher.into_iter().for_each(|matcher| group["matcher"] = json!(matcher));
             item(&["hooks", event], group)
         };
-        events.iter().map(hook).collect()
+        facts.events.iter().map(hook).collect()
     }
 
     /// Hooks and the CLI, which put no tool schemas in its context.
@@ -115,17 +103,7 @@ impl Setup {
             let hint = format!("run `git rm --cached {CLAUDE_SETTINGS}`, then `av init` again");
             return Err(Error::bad_input(format!("git tracks {CLAUDE_SETTINGS}, so it was left alone"), hint));
         }
-        let events = [
-            "SessionStart",
-            "UserPromptSubmit",
-            "PreToolUse Edit|Write|NotebookEdit|Bash",
-            "PostToolUse Read|Edit|Write|NotebookEdit|Bash",
-            "PostToolUseFailure Bash",
-            "Stop",
-            "PreCompact",
-            "SessionEnd",
-        ];
-        let mut entries = self.hooks(Client::Claude, &events, 1);
+        let mut entries = self.hooks(Client::Claude);
         entries.extend(HARMLESS.iter().map(|command| item(&["permissions", "allow"], format!("Bash(av {command}:*)"))));
         entries.push(item(&["permissions", "additionalDirectories"], &*self.workspace_root));
         let ignore = vec![item(&[], format!("/{CLAUDE_SETTINGS}"))];
@@ -141,8 +119,6 @@ impl Setup {
 
     pub(crate) fn plans(&self, client: Client, checkout: &WiringSite) -> Result<Vec<Plan>> {
         let plan = |what: &str, file: &str, entries| Ok(client.plan(what, client.folder()?.join(file), entries));
-        let common =
-            ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "PreCompact", "SessionEnd"];
         match client {
             Client::Claude => {
                 let file = variable("CLAUDE_CONFIG_DIR")
@@ -175,23 +151,14 @@ impl Setup {
                 };
                 [
                     plan("MCP server and workspace root", "config.toml", config),
-                    plan("hooks", "hooks.json", self.hooks(client, &common, 1)),
+                    plan("hooks", "hooks.json", self.hooks(client)),
                     plan("permissions", "rules/av.rules", HARMLESS.iter().map(rule).collect()),
                 ]
                 .into_iter()
                 .collect()
             }
             Client::Gemini => {
-                let events = [
-                    "SessionStart",
-                    "BeforeAgent",
-                    "BeforeTool ^(replace|write_file|run_shell_command)$",
-                    "AfterTool ^(read_file|replace|write_file|run_shell_command)$",
-                    "AfterAgent",
-                    "PreCompress manual",
-                    "SessionEnd",
-                ];
-                let mut entries = self.hooks(client, &events, 1000);
+                let mut entries = self.hooks(client);
                 entries.push(set(&["mcpServers", "av"], self.server(None)));
                 entries.push(item(&["context", "includeDirectories"], &*self.workspace_root));
                 let allowed = HARMLESS
@@ -202,16 +169,7 @@ impl Setup {
                 Ok(vec![plan("hooks, MCP server and permissions", "settings.json", entries)?])
             }
             Client::Cursor => {
-                let events = [
-                    "sessionStart",
-                    "beforeSubmitPrompt",
-                    "preToolUse",
-                    "postToolUse",
-                    "preCompact",
-                    "stop",
-                    "sessionEnd",
-                ];
-                let hooks = events.map(|event| {
+                let hooks = client.facts().into_iter().flat_map(|facts| facts.events).map(|event| {
                     item(&["hooks", event], json!({ "command": self.hook_command(client), "timeout": 10 }))
                 });
                 let hooks = [set(&["version"], 1)].into_iter().chain(hooks).collect();
@@ -222,44 +180,19 @@ impl Setup {
             }
             Client::Grok => Ok(vec![
                 plan("MCP server", "config.toml", vec![set(&["mcp_servers", "av"], self.server(Some("grok")))])?,
-                plan("hooks", "hooks/av.json", self.hooks(client, &common, 1))?,
+                plan("hooks", "hooks/av.json", self.hooks(client))?,
             ]),
             Client::McpJson => Ok(Vec::new()),
         }
     }
 
-    /// What only the user can do.
+    /// Says what only the user can do to finish the wiring.
     pub(crate) fn step_left(&self, client: Client) -> Option<String> {
-        let root = &self.workspace_root;
-        Some(match client {
-            Client::Codex => {
-                "Codex: trust this project, and approve each of our hooks in /hooks; until then it skips them silently"
-                    .to_owned()
-            }
-            Client::Gemini => format!("Gemini: trust this folder and {root} when it asks"),
-            Client::Cursor => format!("Cursor: approve the `av` MCP server, and add {root} to the workspace"),
-            Client::Grok => format!(
-                "Grok: trust this folder and {root} with /hooks-trust. It ignores what hooks say, so have it call get_context"
-            ),
-            Client::Claude | Client::McpJson => return None,
-        })
+        Some(client.facts()?.step_left?.replace("WORKSPACES", &self.workspace_root))
     }
 }
 
 impl Client {
-    pub(crate) const KNOWN: [Self; 5] = [Self::Claude, Self::Codex, Self::Gemini, Self::Cursor, Self::Grok];
-
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
-            Self::Cursor => "cursor",
-            Self::Grok => "grok",
-            Self::McpJson => "mcp-json",
-        }
-    }
-
     pub(crate) fn is_installed(self) -> bool {
         on_path(self.name()).is_some() || self.folder().is_ok_and(|folder| folder.is_dir())
     }
@@ -306,12 +239,12 @@ impl Client {
     }
 
     fn folder(self) -> Result<PathBuf> {
-        let moved = match self {
-            Self::Codex => variable("CODEX_HOME").map(PathBuf::from),
-            Self::Gemini => variable("GEMINI_CLI_HOME").map(|home| Path::new(&home).join(".gemini")),
-            _ => None,
-        };
-        moved.map_or_else(|| Ok(user_home()?.join(format!(".{}", self.name()))), Ok)
+        if let Some((name, inside)) = self.facts().and_then(|facts| facts.folder_variable)
+            && let Some(moved) = variable(name)
+        {
+            return Ok(Path::new(&moved).join(inside).components().collect());
+        }
+        Ok(user_home()?.join(format!(".{}", self.name())))
     }
 
     fn plan(self, what: &str, file: PathBuf, entries: Vec<Entry>) -> Plan {

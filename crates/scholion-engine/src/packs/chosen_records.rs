@@ -1,0 +1,128 @@
+//! Choosing a pack's records: the work's own first, then those that its words and its likely code point to.
+
+use scholion_code::{Symbol, TextView};
+use scholion_model::{Anchor, AnchorSpec, Kind, Record, Result, Verdict};
+use scholion_pack::{
+    RankedRecord, RecordMatches, RecordRanking, RecordsOn, ShownRecord, demote_doubted, is_far_behind,
+};
+use scholion_store::{Numbered, Written};
+
+use crate::context::Context;
+use crate::records::lookup;
+use crate::records::moved_here::Effort;
+use crate::records::reader::Reader;
+use crate::repos::working_copy::WorkingCopy;
+
+/// The shortest record's line costs about this many tokens.
+const LEAST_TOKENS_PER_RECORD: usize = 30;
+/// When the latest records stand in for relevant ones, so many of each kind are taken.
+const RECENT: usize = 4;
+const RECENT_WINDOW: u32 = 500;
+const MOST_OWN_ANCHORS: usize = 32;
+
+/// Returns the records that lead the pack whatever their words. `is_aimed` says that there is a goal or a focus.
+pub(crate) fn own(cx: &Context, working_copy: &WorkingCopy, is_aimed: bool) -> Result<Vec<Numbered>> {
+    let is_detached = working_copy.task.is_none() && working_copy.status.branch.is_none();
+    // Trunk is every topic's branch, so there only the latest records lead, and only for want of a goal.
+    let mut own = match (working_copy.is_on_trunk() || is_detached, is_aimed) {
+        (false, _) => lookup::own_records(cx, working_copy)?,
+        (true, false) => lookup::records_written(cx, working_copy.written_here(), RECENT)?,
+        (true, true) => Vec::new(),
+    };
+    if let Some(task) = &working_copy.task {
+        own.extend(lookup::addressed_to(cx, task)?);
+    } else if let Some(session) = &cx.caller.writer.session {
+        let by_session = Written::BySession { repo_id: &working_copy.repo.id, session };
+        let mut written = lookup::records_written(cx, by_session, RECENT)?;
+        written.retain(|new| own.iter().all(|old| old.number != new.number));
+        own.extend(written);
+    }
+    own.retain(|own| own.record.handoff.is_none() && own.record.verdict != Some(Verdict::Approved));
+    Ok(own)
+}
+
+pub(crate) fn anchors_of(own: &[Numbered]) -> Vec<AnchorSpec> {
+    own.iter().flat_map(|own| &own.record.anchors).take(MOST_OWN_ANCHORS).map(Anchor::spec).collect()
+}
+
+/// Returns the anchors of the records whose words are most like the goal's, each with that record's score.
+pub(crate) fn similar_anchors(reader: &Reader<'_>, matches: &RecordMatches<'_>) -> Result<Vec<(Vec<AnchorSpec>, f32)>> {
+    let mut found = Vec::new();
+    for ranked in matches.most_alike() {
+        if let Some(record) = lookup::lesson_at(reader.cx, &reader.working_copy.repo, ranked.candidate)? {
+            found.push((record.anchors.iter().map(Anchor::spec).collect(), ranked.score));
+        }
+    }
+    Ok(found)
+}
+
+/// Returns more records than fit in the budget, in the order in which the pack should take them.
+pub(crate) fn choose(
+    reader: &Reader<'_>,
+    ranking: &RecordRanking<'_>,
+    mut own: Vec<Numbered>,
+    budget: usize,
+    is_aimed: bool,
+) -> Result<Vec<RankedRecord>> {
+    let (cx, repo) = (reader.cx, &reader.working_copy.repo);
+    let limit = budget / LEAST_TOKENS_PER_RECORD + 4;
+    let show = |record: &Record, leads: bool, why: String| -> Result<RankedRecord> {
+        let located = reader.locate(record)?;
+        let main_anchor = ranking.nearest(&located.iter().map(|it| &it.spec).collect::<Vec<_>>());
+        Ok(RankedRecord { record: ShownRecord { main_anchor, ..reader.show_at(record, &located)? }, leads, why })
+    };
+
+    // Requested changes, dead ends and decisions come before the rest, and within each the most relevant.
+    own.sort_by(|a, b| {
+        let [score_a, score_b] = [a, b].map(|own| ranking.score(own.number as usize));
+        let [order_a, order_b] = [a, b].map(|own| (own.record.verdict.is_none(), own.record.kind));
+        order_a.cmp(&order_b).then(score_b.total_cmp(&score_a))
+    });
+    let mut records = Vec::new();
+    for own in own.iter().take(limit * 2) {
+        records.push(show(&own.record, true, "recorded in this work".to_owned())?);
+    }
+
+    let mut others: Vec<(f32, RankedRecord)> = Vec::new();
+    for ranked in ranking.relevant(limit * 2, &|number| own.iter().all(|own| own.number as usize != number)) {
+        if others.len() == limit || others.first().is_some_and(|(best, _)| is_far_behind(ranked.score, *best)) {
+            break;
+        }
+        let Some(record) = lookup::lesson_at(cx, repo, ranked.candidate)? else { continue };
+        others.push((ranked.score, show(&record, false, ranking.why(ranked.candidate))?));
+    }
+    records.extend(demote_doubted(others));
+
+    if !is_aimed {
+        for recent in cx.store.recent_records(&repo.id, Kind::Attempt, RECENT_WINDOW, RECENT)? {
+            let recent = show(&recent.record, false, "a recent dead end".to_owned())?;
+            if records.iter().all(|known| known.record.id != recent.record.id) {
+                records.push(recent);
+            }
+        }
+    }
+    Ok(records)
+}
+
+/// Lets the ranking ask which records are on some code, as one reader sees that code.
+pub(crate) struct AnchoredRecords<'a, 'r> {
+    pub(crate) reader: &'a Reader<'r>,
+    pub(crate) view: &'a TextView<'a>,
+}
+
+impl RecordsOn for AnchoredRecords<'_, '_> {
+    fn symbol(&self, path: &str, symbol: &Symbol) -> Result<Vec<usize>> {
+        self.reader.records_on_symbol(self.view, path, symbol)
+    }
+
+    fn file(&self, path: &str) -> Result<Vec<usize>> {
+        self.reader.records_on_file(self.view, path, Effort::Quick)
+    }
+}
+
+/// A dead end that the work is walking into again comes before all else.
+pub(crate) fn lead_with_repeats(records: &mut Vec<RankedRecord>, repeats: Vec<ShownRecord>) {
+    records.retain(|ranked| repeats.iter().all(|repeat| repeat.id != ranked.record.id));
+    let lead = |record| RankedRecord { record, leads: true, why: "this work holds its failed change".to_owned() };
+    records.splice(0..0, repeats.into_iter().map(lead));
+}
