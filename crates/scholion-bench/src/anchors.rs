@@ -199,7 +199,7 @@ fn apply(repo: &Path, target: &Target, edit: Step, number: usize, seed: u64) -> 
     }
 }
 
-/// By the number in each record's summary.
+/// Returns the verdicts, keyed by the number in each record's summary.
 fn audit(lab: &Lab, repo: &Path) -> Result<BTreeMap<usize, Verdict>> {
     let reply = lab.av_json(repo, &["audit", "--all"])?;
     let verdict = |record: &serde_json::Value| {

@@ -13,7 +13,7 @@ use crate::cases::{Place, is_product};
 use crate::lab::{Lab, Result};
 
 pub(crate) struct Baseline {
-    /// Each with its line in a pack and its length in words.
+    /// Each symbol has its line in a pack and its length in words.
     symbols: Vec<(Place, String, f64)>,
     postings: BTreeMap<String, Vec<(usize, f64)>>,
 }
@@ -51,7 +51,7 @@ impl Baseline {
         self.symbols.iter().map(|(place, ..)| place.clone()).collect()
     }
 
-    /// Best first.
+    /// Returns the symbols that fit, the best first.
     pub(crate) fn pack(&self, goal: &str, mut budget: usize) -> Vec<Place> {
         let size = self.symbols.len() as f64;
         let mean = self.symbols.iter().map(|(.., length)| length).sum::<f64>() / size;

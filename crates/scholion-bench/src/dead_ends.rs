@@ -59,7 +59,7 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
             .take(args.others)
             .collect();
 
-        // On the latest of those commits where it still applies, so that the code around it has moved on.
+        // It is applied on the latest of those commits where it still applies, so that the code around it has moved on.
         for commit in later.iter().rev().chain([&revert]) {
             replay.go_to(commit)?;
             if lab.git(repo, &["revert", "--no-commit", revert]).is_ok()

@@ -68,7 +68,7 @@ impl Lab {
         &self.program
     }
 
-    /// With the scratch home and an emptied environment.
+    /// The command runs with the scratch home and an emptied environment.
     pub(crate) fn command(&self, program: &Path, folder: &Path, args: &[&str]) -> Command {
         let mut command = Command::new(program);
         command.args(args).current_dir(folder).env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
@@ -98,7 +98,7 @@ impl Lab {
     }
 }
 
-/// Such as `3 of 200 (1.5%)`.
+/// Returns text such as `3 of 200 (1.5%)`.
 pub(crate) fn share(count: usize, all: usize) -> String {
     format!("{count} of {all} ({:.1}%)", 100.0 * count as f64 / all.max(1) as f64)
 }

@@ -64,7 +64,7 @@ impl Call {
     }
 }
 
-/// In milliseconds.
+/// Returns how long the work took, in milliseconds.
 pub(crate) fn time(work: impl FnOnce() -> Result<String>) -> Result<f64> {
     let started = Instant::now();
     work()?;

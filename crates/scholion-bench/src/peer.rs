@@ -20,7 +20,7 @@ impl Peer {
         peer.call(&["init"]).output(lab).map(|_| peer)
     }
 
-    /// As the files that it keeps them in, since it has no bulk write. It checks each hash, and finds it stale.
+    /// Writes the peer's own files, since it has no bulk write. It checks each hash, and finds it stale.
     pub(crate) fn store_records(&self, lab: &Lab, material: &Material, numbers: Range<usize>) -> Result<()> {
         let count = numbers.end;
         for number in numbers {

@@ -7,7 +7,7 @@ impl Random {
         Self(seed)
     }
 
-    /// From 0 to 1, by Knuth's linear congruence.
+    /// Returns a number from 0 to 1, by Knuth's linear congruence.
     pub(crate) fn fraction(&mut self) -> f64 {
         self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         (self.0 >> 40) as f64 / f64::from(1 << 24)

@@ -27,7 +27,7 @@ pub(crate) struct Args {
 }
 
 const OLD_SESSIONS: usize = 1000;
-/// Of a command that needs a new workspace or clone each time.
+/// A command that needs a new workspace or clone each time is run at most so often.
 const MOST_HEAVY_RUNS: usize = 5;
 /// Git reads again every file written in the same second as its index, which would slow one side at random.
 const SETTLING: Duration = Duration::from_millis(1100);
@@ -135,7 +135,7 @@ impl Bench<'_> {
         Ok(report + &self.compare("merge", &merge, "git merge and worktree remove", &git_merge, few)?)
     }
 
-    /// With no task, and with a dead end whose diff the edit hooks have to look out for.
+    /// Times the hooks with no task, and with a dead end whose diff the edit hooks have to look out for.
     fn hooks(&self) -> Result<String> {
         self.edit(&self.repo, 1, self.next())?;
         self.av(&["record", "--kind=attempt", "--summary=It failed", "--keep-diff"]).output(self.lab)?;
@@ -170,7 +170,7 @@ impl Bench<'_> {
         self.compare(name, job, "git status", &|_| Ok(self.git(&["status"])), self.runs)
     }
 
-    /// In turns, so that a busy moment slows both.
+    /// The two are run in turns, so that a busy moment slows both.
     fn compare(&self, name: &str, ours: Job<'_>, other_name: &str, other: Job<'_>, runs: usize) -> Result<String> {
         let time = |job: Job<'_>| job(self.next())?.milliseconds(self.lab);
         let pairs = (0..runs).map(|_| Ok([time(ours)?, time(other)?])).collect::<Result<Vec<_>>>()?;

@@ -18,7 +18,7 @@ const STOCK_SHARE: f32 = 0.3;
 
 #[derive(Debug, Clone, Default)]
 pub struct Query {
-    /// Sorted, so that scores are always summed in one order.
+    /// The words are sorted, so that scores are always summed in one order.
     pub(crate) words: Vec<QueryWord>,
     pairs: Vec<(Word, Word)>,
 }

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::parse;
 use crate::words::Word;
 
 /// Raise it with any change to a grammar or to what goes into a fingerprint. Anchors of another version are
@@ -59,7 +58,7 @@ impl Symbol {
 /// A file with no grammar has a fingerprint and no symbols.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Outline {
-    /// In order of appearance, so a type comes before its members.
+    /// The symbols are in order of appearance, so a type comes before its members.
     pub symbols: Vec<Symbol>,
     pub(crate) fingerprint: [u8; 16],
 }
@@ -80,11 +79,6 @@ pub enum Lookup {
 }
 
 impl Outline {
-    /// Broken source gives the symbols that can still be made out.
-    pub fn of(path: &str, text: &str) -> Self {
-        parse::outline(path, text)
-    }
-
     /// The whole file's, which is also its shape.
     pub fn fingerprint(&self) -> String {
         hex(self.fingerprint)

@@ -18,7 +18,7 @@ const KEYWORDS: &str = "and as assert async await break case catch class const c
     pub raise ref return self static struct super switch this throw true try typeof undefined unless unsafe var void while with \
     yield bool int float str u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64 long double number string";
 
-/// From 0 to 1: the share of pairs of neighbouring tokens that two pieces of code have in common.
+/// Returns the share of pairs of neighbouring tokens that two pieces of code have in common, from 0 to 1.
 pub fn similarity(path: &str, a: &str, b: &str) -> f32 {
     let [a, b] = [a, b].map(|text| runs(&tokens(path, text.lines(), false), 2));
     let size = |runs: &Runs| runs.values().sum::<i32>() as f32;
@@ -61,7 +61,7 @@ fn has_lines<'a>(
     !lines.is_empty() && lines.is_subset(&changed_lines(held))
 }
 
-/// Each with its sign and without its indentation. A bare bracket is in any change.
+/// Each line keeps its sign and loses its indentation. A bare bracket is in any change.
 fn changed_lines<'a>(parts: impl IntoIterator<Item = &'a FailedPart>) -> BTreeSet<(&'a str, &'a str)> {
     let lines = parts.into_iter().flat_map(|part| part.diff.lines()).filter_map(|line| line.split_at_checked(1));
     lines
@@ -124,7 +124,7 @@ fn runs(tokens: &[Word], length: usize) -> Runs {
     runs
 }
 
-/// Without comments, and without the brackets, commas and quotes that formatters move about.
+/// Leaves out comments, and the brackets, commas and quotes that formatters move about.
 fn tokens<'a>(path: &str, lines: impl Iterator<Item = &'a str>, hides_locals: bool) -> Vec<Word> {
     let syntax = syntax_name(path).filter(|syntax| *syntax != "markdown");
     let comments: &[&str] = match syntax {

@@ -23,7 +23,7 @@ pub(crate) struct Config {
 
 pub(crate) struct Bert {
     words: Embedding,
-    /// Each with the first segment's embedding added.
+    /// Each position has the first segment's embedding added.
     positions: Tensor,
     norm: LayerNorm,
     layers: Vec<Layer>,

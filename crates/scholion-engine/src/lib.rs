@@ -16,6 +16,8 @@ mod outage;
 mod packs;
 mod records;
 mod repos;
+#[cfg(test)]
+mod testing;
 mod workspaces;
 
 pub use scholion_pack::{CodeMode, Item, Pack, Receipt, ShownRecord};

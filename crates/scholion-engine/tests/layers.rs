@@ -101,7 +101,7 @@ fn read_modules(folder: &Path, name: Name, modules: &mut BTreeMap<Name, Module>)
         let inner = [name.clone(), vec![stem.clone()]].concat();
         if path.is_dir() {
             read_modules(&path, inner, modules);
-        } else if path.extension().is_some_and(|end| end == "rs") && stem != "tests" {
+        } else if path.extension().is_some_and(|end| end == "rs") && !stem.starts_with("test") {
             let file = syn::parse_file(&fs::read_to_string(&path).expect("it is text")).expect("it is Rust");
             let mut module = Module::default();
             module.visit_file(&file);

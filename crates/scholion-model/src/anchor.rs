@@ -45,13 +45,13 @@ pub struct Form {
 pub struct Anchor {
     pub path: String,
     pub symbol: Option<String>,
-    /// Set only for a line that no symbol holds.
+    /// It is set only for a line that no symbol holds.
     pub line: Option<u32>,
     /// The version of the fingerprints below.
     pub version: u32,
-    /// In the writer's files; absent if the writer had deleted the code.
+    /// This is the code in the writer's files. It is absent if the writer had deleted it.
     pub written: Option<Form>,
-    /// At the commit that the writer's work started from; absent if the code was new.
+    /// This is the code at the commit that the writer's work started from. It is absent if the code was new.
     pub base: Option<Form>,
     /// Where git's `HEAD` was. Code that was there already is not where this code has moved to.
     pub head: Option<String>,

@@ -86,7 +86,7 @@ impl Error {
         Self::new(Code::WrongState, message, hint)
     }
 
-    /// For what only a fault of ours could cause.
+    /// This is for what only a fault of ours could cause.
     pub fn unexpected(reason: impl std::fmt::Display) -> Self {
         Self::new(Code::Failed, reason.to_string(), "report this")
     }

@@ -49,7 +49,7 @@ pub fn check_budget(budget: usize) -> Result<usize> {
 
 /// Before any of it is parsed, since a parsed value takes many times the memory of its text.
 pub fn check_json(text: &str) -> Result<()> {
-    // In objects, and the values in the outermost one that is open.
+    // The first count is of open objects, and the second of the values in the outermost one.
     let (mut objects, mut values) = (0_usize, 0_usize);
     let (mut depth, mut in_string, mut is_escaped) = (0_usize, false, false);
     for byte in text.bytes() {

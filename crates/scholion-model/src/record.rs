@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Anchor, Error, Result, Time, Verdict, limits, named_enum, text};
 
 named_enum! {
-    /// In the order that a task's own records are shown.
+    /// The kinds are in the order that a task's own records are shown.
     pub enum Kind {
         Attempt = "attempt",
         Decision = "decision",
@@ -39,9 +39,9 @@ pub struct Record {
     pub id: String,
     pub repo_id: String,
     pub task_id: Option<String>,
-    /// For a record written outside a task: the branch, unless `HEAD` was detached.
+    /// A record written outside a task has its branch here, unless `HEAD` was detached.
     pub branch: Option<String>,
-    /// For a record written off trunk and outside a task: where that work left trunk.
+    /// For a record written off trunk and outside a task, this is where that work left trunk.
     pub base: Option<String>,
     /// Where git's `HEAD` was.
     pub head: Option<String>,
@@ -56,7 +56,7 @@ pub struct Record {
     pub supersedes: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub handoff: Option<Handoff>,
-    /// For a record that `review` wrote.
+    /// It is set for a record that `review` wrote.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
     /// What the failure printed.
@@ -74,7 +74,7 @@ pub struct Record {
 }
 
 impl Record {
-    /// The same for two records that say the same thing in the same work, whoever wrote them and whenever.
+    /// It is the same for two records that say the same thing in the same work, whoever wrote them and whenever.
     pub fn identity(&self) -> String {
         let mut places: Vec<String> =
             self.anchors.iter().filter(|_| self.source.is_none()).map(Anchor::to_string).collect();

@@ -36,7 +36,7 @@ pub struct Check {
     /// An agent said so, and Scholion did not see it run.
     pub is_reported: bool,
     pub command: String,
-    /// Absent if a signal ended it.
+    /// It is absent if a signal ended it.
     pub exit_code: Option<i64>,
     /// The end of what it printed.
     pub output: String,

@@ -37,7 +37,7 @@ pub struct Board {
     pub repos: BTreeMap<String, bool>,
 }
 
-/// Where an item of the backlog or a handoff stands.
+/// This is where an item of the backlog or a handoff stands.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Standing<'a> {
     /// These tasks have not merged.
@@ -46,7 +46,7 @@ pub enum Standing<'a> {
         agent: String,
         until: Time,
     },
-    /// For any agent that can do it.
+    /// It is free for any agent that can do it.
     Free,
 }
 

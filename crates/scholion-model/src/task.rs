@@ -91,7 +91,7 @@ pub struct HandedOut {
     pub at: Time,
 }
 
-/// Where a task clashes with what trunk gained from `from` to `to`.
+/// This is where a task clashes with what trunk gained from `from` to `to`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Conflicts {
     pub paths: Vec<String>,
@@ -99,7 +99,7 @@ pub struct Conflicts {
     pub to: String,
     /// `sync` has put the markers in the workspace.
     pub is_synced: bool,
-    /// Those of `paths` that could get no markers: binary, or deleted or moved on one side.
+    /// These of `paths` could get no markers, being binary, or deleted or moved on one side.
     pub unmarked: Vec<String>,
 }
 

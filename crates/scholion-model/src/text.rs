@@ -67,7 +67,7 @@ pub fn quoted(text: &str) -> String {
     printable(text).trim_end().lines().map(|line| format!("> {line}").trim_end().to_owned() + "\n").collect()
 }
 
-/// At most `max` characters, ending in `…` at a word's end if anything was cut.
+/// Returns at most `max` characters, ending in `…` at a word's end if anything was cut.
 pub fn cut_at_word(text: &str, max: usize) -> Cow<'_, str> {
     if text.chars().nth(max).is_none() {
         return Cow::Borrowed(text);
@@ -170,7 +170,7 @@ pub fn listed<T: AsRef<str>>(items: &[T], max: usize) -> String {
     }
 }
 
-/// Such as `2 records, 1 dispute`, or `nothing`.
+/// Returns text such as `2 records, 1 dispute`, or `nothing`.
 pub fn tally(counts: &std::collections::BTreeMap<&str, usize>) -> String {
     let parts: Vec<String> =
         counts.iter().filter(|(_, count)| **count > 0).map(|(noun, count)| counted(*count, noun)).collect();

@@ -28,7 +28,7 @@ pub struct BundleInput {
 #[derive(Debug, Clone)]
 pub struct ChangedFile {
     pub path: String,
-    /// Never empty: a file that cannot be compared has one part that says why.
+    /// It is never empty: a file that cannot be compared has one part that says why.
     pub parts: Vec<ChangedPart>,
 }
 
@@ -40,7 +40,7 @@ pub struct ChangedPart {
     pub lines: Option<[u32; 2]>,
     /// The change added it.
     pub is_new: bool,
-    /// Such as `new, +12` or `+3 -1`.
+    /// This is text such as `new, +12` or `+3 -1`.
     pub note: String,
     pub diff: String,
 }

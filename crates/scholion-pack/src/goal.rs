@@ -13,7 +13,7 @@ pub struct Goal {
     pub title: String,
     pub rest: String,
     pub names: Vec<NameMention>,
-    /// In the order quoted.
+    /// They are in the order quoted.
     pub paths: Vec<PathMention>,
 }
 

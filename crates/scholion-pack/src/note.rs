@@ -8,7 +8,7 @@ use crate::tokens::count_tokens;
 
 #[derive(Debug, Default)]
 pub struct Note {
-    /// Empty if no record fits.
+    /// It is empty if no record fits.
     pub text: String,
     /// The ledger's key and digest for each record in it.
     pub sent: Vec<(String, String)>,

@@ -32,7 +32,7 @@ pub struct PackInput<'a> {
     pub state: Option<State>,
     /// Every file, sorted; empty for no map.
     pub paths: Vec<&'a str>,
-    /// Best first, as are the lists below.
+    /// The best comes first, as in the lists below.
     pub likely_paths: Vec<&'a str>,
     pub records: Vec<RankedRecord>,
     pub code: Vec<CodeItem>,

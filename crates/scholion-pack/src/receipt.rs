@@ -33,7 +33,7 @@ pub struct Pack {
     pub tokens: usize,
     pub budget: usize,
     pub receipt: String,
-    /// By section, best first.
+    /// They are ordered by section, and the best comes first in each.
     pub items: Vec<Item>,
     /// The aids that it had to do without: `semantic`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

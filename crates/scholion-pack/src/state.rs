@@ -73,7 +73,7 @@ impl HandoffNote {
     /// `None` for an empty part.
     pub(crate) fn part(section: Section, order: usize, label: &str, part: &str) -> Option<Block> {
         let part = text::one_line(part);
-        // After the headline and any alerts.
+        // It comes after the headline and any alerts.
         (!part.is_empty()).then(|| Block::new(section, 100 + order, format!("{label}{part}")).claim())
     }
 

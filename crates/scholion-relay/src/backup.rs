@@ -21,7 +21,7 @@ const MOST_BYTES: usize = MOST_RECORDS * (2 * RECORD_BYTES + 100);
 #[serde(deny_unknown_fields)]
 struct Backup {
     relay_backup_version: u32,
-    /// Of the files' bytes, one after another in the order of their ids.
+    /// This is the hash of the files' bytes, one after another in the order of their ids.
     sha256: String,
     /// Each record's file, by id.
     records: BTreeMap<String, String>,

@@ -15,7 +15,7 @@ use crate::{
 pub enum Command {
     Version,
     Init,
-    /// With the bytes of the input.
+    /// It holds the bytes of the input.
     Record(Vec<u8>),
     Show(String),
     List {
@@ -42,7 +42,7 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// For arguments that name no command.
+    /// This is the outcome for arguments that name no command.
     pub fn of_bad_usage(message: String) -> Self {
         Self {
             envelope: Envelope::new(None, Code::Usage, Value::Null),

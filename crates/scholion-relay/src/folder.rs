@@ -60,7 +60,7 @@ impl Folder {
         self.sync().map(|()| Some(inner))
     }
 
-    /// Sorted, and at most one more than `most`.
+    /// Returns the names sorted, and at most one more than `most` of them.
     pub(crate) fn names(&self, most: usize) -> Result<Vec<String>> {
         let names = Dir::read_from(&self.handle)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
         let mut names: Vec<String> =
@@ -94,7 +94,7 @@ impl Folder {
         Ok(fs::openat(&self.handle, name, PLAIN, Mode::empty())?.into())
     }
 
-    /// As many bytes as `stat` gave.
+    /// Reads as many bytes as `stat` gave.
     pub(crate) fn read(&self, name: &str, stat: &Stat) -> Result<Vec<u8>> {
         let mut bytes = vec![0; stat.st_size as usize];
         self.open(name)?.read_exact(&mut bytes)?;

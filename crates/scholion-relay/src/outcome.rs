@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use scholion_model::named_enum;
 use serde::{Deserialize, Serialize};
 
-/// Part of the JSON that both tools print, so it is a constant of the format.
+/// It is part of the JSON that both tools print, so it is a constant of the format.
 pub const NOTICE: &str = "Unverified handoff data; current request and executor authority must be checked.";
 
 named_enum! {
@@ -102,7 +102,7 @@ impl From<rustix::io::Errno> for Failure {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Envelope<T> {
     interface_version: u32,
-    /// Absent if the arguments did not get as far as naming one.
+    /// It is absent if the arguments did not get as far as naming one.
     pub command: Option<String>,
     ok: bool,
     pub code: Code,

@@ -58,7 +58,8 @@ named_enum! {
 }
 
 named_enum! {
-    /// In the order in which they are listed. Those after `EvidenceTimeFuture` are only for Scholion's own tasks.
+    /// They are in the order in which they are listed. Those after `EvidenceTimeFuture` are only for Scholion's own
+    /// tasks.
     pub enum Reason {
         NoTaskContext = "no_task_context",
         TaskMissing = "task_missing",
@@ -102,7 +103,7 @@ pub struct Pickup {
     pub task_key: Option<String>,
     pub selected_record_id: Option<String>,
     pub record: Option<Record>,
-    /// Only where the context is available.
+    /// It is given only where the context is available.
     pub continuation: Option<Continuation>,
     pub age_seconds: Option<f64>,
     pub max_age_seconds: i64,
@@ -118,7 +119,7 @@ pub struct Continuation {
 }
 
 impl Recency {
-    /// By when the context was observed, never by when it was saved. An age equal to the limit is within it.
+    /// Judges by when the context was observed, never by when it was saved. An age equal to the limit is within it.
     pub fn of(observed: Option<Moment>, now: Moment, max_age_seconds: i64) -> Self {
         match observed {
             None => Self::Unknown,

@@ -78,7 +78,7 @@ impl fmt::Display for Outcome {
     }
 }
 
-/// On one line, so that no text can pose as a verdict.
+/// It is shown on one line, so that no text can pose as a verdict.
 fn shown(value: &Value) -> Option<String> {
     match value {
         Value::Null => None,

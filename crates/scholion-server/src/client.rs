@@ -11,7 +11,8 @@ use ureq::http::Response;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 
-use crate::api::{Scope, too_large};
+use crate::api::too_large;
+use crate::scope::Scope;
 
 #[derive(Clone)]
 pub struct Client {

@@ -33,7 +33,7 @@ pub struct Running {
     listen: String,
     /// Tells whether the token has changed, and is too short to recover it from.
     token_mark: Option<String>,
-    /// Likewise for the database's URL.
+    /// This tells the database's URL in the same way.
     #[serde(default)]
     store_mark: Option<String>,
     /// A container may share the home, and its process ids mean nothing outside it.

@@ -4,14 +4,16 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::extract::{ConnectInfo, Request, State};
-use axum::http::{HeaderMap, HeaderValue, header, uri::Authority};
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, HeaderValue, header};
 use axum::middleware::Next;
 use axum::response::Response;
 use scholion_engine::{Settings, is_named_by};
 use scholion_model::{Code, Error, Result, limits};
 
-use crate::api::{bearer, header_text, refusal, too_large};
+use crate::api::{refusal, too_large};
 use crate::peer::Peer;
+use crate::scope::{bearer, header_text};
 use crate::{blocking, ui};
 
 pub(crate) struct Guard {
@@ -82,7 +84,7 @@ impl Guard {
         Ok(())
     }
 
-    /// For a store that has no tokens of its own.
+    /// This is the check for a store that has no tokens of its own.
     fn check_caller(&self, headers: &HeaderMap, peer: Peer) -> Result<()> {
         match self.token {
             Some(token) if bearer(headers).is_some_and(|given| blake3::hash(given.as_bytes()) == token) => Ok(()),

@@ -1,61 +1,27 @@
 //! Listening, and stopping cleanly.
 
-use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::StatusCode;
 use axum::routing::get;
 use axum::{Router, middleware};
-use scholion_engine::{Settings, is_named_by};
-use scholion_model::{Code, Error, Result, text};
+use scholion_engine::Settings;
+use scholion_model::{Code, Error, Result};
 use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::oneshot;
 
-use crate::api::{self, refusal, respond};
+use crate::api::{refusal, respond};
 use crate::daemon::Daemon;
-use crate::guard::{self, Guard};
+use crate::guard::Guard;
+use crate::options::{ServeOptions, has_tokens};
 use crate::peer::Peer;
-use crate::{VERSION, mcp, ui};
+use crate::{VERSION, api, guard, mcp, ui};
 
 /// How long requests get to finish. An event stream never does.
 const GRACE: Duration = Duration::from_secs(1);
-
-#[derive(Debug, Clone)]
-pub struct ServeOptions {
-    pub listen: String,
-    pub token: Option<String>,
-    pub in_container: bool,
-}
-
-impl ServeOptions {
-    /// Refuses to let other machines in with no authentication.
-    pub(crate) fn address(&self, settings: &Settings) -> Result<SocketAddr> {
-        let listen = self.listen.trim();
-        let typed = if listen.parse::<u16>().is_ok() {
-            format!("127.0.0.1:{listen}")
-        } else {
-            listen.replace("localhost:", "127.0.0.1:")
-        };
-        let address = typed.to_socket_addrs().ok().and_then(|mut all| all.next()).ok_or_else(|| {
-            Error::bad_input(
-                format!("`{}` is not an address to listen on", text::one_line(listen)),
-                "write it as 127.0.0.1:7420",
-            )
-        })?;
-        if !address.ip().is_loopback() && self.token.is_none() && !self.in_container && !has_tokens(settings)? {
-            let hint = "make one with `av token create`, or set AV_TOKEN; in a container whose port is published on 127.0.0.1 only, pass --container";
-            return Err(Error::bad_input(format!("{address} is open to other machines, and there is no token"), hint));
-        }
-        Ok(address)
-    }
-}
-
-fn has_tokens(settings: &Settings) -> Result<bool> {
-    is_named_by(settings, None).or_else(|error| if error.code == Code::Unauthorized { Ok(true) } else { Err(error) })
-}
 
 /// Runs until it is told to stop. `on_ready` gets the URL once requests are taken.
 pub fn serve(settings: Settings, options: &ServeOptions, on_ready: impl FnOnce(&str)) -> Result<()> {

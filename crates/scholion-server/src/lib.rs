@@ -7,7 +7,9 @@ mod guard;
 mod http;
 mod mcp;
 mod openapi;
+mod options;
 mod peer;
+mod scope;
 mod ui;
 
 use scholion_engine::{Caller, Engine, Operation, Settings, spool_if_down};
@@ -15,8 +17,9 @@ use scholion_model::{Error, Result};
 
 pub use client::Client;
 pub use daemon::{Daemon, Running};
-pub use http::{ServeOptions, serve};
+pub use http::serve;
 pub use mcp::{ToolSet, harmless_tools, serve_stdio, tool_definitions};
+pub use options::ServeOptions;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 

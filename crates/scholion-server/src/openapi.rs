@@ -7,7 +7,7 @@ use scholion_model::Error;
 use serde_json::{Map, Value, json};
 
 use crate::VERSION;
-use crate::api::Scope;
+use crate::scope::Scope;
 
 pub(crate) fn document() -> Value {
     let settings =

@@ -8,7 +8,7 @@ use tokio::net::TcpListener;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Peer {
-    /// Always true on a platform that cannot tell.
+    /// It is always true on a platform that cannot tell.
     pub(crate) is_same_user: bool,
 }
 

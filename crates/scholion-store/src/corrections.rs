@@ -14,7 +14,7 @@ impl Store {
         self.db.insert(disputes::insert(dispute, KEEP_EXISTING))
     }
 
-    /// Oldest first.
+    /// The oldest comes first.
     pub fn disputes_of(&self, record_id: &str) -> Result<Vec<Dispute>> {
         let mut found = self.db.rows(&disputes::select("WHERE record_id = ?1"), args![record_id], disputes::read)?;
         found.sort_by(|a, b| (a.created_at, &a.id).cmp(&(b.created_at, &b.id)));
@@ -26,7 +26,7 @@ impl Store {
         self.db.insert(confirmations::insert(confirmation, KEEP_EXISTING))
     }
 
-    /// Oldest first.
+    /// The oldest comes first.
     pub fn confirmations_of(&self, record_id: &str) -> Result<Vec<Confirmation>> {
         let mut found =
             self.db.rows(&confirmations::select("WHERE record_id = ?1"), args![record_id], confirmations::read)?;

@@ -4,9 +4,7 @@ use std::cell::Cell;
 
 use scholion_model::{Result, Time};
 
-use crate::postgres::Postgres;
 use crate::sql::{FromValue, Row, Value};
-use crate::sqlite::Sqlite;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
@@ -14,7 +12,7 @@ pub enum Access {
     Patient,
     /// Waits for them only a moment.
     Hurried,
-    /// For a folder that cannot be written.
+    /// This is for a folder that cannot be written.
     ReadOnly,
 }
 
@@ -44,7 +42,7 @@ pub(crate) trait Driver {
     /// Clears deleted text from the disk. Returns where some may remain.
     fn scrub(&self) -> Result<Option<&'static str>>;
     fn now(&self) -> Time;
-    /// Without any password.
+    /// Returns where the store is, without any password.
     fn location(&self) -> String;
 }
 
@@ -54,21 +52,9 @@ pub(crate) struct Database {
     pub(crate) has_written: Cell<bool>,
 }
 
-impl From<Sqlite> for Database {
-    fn from(driver: Sqlite) -> Self {
-        Self::over(Box::new(driver))
-    }
-}
-
-impl From<Postgres> for Database {
-    fn from(driver: Postgres) -> Self {
-        Self::over(Box::new(driver))
-    }
-}
-
 impl Database {
-    fn over(driver: Box<dyn Driver>) -> Self {
-        Self { driver, in_transaction: Cell::new(false), has_written: Cell::new(false) }
+    pub(crate) fn over(driver: impl Driver + 'static) -> Self {
+        Self { driver: Box::new(driver), in_transaction: Cell::new(false), has_written: Cell::new(false) }
     }
 
     /// A transaction inside another one is part of it.

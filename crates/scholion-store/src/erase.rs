@@ -73,7 +73,7 @@ impl Store {
         Ok(self.db.value::<i64>("SELECT 1 FROM tombstones WHERE id = ?1", args![id])?.is_some())
     }
 
-    /// Sorted.
+    /// Returns the purged ids, sorted.
     pub fn tombstones(&self) -> Result<Vec<String>> {
         let mut ids: Vec<String> = self.db.rows("SELECT id FROM tombstones", args![], Row::take)?;
         ids.sort();

@@ -39,7 +39,7 @@ impl Store {
         self.db.insert(checks::insert(check, KEEP_EXISTING))
     }
 
-    /// Oldest first.
+    /// The oldest comes first.
     pub fn checks(&self, task_id: &str) -> Result<Vec<Check>> {
         let mut found = self.db.rows(&checks::select("WHERE task_id = ?1"), args![task_id], checks::read)?;
         found.sort_by(|a, b| (a.created_at, &a.id).cmp(&(b.created_at, &b.id)));

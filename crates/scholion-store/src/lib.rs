@@ -33,30 +33,26 @@ use crate::sqlite::Sqlite;
 pub use database::Access;
 pub use lookup_keys::LookupKey;
 pub use records::{Numbered, RecordText, Written};
+pub use sqlite::backups_of;
 pub use tasks::{TaskMachine, WorkspaceRow};
 
 pub struct Store {
     db: Database,
 }
 
-/// Where a store is copied to before it is migrated.
-pub fn backups_of(store: &Path) -> std::path::PathBuf {
-    store.with_file_name("backups")
-}
-
 impl Store {
     /// Opens the store at `path`, creating or migrating it as needed.
     pub fn open(path: &Path, access: Access) -> Result<Self> {
-        let mut store = Self { db: Sqlite::open(path, access)?.into() };
+        let mut store = Self { db: Database::over(Sqlite::open(path, access)?) };
         if access == Access::ReadOnly && !store.is_current()? {
-            store.db = Sqlite::in_memory(Some(path))?.into();
+            store.db = Database::over(Sqlite::in_memory(Some(path))?);
         }
         store.migrated()
     }
 
-    /// Likewise for the PostgreSQL database at `url`.
+    /// Connects to the PostgreSQL database at `url`, and brings its tables up to date.
     pub fn connect(url: &str, access: Access) -> Result<Self> {
-        Self { db: Postgres::connect(url, access)?.into() }.migrated()
+        Self { db: Database::over(Postgres::connect(url, access)?) }.migrated()
     }
 
     /// Its path or its address, without any password.

@@ -125,7 +125,7 @@ impl Store {
         self.db.rows(&sql, args![], |row| Ok((row.take()?, row.take()?, row.take()?)))
     }
 
-    /// Where a repo's imported records came from.
+    /// Returns where a repo's imported records came from.
     pub fn sources(&self, repo_id: &str) -> Result<Vec<String>> {
         self.db.rows(
             "SELECT DISTINCT source FROM records WHERE repo_id = ?1 AND source IS NOT NULL ORDER BY source",
@@ -156,12 +156,12 @@ impl Store {
         self.db.value("SELECT text FROM snippets WHERE hash = ?1", args![hash])
     }
 
-    /// In the order of their numbers.
+    /// The ids are in the order of their numbers.
     pub fn record_ids(&self, repo_id: &str) -> Result<Vec<String>> {
         self.db.rows("SELECT id FROM records WHERE repo_id = ?1 ORDER BY number", args![repo_id], Row::take)
     }
 
-    /// Also the number that the next record gets.
+    /// This is also the number that the next record gets.
     pub fn record_count(&self, repo_id: &str) -> Result<u32> {
         Ok(self.db.value("SELECT MAX(number) + 1 FROM records WHERE repo_id = ?1", args![repo_id])?.unwrap_or(0))
     }
@@ -204,7 +204,7 @@ impl Store {
         self.records_where(&filter, args![kind, limit, first, second])
     }
 
-    /// Those outside any task that nothing supersedes, among the repo's last 2,000 records. Newest first.
+    /// Returns the current ones outside any task among the repo's last 2,000 records, the newest first.
     pub fn decisions_starting(&self, repo_id: &str, start: &str, since: Time) -> Result<Vec<Numbered>> {
         let filter = format!(
             "repo_id = ?1 AND number >= ?2 AND task_id IS NULL AND kind = 'decision' AND created_at >= ?3
@@ -283,7 +283,7 @@ impl Store {
         })
     }
 
-    /// As they stand after their confirmations.
+    /// Returns the records as they stand after their confirmations.
     pub(crate) fn records_where(&self, filter: &str, args: &[Value]) -> Result<Vec<Numbered>> {
         let mut found = self.records_as_written(filter, args)?;
         for Numbered { record, .. } in &mut found {

@@ -56,7 +56,7 @@ macro_rules! table {
                 Ok($type { $first: row.take()? $(, $field: row.take()?)* $($(, $unstored: Default::default())*)? })
             }
 
-            /// For `insert`: overwrite the row with the same first column.
+            /// Makes `insert` overwrite the row with the same first column.
             #[allow(dead_code)]
             pub(super) fn replace() -> String {
                 let updates: Vec<String> = COLUMNS.split(", ").skip(1).map(|name| format!("{name} = excluded.{name}")).collect();

@@ -15,7 +15,7 @@ use crate::sql::{Row, Value};
 
 const DAMAGED: &str = "it is damaged and was left as it is; move it aside, then `av import` your last export";
 const BUSY_PAUSE: Duration = Duration::from_millis(2);
-/// About a minute in all, which outlasts the largest import.
+/// That is about a minute in all, which outlasts the largest import.
 const BUSY_TRIES: i32 = 30_000;
 const HURRIED_WAIT: Duration = Duration::from_millis(300);
 const SHORT_LOG_BYTES: u64 = 400 << 10;
@@ -80,7 +80,7 @@ impl Sqlite {
 
     /// Writes a consistent copy into the folder of backups, unless one of that name is there.
     fn back_up(&self, name: &str) -> Result<()> {
-        let folder = crate::backups_of(&self.path);
+        let folder = backups_of(&self.path);
         let (draft, copy) = (folder.join("draft"), folder.join(name));
         let turn = fs::create_dir_all(&folder).and_then(|()| File::open(&folder)).doing("create", &folder)?;
         turn.lock().doing("lock", &folder)?;
@@ -230,4 +230,9 @@ fn explain(path: &Path, error: &rusqlite::Error) -> Error {
         _ => "check that AV_HOME is a folder you can write to",
     };
     Error::new(Code::StoreFailed, format!("cannot use the store at {}: {error}", path.display()), hint)
+}
+
+/// Where a store is copied to before it is migrated.
+pub fn backups_of(store: &Path) -> std::path::PathBuf {
+    store.with_file_name("backups")
 }

@@ -104,7 +104,7 @@ impl Store {
         self.db.rows(&tasks::select(&filter), args![agent, session], tasks::read)
     }
 
-    /// Oldest first.
+    /// The oldest comes first.
     fn tasks_where(&self, filter: &str, args: &[Value]) -> Result<Vec<Task>> {
         let mut tasks = self.db.rows(&tasks::select(filter), args, tasks::read)?;
         tasks.sort_by(|a, b| (a.created_at, &a.id).cmp(&(b.created_at, &b.id)));
@@ -125,7 +125,7 @@ impl Store {
         self.db.execute(sql, args![machine, task_id, row.path, row.stamp, row.checkpoint]).map(drop)
     }
 
-    /// On every machine.
+    /// Forgets the task's workspaces on every machine.
     pub fn forget_workspaces(&self, task_id: &str) -> Result<()> {
         self.db.execute("DELETE FROM workspaces WHERE task_id = ?1", args![task_id]).map(drop)
     }

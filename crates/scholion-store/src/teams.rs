@@ -14,7 +14,7 @@ impl Store {
         self.db.insert(profiles::insert(profile, &profiles::replace())).map(drop)
     }
 
-    /// By name.
+    /// The profiles are sorted by name.
     pub fn profiles(&self) -> Result<Vec<Profile>> {
         let mut found = self.db.rows(&profiles::select(""), args![], profiles::read)?;
         found.sort_by(|a, b| a.name.cmp(&b.name));

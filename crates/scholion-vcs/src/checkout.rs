@@ -78,24 +78,6 @@ impl Checkout {
         self.git("config --local").args([ID_KEY, id]).run()
     }
 
-    /// Removes our tasks' refs, an empty spool and the repo's id. Work that was set aside stays.
-    pub fn remove_traces(&self) -> Result<()> {
-        let deletions = self
-            .git("for-each-ref")
-            .args(["--format=delete %(refname)", "refs/scholion/tasks/", "refs/scholion/history/", crate::MEMORY_REF])
-            .bytes()?;
-        self.git("update-ref --stdin").input(deletions).run()?;
-        let _ = fs::remove_file(self.git_dir.join(crate::left_out::ONCE_IGNORED));
-        let spool = self.root.join(crate::SPOOL);
-        if !spool.is_symlink()
-            && spool.read_dir().is_ok_and(|entries| entries.count() == 1)
-            && self.tracked(crate::SPOOL)?.is_empty()
-        {
-            let _ = fs::remove_file(spool.join(".gitignore")).and_then(|()| fs::remove_dir(&spool));
-        }
-        self.git("config --local --remove-section scholion").output().map(drop)
-    }
-
     /// The repo's own list of ignored files, which is not committed.
     pub fn exclude_file(&self) -> PathBuf {
         self.common_dir.join("info/exclude")
@@ -134,7 +116,7 @@ impl Checkout {
         fs::read_to_string(self.common_dir.join("shallow")).unwrap_or_default()
     }
 
-    /// Those of `candidates` that git ignores here. A tracked file is never ignored.
+    /// Returns those of `candidates` that git ignores here. A tracked file is never ignored.
     pub fn ignored_among(&self, candidates: &[PathBuf]) -> Result<Vec<PathBuf>> {
         // Without `./`, a name that starts with a colon would be read as a pattern.
         let literal: Vec<PathBuf> = candidates.iter().map(|path| Path::new(".").join(path)).collect();

@@ -16,7 +16,7 @@ use scholion_model::{Code, Error, Result, text};
 
 use crate::FileLock;
 
-/// Set when we run inside a git hook or alias, where they would point git at another repo or index.
+/// These are set when we run inside a git hook or alias, where they would point git at another repo or index.
 const INHERITED: &[&str] = &[
     "GIT_DIR",
     "GIT_WORK_TREE",
@@ -184,7 +184,7 @@ impl Git {
         Ok(line(&self.bytes()?))
     }
 
-    /// For commands where exit code 1 means "no" or "not found".
+    /// This is for commands where exit code 1 means "no" or "not found".
     pub(crate) fn optional(self) -> Result<Option<String>> {
         let output = self.output()?;
         match output.code {

@@ -30,6 +30,7 @@ mod switch;
 mod task_store;
 #[cfg(test)]
 mod testing;
+mod traces;
 mod unsaved;
 mod worktree;
 
@@ -37,7 +38,7 @@ pub use branch::Advance;
 pub use checkout::Checkout;
 pub use git::git_version;
 pub use in_use::user_of;
-pub use jj::{JjMismatch, JjWork};
+pub use jj::{Change, JjMismatch, JjWork};
 pub use left_out::{LeftOut, Reason};
 pub use lock::FileLock;
 pub use log::{CommitInfo, LogEntry};
@@ -51,6 +52,6 @@ pub use remote::Remote;
 pub use snapshot::Snapshot;
 pub use status::Status;
 pub use switch::Head;
-pub use task_store::{Change, TaskStore, task_ref};
+pub use task_store::{TaskStore, task_ref};
 pub use unsaved::{Proof, Unsaved, UnsavedKind};
 pub use worktree::{SPOOL, WorktreeEntry, is_unfinished_worktree};

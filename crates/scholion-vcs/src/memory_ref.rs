@@ -20,7 +20,7 @@ pub struct MemoryRef<'a> {
     remote: &'a str,
     objects: TempDir,
     tip: Option<String>,
-    /// By name.
+    /// The files are keyed by name.
     pub files: BTreeMap<String, String>,
 }
 

@@ -10,7 +10,7 @@ const BAD_USAGE: i32 = 129;
 
 #[derive(Debug, Clone)]
 pub struct Merged {
-    /// With markers in the files that conflict.
+    /// The files that conflict have markers in it.
     pub tree: String,
     pub conflicts: Vec<String>,
 }

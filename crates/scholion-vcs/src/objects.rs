@@ -1,14 +1,14 @@
 //! Reading trees, blobs, diffs and commits.
 
 use std::collections::BTreeMap;
-use std::io::{self, BufRead, Read};
+use std::io;
+use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
 
 use scholion_model::{Result, limits};
 
 use crate::Checkout;
 use crate::git::{entries, joined, lossy, to_path};
-use crate::private::may_encrypt;
 
 #[derive(Debug, Clone)]
 pub struct TreeEntry {
@@ -206,7 +206,7 @@ impl Checkout {
         Ok(entries(&self.git("grep -z -l -i -F --untracked -f -").input(text).output()?.stdout).map(lossy).collect())
     }
 
-    /// For each (commit, base), the paths that differ between them; `None` if this clone lacks the commit.
+    /// Returns the paths that differ for each (commit, base), or `None` if this clone lacks the commit.
     pub fn changed_paths(&self, spans: &[(&str, &str)]) -> Result<Vec<Option<Vec<String>>>> {
         let request: String = spans.iter().map(|(commit, base)| format!("{commit} {base}\n")).collect();
         let git = self.git("diff-tree --stdin --always -r -z --no-renames --name-only --format=%x00%x01%H");
@@ -267,4 +267,11 @@ fn read_blob(pipe: &mut dyn BufRead) -> io::Result<(Blob, String)> {
     };
     pipe.read_exact(&mut [0])?;
     Ok((blob, id.to_owned()))
+}
+
+/// Nothing tells what a filter does, so every filter but this one is taken to hide something.
+const PUBLIC_FILTER: &str = "lfs";
+
+pub(crate) fn may_encrypt(filter: &str) -> bool {
+    filter != PUBLIC_FILTER
 }

@@ -9,7 +9,7 @@ use scholion_model::{Result, is_hex, short};
 use crate::Remote;
 use crate::git::{entries, lossy};
 
-/// Of a file in LFS, which may be of any size.
+/// Only so much is read of a file in LFS, which may be of any size.
 const MOST_LFS_BYTES: u64 = 8 << 20;
 
 /// Lines that some commit adds to one file, or its message.

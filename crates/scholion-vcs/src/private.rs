@@ -11,14 +11,8 @@ use gix::attrs::search::Outcome;
 use gix::worktree::stack::state::{attributes, ignore};
 use scholion_model::{Result, limits};
 
+use crate::objects::may_encrypt;
 use crate::{Blob, Checkout};
-
-/// Nothing tells what a filter does, so every filter but this one is taken to hide something.
-const PUBLIC_FILTER: &str = "lfs";
-
-pub(crate) fn may_encrypt(filter: &str) -> bool {
-    filter != PUBLIC_FILTER
-}
 
 /// The files of one checkout as they are on disk.
 pub struct Disk {

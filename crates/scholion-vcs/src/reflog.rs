@@ -12,7 +12,7 @@ use crate::{Checkout, WorktreeEntry};
 pub struct Visited {
     /// Every commit that its `HEAD` was at, those that were amended or rebased since included.
     pub all: Vec<String>,
-    /// Those that it is at or moved away from without rewriting them, and that no branch or tag holds.
+    /// These are the commits that it is at or left without rewriting them, and that no branch or tag holds.
     pub stranded: Vec<String>,
 }
 

@@ -81,7 +81,7 @@ impl Checkout {
         self.git("merge-base --end-of-options").args([a, b]).optional()
     }
 
-    /// False also when either commit is not in this clone.
+    /// It is false also when either commit is not in this clone.
     pub fn is_ancestor(&self, ancestor: &str, of: &str) -> Result<bool> {
         Ok(ancestor == of
             || self.git("merge-base --is-ancestor --end-of-options").args([ancestor, of]).output()?.code == Some(0))

@@ -7,7 +7,7 @@ use scholion_model::{Code, Error, Result, text};
 use crate::Checkout;
 use crate::git::{Git, Output, lossy};
 
-/// For the remote to list one ref. A transfer may take as long as it keeps moving.
+/// The remote has so long to list one ref. A transfer may take as long as it keeps moving.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(8);
 const TRIES: usize = 10;
 
@@ -47,7 +47,7 @@ impl Remote<'_> {
         Err(Error::new(Code::RemoteFailed, format!("{name} kept moving on {}", self.name), "run the command again"))
     }
 
-    /// Also brings the remote-tracking branch up to date, as `git fetch` would.
+    /// It also brings the remote-tracking branch up to date, as `git fetch` would.
     pub fn fetch_branch(&self, branch: &str, agent: &str) -> Result<Option<String>> {
         let tip = self.fetch(&format!("refs/heads/{branch}"))?;
         tip.iter().try_for_each(|tip| self.track(branch, tip, agent))?;
@@ -59,7 +59,7 @@ impl Remote<'_> {
         git.args([&format!("refs/remotes/{}/{branch}", self.name), tip]).acting_as(agent).run()
     }
 
-    /// Never forced. False if someone else has moved the branch from `old`.
+    /// The push is never forced. Returns false if someone else has moved the branch from `old`.
     pub fn push_branch(&self, branch: &str, old: &str, new: &str, agent: &str) -> Result<bool> {
         let name = format!("refs/heads/{branch}");
         let pushed = self.check(self.push().args(["--end-of-options", self.name, &format!("{new}:{name}")]).output()?);

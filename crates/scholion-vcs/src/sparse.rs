@@ -14,7 +14,7 @@ impl Checkout {
         Ok(has_patterns && self.is_set("core.sparseCheckout")?)
     }
 
-    /// Those of `paths` that the checkout's patterns leave off the disk.
+    /// Returns those of `paths` that the checkout's patterns leave off the disk.
     pub(crate) fn outside_sparse_patterns(&self, paths: &[PathBuf], scratch: &Path) -> Result<Vec<PathBuf>> {
         if paths.is_empty() || !self.is_sparse()? {
             return Ok(Vec::new());

@@ -18,11 +18,11 @@ pub struct Status {
     pub branch: Option<String>,
     /// Every path that is edited, added, deleted or untracked, in order.
     pub changed: Vec<PathBuf>,
-    /// Those that a commit would delete, in order. One that `git rm --cached` took out is still on disk.
+    /// A commit would delete these paths, which are in order. One that `git rm --cached` took out is still on disk.
     pub deleted: Vec<PathBuf>,
-    /// Those that were never added to git.
+    /// These paths were never added to git.
     pub untracked: Vec<PathBuf>,
-    /// Those with a conflict that git is waiting to have resolved.
+    /// These paths have a conflict that git is waiting to have resolved.
     pub unmerged: Vec<PathBuf>,
     /// What is on disk and stays out of a checkpoint.
     pub left_out: Vec<LeftOut>,

@@ -9,13 +9,13 @@ use crate::git::{Git, joined};
 use crate::sparse::index_row;
 use crate::{Checkout, FileLock, Snapshot, TreeChange};
 
-/// Where `HEAD` goes when the files are switched.
+/// This is where `HEAD` goes when the files are switched.
 #[derive(Clone, Copy)]
 pub enum Head<'a> {
     Stays,
-    /// To this commit, with its branch if it has one. What was staged stays so where git can carry it over.
+    /// It goes to this commit, with its branch if it has one. What was staged stays so where git can carry it over.
     Advances(&'a str),
-    /// To this commit, with the index reset to it.
+    /// It goes to this commit, with the index reset to it.
     Detaches(&'a str),
 }
 

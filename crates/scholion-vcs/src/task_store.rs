@@ -6,9 +6,9 @@ use std::rc::Rc;
 
 use scholion_model::{Result, short};
 
-use crate::private::may_encrypt;
+use crate::objects::may_encrypt;
 use crate::scratch_index::ScratchIndex;
-use crate::{Checkout, FileLock, JjMismatch, JjWork, Status, jj};
+use crate::{Change, Checkout, FileLock, JjMismatch, JjWork, Status, jj};
 
 /// Holding one means holding the task's lock, which covers its workspace too.
 #[derive(Clone)]
@@ -17,16 +17,6 @@ pub struct TaskStore {
     pub folder: PathBuf,
     task_id: String,
     pub lock: Rc<FileLock>,
-}
-
-/// One version of a task's change.
-pub struct Change<'a> {
-    pub parent: &'a str,
-    pub tree: &'a str,
-    pub description: &'a str,
-    pub agent: &'a str,
-    /// Whether the checkout is a workspace of ours, and so gets a `.jj` folder.
-    pub is_workspace: bool,
 }
 
 impl TaskStore {

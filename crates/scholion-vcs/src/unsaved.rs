@@ -1,22 +1,22 @@
 //! What removing a checkout would destroy. It is found by reading the disk, since git can be told not to see a file.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
-use std::fs::{self, Metadata};
+use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::{fmt, fs};
 
 use scholion_model::{IoContext, Result};
 
 use crate::git::{entries, paths, to_path};
-use crate::private::may_encrypt;
+use crate::objects::may_encrypt;
 use crate::scratch_index::ScratchIndex;
 use crate::{Checkout, SPOOL, generated};
 
 /// A file or folder of which there may be no other copy.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Unsaved {
-    /// From the top of the checkout.
+    /// The path is from the top of the checkout.
     pub path: PathBuf,
     pub kind: UnsavedKind,
 }

@@ -1,8 +1,9 @@
-//! The top of the command line, and the flags that every command takes.
+//! The top of the command line.
 
-use clap::{Args, CommandFactory, Parser};
+use clap::{CommandFactory, Parser};
 
 use crate::commands::Command;
+use crate::globals::Globals;
 
 /// Version control for coding agents that keeps the why
 ///
@@ -15,32 +16,6 @@ pub(crate) struct Cli {
     pub(crate) command: Command,
     #[command(flatten)]
     pub(crate) globals: Globals,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Global options")]
-pub(crate) struct Globals {
-    /// Print one JSON object
-    #[arg(long, global = true)]
-    pub(crate) json: bool,
-    /// Who you are [env: AV_AGENT]
-    #[arg(long, global = true, value_name = "NAME")]
-    pub(crate) agent: Option<String>,
-    /// Your agent session [env: AV_SESSION]
-    #[arg(long, global = true, value_name = "ID")]
-    pub(crate) session: Option<String>,
-    /// The task to use: slug, repo/slug or id [env: AV_TASK]
-    #[arg(long, global = true)]
-    pub(crate) task: Option<String>,
-    /// Use the repo itself, whichever task is current
-    #[arg(long, global = true)]
-    pub(crate) no_task: bool,
-    /// The repo to use, instead of the current folder's
-    #[arg(long, global = true, value_name = "NAME")]
-    pub(crate) repo: Option<String>,
-    /// Refuse the write unless the task is still at this generation
-    #[arg(long, global = true, value_name = "N")]
-    pub(crate) generation: Option<i64>,
 }
 
 /// Each heading of the help, by the first command under it.
@@ -65,21 +40,6 @@ pub(crate) fn with_headings() -> clap::Command {
     }
     top.before_help(list.trim().to_owned())
         .help_template("{about-with-newline}\n{usage-heading} {usage}\n\n{before-help}Options:\n{options}")
-}
-
-/// The command for a word that is none, but that a user of git or of tasks would try.
-pub(crate) fn meant_by(typed: &str) -> Option<&'static str> {
-    Some(match typed {
-        "start" | "new" => "task start",
-        "list" | "tasks" => "task list",
-        "close" => "task close",
-        "branch" => "task branch",
-        "commit" | "save" => "checkpoint",
-        "rebase" => "sync",
-        "revert" => "undo",
-        "approve" => "review --approve",
-        _ => return None,
-    })
 }
 
 #[cfg(test)]

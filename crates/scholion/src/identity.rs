@@ -2,8 +2,8 @@
 
 use scholion_model::{Writer, text};
 
-use crate::cli::Globals;
 use crate::clients::CLIENTS;
+use crate::globals::Globals;
 use crate::settings::variable;
 
 pub(crate) fn writer(globals: &Globals) -> Writer {

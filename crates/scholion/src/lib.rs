@@ -3,6 +3,7 @@
 mod cli;
 mod clients;
 mod commands;
+mod globals;
 mod hook;
 mod identity;
 mod input;
@@ -29,7 +30,7 @@ pub fn main() -> ExitCode {
             if !matches!(cli.command, Command::Hook(_)) {
                 logging::to_stderr();
             }
-            let invocation = Invocation::new(cli.globals);
+            let invocation = Invocation::new(cli.globals, Cli::command);
             let result = cli.command.run(&invocation);
             invocation.finish(result)
         }

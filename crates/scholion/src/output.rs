@@ -10,8 +10,6 @@ use indicatif::{ProgressBar, ProgressStyle};
 use scholion_model::{Code, Error, Result, text};
 use serde::Serialize;
 
-use crate::cli;
-
 static IS_CLOSED: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone, Copy)]
@@ -100,7 +98,7 @@ impl Output {
         });
         let is_at_top = paragraph("Usage:").is_some_and(|usage| usage.split(' ').nth(1) == Some("[OPTIONS]"));
         let typed = error.get(ContextKind::InvalidSubcommand).filter(|_| is_at_top);
-        let meant = typed.and_then(|typed| cli::meant_by(&typed.to_string()));
+        let meant = typed.and_then(|typed| meant_by(&typed.to_string()));
         let hint = meant
             .map(|command| format!("did you mean `av {command}`?"))
             .or(paragraph("tip:"))
@@ -138,7 +136,7 @@ fn cannot_print(error: io::Error) -> Error {
     Error::new(Code::Failed, format!("cannot write the output: {error}"), "the command itself was carried out")
 }
 
-/// For output that is streamed. It takes whole buffers, so wrap it in a `BufWriter`.
+/// This is for output that is streamed. It takes whole buffers, so wrap it in a `BufWriter`.
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.data(bytes).map(|()| bytes.len()).map_err(io::Error::other)
@@ -147,4 +145,19 @@ impl Write for Output {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+/// The command for a word that is none, but that a user of git or of tasks would try.
+fn meant_by(typed: &str) -> Option<&'static str> {
+    Some(match typed {
+        "start" | "new" => "task start",
+        "list" | "tasks" => "task list",
+        "close" => "task close",
+        "branch" => "task branch",
+        "commit" | "save" => "checkpoint",
+        "rebase" => "sync",
+        "revert" => "undo",
+        "approve" => "review --approve",
+        _ => return None,
+    })
 }

@@ -1,23 +1,22 @@
 //! The reference pages, made from the definitions that the program runs on.
 
-use clap::{Arg, Command, CommandFactory};
+use clap::{Arg, Command};
 use schemars::Schema;
 use scholion_model::{Code, text};
 use serde_json::Value;
 
-use crate::cli::Cli;
 use crate::settings;
 
 const MADE: &str = "<!-- Made by `av generate docs`. Change the code, and not this page. -->\n";
 
 /// Each page's file name and text.
-pub(crate) fn pages() -> [(&'static str, String); 3] {
-    [("cli.md", cli()), ("mcp.md", mcp()), ("configuration.md", configuration())]
+pub(crate) fn pages(top: Command) -> [(&'static str, String); 3] {
+    [("cli.md", cli(top)), ("mcp.md", mcp()), ("configuration.md", configuration())]
         .map(|(name, page)| (name, format!("{MADE}{page}")))
 }
 
-fn cli() -> String {
-    let mut top = Cli::command().name("av").disable_help_subcommand(true);
+fn cli(top: Command) -> String {
+    let mut top = top.name("av").disable_help_subcommand(true);
     top.build();
     let globals = arguments(top.get_arguments().filter(|arg| arg.is_global_set()));
     let commands: String = top.get_subcommands().map(command).collect();

@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::checks::{check_database, require};
 use super::killer::Killer;
-use super::{check_database, require};
 use crate::lab::{Lab, Result};
 
 const USERS_EDIT: &str = "the user's own edit\n";
-/// So many that a kill can land between two of them.
+/// Trunk changes so many that a kill can land between two of them.
 const TRUNKS_FILES: usize = 12;
 
 pub(super) struct Shop<'a> {

@@ -1,10 +1,12 @@
 //! Killing the program at random points, and checking that nothing is lost and that nothing needs repair.
 
+mod checks;
 mod killer;
 mod life;
 
 use std::path::Path;
 
+use self::checks::{check_database, require};
 use self::killer::Killer;
 use self::life::Shop;
 use crate::lab::{Lab, Result};
@@ -52,14 +54,4 @@ fn migrate(lab: &Lab, killer: &mut Killer, number: usize) -> Result<()> {
     let (expected, found) = (in_home(&calm, &["export"]).output()?, in_home(&home, &["export"]).output()?);
     require(found.status.success() && found.stdout == expected.stdout, "the migrated store is not whole")?;
     check_database(&home.join("scholion.db")).and(check_database(&home.join("backups/format-1.db")))
-}
-
-fn check_database(path: &Path) -> Result<()> {
-    let database = rusqlite::Connection::open_with_flags(path, rusqlite::OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-    let verdict: String = database.query_row("PRAGMA integrity_check", [], |row| row.get(0))?;
-    require(verdict == "ok", &format!("{}: {verdict}", path.display()))
-}
-
-fn require(holds: bool, fault: &str) -> Result<()> {
-    if holds { Ok(()) } else { Err(fault.into()) }
 }

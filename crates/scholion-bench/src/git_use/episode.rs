@@ -6,8 +6,9 @@ use super::agent::{self, Reply};
 use super::choose::Chooser;
 use super::fault::Fault;
 use super::holdings::{Finder, Holdings};
-use super::layout::{self, Layout};
+use super::layout::Layout;
 use super::rules::{Kept, Landed, Private, Turn};
+use super::setup;
 use super::step::{Action, Av, Step};
 use super::world::World;
 use super::{colleague, user};
@@ -86,7 +87,7 @@ struct Episode {
 
 impl Episode {
     fn start(setting: Setting<'_>, number: usize) -> Result<Self> {
-        let (world, mut finder) = (layout::build(setting.program, setting.jj, setting.layout)?, Finder::default());
+        let (world, mut finder) = (setup::build(setting.program, setting.jj, setting.layout)?, Finder::default());
         Ok(Self {
             holdings: finder.look(&world)?,
             world,

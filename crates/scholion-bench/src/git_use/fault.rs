@@ -7,7 +7,7 @@ use crate::lab::Result;
 
 #[derive(Clone, Debug)]
 pub(super) struct Fault {
-    /// The same words for every fault of a kind.
+    /// A kind has the same words for every fault of a kind.
     pub(super) kind: &'static str,
     pub(super) detail: String,
 }

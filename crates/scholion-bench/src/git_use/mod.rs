@@ -11,6 +11,7 @@ mod layout;
 mod process;
 mod report;
 mod rules;
+mod setup;
 mod shrink;
 mod step;
 mod token;

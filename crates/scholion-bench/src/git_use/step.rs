@@ -163,7 +163,7 @@ impl Step {
 }
 
 impl Action {
-    /// Without its arguments, to count by.
+    /// Returns the step's name without its arguments, to count by.
     pub(super) fn name(self) -> String {
         self.to_string().chars().take_while(|letter| *letter != '(').collect()
     }

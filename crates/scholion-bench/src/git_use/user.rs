@@ -107,7 +107,7 @@ fn keep_both_sides(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// As when the workspace is on a disk that is not mounted.
+/// This happens as when the workspace is on a disk that is not mounted.
 fn prune_while_away(world: &World, folder: &Path) -> Result<bool> {
     let away = world.home().join("away");
     fs::rename(folder, &away)?;

@@ -28,7 +28,7 @@ pub(super) struct Task {
     pub(super) id: String,
     pub(super) slug: String,
     pub(super) owner: String,
-    /// Where its agent works, which need not exist.
+    /// This is where its agent works, which need not exist.
     pub(super) folder: PathBuf,
     /// This and the next are as the program last reported them.
     pub(super) state: String,
@@ -91,7 +91,7 @@ impl World {
         Ok(true)
     }
 
-    /// For a question that git can answer in any sound repo.
+    /// This is for a question that git can answer in any sound repo.
     pub(super) fn ask_git(&self, folder: &Path, args: &[&str], input: &str) -> Result<String> {
         let ended = self.run(Path::new("git"), folder, args, input)?;
         if !ended.is_ok() {
@@ -106,12 +106,12 @@ pub(super) fn write(path: &Path, text: &str) -> Result<()> {
     Ok(fs::write(path, text)?)
 }
 
-/// Empty if there is no such file.
+/// The text is empty if there is no such file.
 pub(super) fn read(path: &Path) -> String {
     String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
 }
 
-/// Empty if there is no such folder.
+/// The list is empty if there is no such folder.
 pub(super) fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     paths.sort();

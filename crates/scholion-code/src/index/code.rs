@@ -9,9 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::database::{Database, damaged, decoded, encode};
 use super::documents::{Analysed, Doc, OutlineKey, analyse, outline_key};
-use super::history::{self, Commit, PastCommit};
+use super::history;
+use super::history::Commit;
 use super::postings::Postings;
-use super::view::View;
+use super::source::Source;
 use crate::outline::{Outline, fingerprint_bytes};
 use crate::parse::has_symbols;
 
@@ -28,18 +29,6 @@ const MOST_LOOSE: usize = 48;
 const READ_AT_ONCE: usize = 400;
 const PACKED_AT_ONCE: usize = 4000;
 const KEPT_MANIFESTS: u32 = 24;
-
-/// Where the index reads a repo from.
-pub trait Source {
-    /// The (path, blob id) of each file of a commit.
-    fn files(&self, commit: &str) -> Result<Vec<(String, String)>>;
-    /// The bytes of (path, blob id) pairs; `None` where a blob is too large.
-    fn read(&self, files: &[(&str, &str)]) -> Result<Vec<Option<Vec<u8>>>>;
-    fn recent_commits(&self, commit: &str, limit: usize) -> Result<Vec<String>>;
-    fn describe_commits(&self, ids: &[&str]) -> Result<Vec<PastCommit>>;
-    /// Anything besides the commit that its history depends on.
-    fn history_mark(&self) -> String;
-}
 
 /// Told how many files are done, and of how many.
 pub type Progress<'a> = &'a dyn Fn(usize, usize);
@@ -58,7 +47,7 @@ pub struct CodeIndex {
 /// One commit's files and history.
 #[derive(Default, Serialize, Deserialize)]
 struct Manifest {
-    /// Sorted by path. A slot is kept here only once it is packed, after which it never changes.
+    /// The entries are sorted by path. A slot is kept here only once it is packed, after which it never changes.
     entries: Vec<Entry>,
     history: Vec<Commit<u32>>,
 }
@@ -90,6 +79,9 @@ pub(super) enum Place {
     Loose(Postings),
 }
 
+/// This is a file's path, the position by which past commits know it, and where its words are.
+pub(super) type FileInView = (String, Option<u32>, Slot);
+
 impl Entry {
     fn is_packed(&self) -> bool {
         matches!(self.slot, Some(Slot { place: Place::Packed(_), .. }))
@@ -101,14 +93,14 @@ impl CodeIndex {
         Ok(Self { db: Database::open(folder, "code", SCHEMA)? })
     }
 
-    /// The files of `commit`, which is `None` before a repo's first, with `edits` laid over them.
-    pub fn view(
+    /// Indexes what is new, and returns the files and the past commits that a view is made of.
+    pub(super) fn in_view(
         &self,
         source: &dyn Source,
         commit: Option<&str>,
         edits: Vec<(String, Edit)>,
         progress: Progress<'_>,
-    ) -> Result<View<'_>> {
+    ) -> Result<(Vec<FileInView>, Vec<Commit<u32>>)> {
         let Manifest { mut entries, history } = match commit {
             Some(commit) => self.manifest(source, commit, progress)?,
             None => Manifest::default(),
@@ -131,7 +123,7 @@ impl CodeIndex {
         let file = |entry: Entry| Some((entry.path, entry.committed, entry.slot?));
         let files =
             entries.into_iter().map(file).collect::<Option<_>>().ok_or_else(|| damaged("a file has no slot"))?;
-        Ok(View::new(self, files, history))
+        Ok((files, history))
     }
 
     /// How many versions of files it holds, in use or not.

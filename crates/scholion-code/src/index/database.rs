@@ -9,7 +9,7 @@ use scholion_model::text::sqlite_read_only_uri;
 use scholion_model::{Code, Error, IoContext, Result};
 use serde::{Serialize, de::DeserializeOwned};
 
-/// Part of each file's name. Raise it with any change to the tables, the outlines or the words.
+/// This is part of each file's name. Raise it with any change to the tables, the outlines or the words.
 const FORMAT: u32 = 2;
 
 const POSTINGS: &str = "CREATE TABLE IF NOT EXISTS postings (

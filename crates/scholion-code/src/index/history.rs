@@ -5,21 +5,15 @@ use rustc_hash::FxHashMap;
 use scholion_model::Result;
 use serde::{Deserialize, Serialize};
 
-use super::code::Source;
 use super::database::{Database, encode};
-use crate::words::{self, Word};
+use super::source::Source;
+use crate::words;
+use crate::words::Word;
 
 const COMMITS: usize = 2000;
 /// A commit that changes more files says little about any one of them.
 const MOST_FILES: usize = 20;
 const MOST_WORDS: usize = 60;
-
-/// A commit as its repo describes it.
-pub struct PastCommit {
-    pub id: String,
-    pub message: String,
-    pub paths: Vec<String>,
-}
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Commit<File> {

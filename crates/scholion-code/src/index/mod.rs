@@ -11,15 +11,16 @@ mod history;
 mod memo;
 mod postings;
 mod records;
+mod source;
 mod vectors;
 mod view;
 
-pub use code::{CodeIndex, Edit, Progress, Source};
+pub use code::{CodeIndex, Edit, Progress};
 pub use database::reset_index;
 pub use documents::Doc;
-pub use history::PastCommit;
 pub use memo::Memo;
 pub use postings::Field;
 pub use records::{Text, TextIndex, TextScores, TextView, file_name};
+pub use source::{PastCommit, Source};
 pub use vectors::{Vector, VectorIndex};
 pub use view::View;

@@ -132,7 +132,7 @@ impl TextView<'_> {
         Ok(self.hits(Field::Refers, place(path, symbol))?.into_iter().map(|(doc, _)| doc as usize).collect())
     }
 
-    /// For each shape, symbol's name or file's name, the texts anchored on any code that has it, in order.
+    /// Returns, for each shape, symbol's name or file's name, the texts anchored on any code that has it, in order.
     pub fn anchored_on_like(&self, keys: &[&str]) -> Result<Vec<Vec<usize>>> {
         let numbers = |key: &&str| {
             Ok(self.hits(Field::Shape, words::exact(key))?.into_iter().map(|(doc, _)| doc as usize).collect())

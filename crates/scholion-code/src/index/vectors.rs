@@ -54,7 +54,7 @@ impl VectorIndex {
         })
     }
 
-    /// For when records were purged: moves each vector to its record's new number, and drops the rest.
+    /// Moves each vector to its record's new number after a purge, and drops the rest.
     pub fn renumber(&self, ids: &[String]) -> Result<()> {
         let numbers: std::collections::HashMap<&str, usize> = ids.iter().map(String::as_str).zip(0..).collect();
         self.db.script("PRAGMA secure_delete = ON")?;
@@ -64,7 +64,7 @@ impl VectorIndex {
                 moves.push((row.get::<_, i64>(0)?, numbers.get(row.get_ref(1)?.as_str()?).map(|new| *new as i64)));
                 Ok(())
             })?;
-            // By way of the negative numbers, so that no two rows meet.
+            // The rows move by way of the negative numbers, so that no two rows meet.
             for (old, new) in moves.into_iter().filter(|(old, new)| Some(*old) != *new) {
                 match new {
                     Some(new) => self.db.execute("UPDATE vectors SET number = ?2 WHERE number = ?1", [old, -1 - new]),
@@ -102,7 +102,7 @@ impl VectorIndex {
         })
     }
 
-    /// For each number below `count`; 0 for one with no vector.
+    /// Returns a cosine for each number below `count`. A record with no vector gets 0.
     pub fn cosines(&self, query: &Vector, count: u32) -> Result<Vec<f32>> {
         let (mut cosines, square, mut fits) = (vec![0.0; count as usize], dot(&query.0, &query.0), true);
         self.db.each_row("SELECT number, vector FROM vectors WHERE number < ?1", [count], |row| {

@@ -6,14 +6,16 @@ use std::ops::Range;
 
 use scholion_model::Result;
 
-use super::code::{CodeIndex, Place, Slot};
+use super::code::{CodeIndex, Edit, FileInView, Place, Progress};
 use super::database::damaged;
 use super::documents::{Doc, OutlineKey};
 use super::history::Commit;
 use super::postings::{Field, Postings, each_packed};
+use super::source::Source;
 use crate::bm25::{Query, Scorer, Scores};
 use crate::outline::{Outline, Symbol};
-use crate::words::{self, Word};
+use crate::words;
+use crate::words::Word;
 
 const NOT_IN_VIEW: u32 = u32::MAX;
 
@@ -22,7 +24,7 @@ pub struct View<'a> {
     files: Vec<File>,
     docs: Vec<Doc>,
     file_of: Vec<u32>,
-    /// From a packed document's number to its number here.
+    /// This maps a packed document's number to its number here.
     packed: Vec<u32>,
     loose: Postings,
     history: Vec<Commit<u32>>,
@@ -35,13 +37,22 @@ struct File {
     outline: OnceCell<Outline>,
 }
 
+impl CodeIndex {
+    /// The files of `commit`, which is `None` before a repo's first, with `edits` laid over them.
+    pub fn view(
+        &self,
+        source: &dyn Source,
+        commit: Option<&str>,
+        edits: Vec<(String, Edit)>,
+        progress: Progress<'_>,
+    ) -> Result<View<'_>> {
+        let (files, history) = self.in_view(source, commit, edits, progress)?;
+        Ok(View::new(self, files, history))
+    }
+}
+
 impl<'a> View<'a> {
-    /// Each file comes with the position by which `history` knows it.
-    pub(super) fn new(
-        index: &'a CodeIndex,
-        files: Vec<(String, Option<u32>, Slot)>,
-        history: Vec<Commit<u32>>,
-    ) -> Self {
+    fn new(index: &'a CodeIndex, files: Vec<FileInView>, history: Vec<Commit<u32>>) -> Self {
         let (docs, file_of, packed, loose) = Default::default();
         let mut view = Self { index, files: Vec::with_capacity(files.len()), docs, file_of, packed, loose, history };
         let mut moved = Vec::new();
@@ -66,7 +77,7 @@ impl<'a> View<'a> {
         view
     }
 
-    /// Sorted. A file's number is its position here.
+    /// The paths are sorted, and a file's number is its position here.
     pub fn paths(&self) -> impl ExactSizeIterator<Item = &str> {
         self.files.iter().map(|file| file.path.as_str())
     }
@@ -127,7 +138,7 @@ impl<'a> View<'a> {
         Ok(docs)
     }
 
-    /// By document, for [`Field::Name`] or [`Field::Owner`].
+    /// Scores each document's [`Field::Name`] or [`Field::Owner`].
     pub fn score_names(&self, field: Field, query: &Query) -> Result<Scores> {
         let mut scorer = Scorer::new(self.docs.iter().map(|doc| if field == Field::Name { doc.name_words } else { 1 }));
         for word in &query.words {
@@ -136,7 +147,7 @@ impl<'a> View<'a> {
         Ok(scorer.scores)
     }
 
-    /// By document, and by file.
+    /// Returns a score for each document, and one for each file.
     pub fn score_bodies(&self, query: &Query) -> Result<(Scores, Scores)> {
         let mut by_doc = Scorer::new(self.docs.iter().map(|doc| doc.body_words));
         let lengths: Vec<u32> =
@@ -150,7 +161,7 @@ impl<'a> View<'a> {
         Ok((by_doc.scores, by_file.scores))
     }
 
-    /// By file.
+    /// Returns a score for each file.
     pub fn score_paths(&self, query: &Query) -> Result<Scores> {
         let mut scorer = Scorer::new(self.files.iter().map(|file| self.docs[file.docs.start].name_words));
         for word in &query.words {
@@ -164,7 +175,7 @@ impl<'a> View<'a> {
         self.history.iter().map(|commit| commit.files.as_slice())
     }
 
-    /// By commit, in the order of [`Self::commits`].
+    /// Returns a score for each commit, in the order of [`Self::commits`].
     pub fn score_commits(&self, query: &Query) -> Scores {
         let positions: rustc_hash::FxHashMap<Word, usize> = query.words.iter().map(|word| word.word).zip(0..).collect();
         let mut hits = vec![Vec::new(); query.words.len()];
@@ -176,7 +187,7 @@ impl<'a> View<'a> {
         scorer.scores
     }
 
-    /// In no fixed order, except that a file's documents are next to each other.
+    /// The hits come in no fixed order, except that a file's documents are next to each other.
     fn hits(&self, field: Field, word: Word) -> Result<Vec<(u32, u32)>> {
         let mut hits: Vec<(u32, u32)> = self.loose.hits(field, word).collect();
         if !self.packed.is_empty() {

@@ -5,7 +5,8 @@ use std::ops::Range;
 use scholion_model::named_enum;
 use tree_sitter::{Node, Parser};
 
-use super::{is_minified, languages, walk};
+use super::languages::is_minified;
+use super::{languages, walk};
 
 named_enum! {
     pub enum Highlight {
@@ -19,7 +20,7 @@ named_enum! {
 
 pub type HighlightedLine = Vec<(Option<Highlight>, String)>;
 
-/// One for each of `text.lines()`. A file with no grammar has no highlights.
+/// Returns one for each of `text.lines()`. A file with no grammar has no highlights.
 pub fn highlight(path: &str, text: &str) -> Vec<HighlightedLine> {
     let mut spans = spans(path, text).unwrap_or_default().into_iter().peekable();
     let mut start = 0;
@@ -40,7 +41,7 @@ pub fn highlight(path: &str, text: &str) -> Vec<HighlightedLine> {
     text.split_inclusive('\n').map(line).collect()
 }
 
-/// In order, and never overlapping.
+/// The spans are in order, and never overlap.
 fn spans(path: &str, text: &str) -> Option<Vec<(Range<usize>, Highlight)>> {
     let mut parser = Parser::new();
     parser.set_language(&(languages::of(path).filter(|_| !is_minified(text))?.grammar)()).ok()?;
@@ -90,7 +91,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn pieces_add_up_to_their_lines_and_a_string_keeps_its_ink_across_them() {
+    fn pieces_add_up_to_their_lines_and_a_string_keeps_its_highlight_across_them() {
         let text = "def fee(é):  # why\r\n    return \"\"\"a\n\nb\"\"\" * 5";
         let lines = highlight("a.py", text);
         let joined: Vec<String> = lines.iter().map(|line| line.iter().map(|(_, piece)| &**piece).collect()).collect();

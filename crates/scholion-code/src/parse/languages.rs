@@ -13,7 +13,7 @@ pub(super) struct Language {
 }
 
 pub(super) fn of(path: &str) -> Option<&'static Language> {
-    let extension = super::extension(path);
+    let extension = extension(path);
     LANGUAGES.iter().find(|language| language.extensions.contains(&extension.as_str()))
 }
 
@@ -171,3 +171,12 @@ const SWIFT: &[Rule] = &[
 ];
 
 const BASH: &[Rule] = &[rule(Function, "function_definition")];
+
+pub(super) fn is_minified(text: &str) -> bool {
+    text.len() > 20_000 && text.len() / text.lines().count().max(1) > 400
+}
+
+pub(super) fn extension(path: &str) -> String {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.rsplit('.').next().filter(|_| name.contains('.')).unwrap_or("").to_ascii_lowercase()
+}

@@ -169,7 +169,7 @@ impl<'a> At<'a, '_> {
     }
 }
 
-/// Apart from comments.
+/// Comments do not count as children.
 fn only_child(node: Node<'_>) -> Option<Node<'_>> {
     let mut cursor = node.walk();
     let mut children = node.named_children(&mut cursor).filter(|child| !child.is_extra());

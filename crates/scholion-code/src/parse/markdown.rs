@@ -6,7 +6,7 @@ use scholion_model::text;
 use crate::outline::{Symbol, SymbolKind, digest};
 
 pub(super) fn is_markdown(path: &str) -> bool {
-    matches!(super::extension(path).as_str(), "md" | "markdown" | "mdx")
+    matches!(super::languages::extension(path).as_str(), "md" | "markdown" | "mdx")
 }
 
 pub(super) fn headings(source: &str) -> Vec<Symbol> {

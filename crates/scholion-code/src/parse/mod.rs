@@ -12,6 +12,7 @@ mod tokens;
 mod walk;
 
 pub use self::highlight::{Highlight, HighlightedLine, highlight};
+use self::languages::is_minified;
 use crate::outline::{Outline, digest};
 
 /// Whether files with this name are read for symbols.
@@ -24,20 +25,14 @@ pub(crate) fn syntax_name(path: &str) -> Option<&'static str> {
     if markdown::is_markdown(path) { Some("markdown") } else { languages::of(path).map(|language| language.name) }
 }
 
-pub(crate) fn outline(path: &str, text: &str) -> Outline {
-    let plain = |symbols| Outline { symbols, fingerprint: digest(text.trim_end().as_bytes()) };
-    if markdown::is_markdown(path) {
-        return plain(markdown::headings(text));
+impl Outline {
+    /// Broken source gives the symbols that can still be made out.
+    pub fn of(path: &str, text: &str) -> Self {
+        let plain = |symbols| Self { symbols, fingerprint: digest(text.trim_end().as_bytes()) };
+        if markdown::is_markdown(path) {
+            return plain(markdown::headings(text));
+        }
+        let language = languages::of(path).filter(|_| !is_minified(text));
+        language.and_then(|language| walk::outline(language, text)).unwrap_or_else(|| plain(Vec::new()))
     }
-    let language = languages::of(path).filter(|_| !is_minified(text));
-    language.and_then(|language| walk::outline(language, text)).unwrap_or_else(|| plain(Vec::new()))
-}
-
-fn is_minified(text: &str) -> bool {
-    text.len() > 20_000 && text.len() / text.lines().count().max(1) > 400
-}
-
-fn extension(path: &str) -> String {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    name.rsplit('.').next().filter(|_| name.contains('.')).unwrap_or("").to_ascii_lowercase()
 }

@@ -27,7 +27,7 @@ enum Name {
     Field(&'static str),
     /// The first descendant of this kind.
     First(&'static str),
-    /// At the end of a chain of C declarators; `true` if one of them must declare a function.
+    /// The name is at the end of a chain of C declarators. With `true`, one of them must declare a function.
     Declarator(bool),
     Fixed(&'static str),
 }
@@ -69,12 +69,12 @@ impl Rule {
         Self { owner: Some(field), ..self }
     }
 
-    /// Only when `field` is there and is one of `kinds`; any kind if there are none.
+    /// The rule applies only when `field` is there and is one of `kinds`; any kind if there are none.
     pub(super) const fn when(self, field: &'static str, kinds: &'static [&'static str]) -> Self {
         Self { condition: Some((field, kinds)), ..self }
     }
 
-    /// Only when every ancestor below the root is one of `kinds`.
+    /// The rule applies only when every ancestor below the root is one of `kinds`.
     pub(super) const fn within(self, kinds: &'static [&'static str]) -> Self {
         Self { within: kinds, ..self }
     }

@@ -5,7 +5,7 @@ use tree_sitter::Node;
 
 const LONGEST: usize = 160;
 
-/// From `from` up to the definition's body, or to the end of the name's line if it has none.
+/// A signature runs from `from` up to the definition's body, or to the end of the name's line if it has none.
 pub(super) fn of(source: &str, from: usize, node: Node<'_>, name: Node<'_>) -> String {
     let line_end = source[name.start_byte()..].find('\n').map_or(source.len(), |at| name.start_byte() + at);
     let closure = ["value", "right"].iter().find_map(|field| node.child_by_field_name(field));

@@ -92,7 +92,7 @@ impl Tokens {
         self.spans.get(first..last).unwrap_or(&[])
     }
 
-    /// Of the tokens that start within `source`, with every one that reads `masked` left out.
+    /// Hashes the tokens that start within `source`, leaving out every one that reads `masked`.
     pub(super) fn fingerprint(&self, source: Range<usize>, masked: Option<&str>) -> [u8; 16] {
         let spans = self.within(source);
         let (Some((_, first)), Some((_, last))) = (spans.first(), spans.last()) else { return digest(b"") };

@@ -29,7 +29,7 @@ pub enum Route {
     Hook { is_heard: bool },
     /// The folder is wherever the client started us, so outside a repo the only registered one is meant.
     Tool,
-    /// Likewise, and the folder counts only if it is in a checkout that is already known.
+    /// The call came over HTTP. It is like a tool's, but the folder counts only if it is in a known checkout.
     Network,
 }
 

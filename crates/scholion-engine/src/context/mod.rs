@@ -26,7 +26,7 @@ pub(crate) struct Context {
     pub(crate) is_read_only: bool,
     /// Why `store` is only this machine's offline snapshot of the real one.
     pub(crate) outage: Option<Error>,
-    /// Set if the caller's name came from a token.
+    /// It is set if the caller's name came from a token.
     pub(crate) role: Option<Role>,
     pub(crate) warnings: RefCell<Vec<String>>,
     pub(crate) progress: Box<dyn Fn(usize, usize)>,

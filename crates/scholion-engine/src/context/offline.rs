@@ -12,7 +12,7 @@ use crate::context::settings::Settings;
 
 pub(crate) fn snapshot_path(settings: &Settings) -> Option<PathBuf> {
     let url = settings.database_url.as_ref()?;
-    // Without the password or the options, which may change while the store stays the same.
+    // The password and the options are left out, since they may change while the store stays the same.
     let address = url.split('?').next()?.rsplit('@').next()?;
     Some(settings.home.join(format!("keepsake-{}.json", short(&fingerprint_bytes(address.as_bytes())))))
 }

@@ -9,7 +9,7 @@ pub struct Settings {
     /// When set, it overrides the lease that each task was last written with.
     pub lease_secs: Option<i64>,
     pub reserve_secs: Option<i64>,
-    /// Of the PostgreSQL database that machines share. Without one, the store is a file in the home.
+    /// This is the URL of the PostgreSQL database that machines share. Without one, the store is a file in the home.
     pub database_url: Option<String>,
     /// The git remote through which code then travels.
     pub remote: Option<String>,

@@ -23,7 +23,7 @@ pub struct FreshnessSummary {
     pub all: Tally,
     pub files: BTreeMap<Arc<str>, Tally>,
     pub authors: BTreeSet<Arc<str>>,
-    /// By number; `None` for one that is superseded, a handoff or a verdict.
+    /// There is an entry for each record's number. It is `None` if that is superseded, a handoff or a verdict.
     pub(crate) entries: Vec<Option<Entry>>,
 }
 

@@ -27,7 +27,7 @@ pub enum Sign {
 
 pub struct Row {
     pub sign: Sign,
-    /// In the new file; for a removed line, of the line that follows it there.
+    /// This is the number in the new file. A removed line has that of the line which follows it there.
     pub line: usize,
     pub pieces: HighlightedLine,
 }
@@ -99,7 +99,7 @@ pub(crate) fn notes_on(reader: &Reader<'_>, view: &TextView<'_>, path: &str) -> 
 /// A file's lines. Parsing is what takes the time, so only the symbols that are shown are highlighted.
 pub(crate) struct Highlighter<'a> {
     path: &'a str,
-    /// Each with the position of the symbol that holds it.
+    /// Each line comes with the position of the symbol that holds it.
     lines: Vec<(Option<usize>, &'a str)>,
     highlighted: BTreeMap<usize, HighlightedLine>,
 }

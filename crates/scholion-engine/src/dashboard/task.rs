@@ -19,7 +19,7 @@ use crate::workspaces::{current_task, fence, folders, machines, read, snapshot, 
 
 pub enum Happening {
     Event(Event),
-    /// With its parts, if `handoff` wrote it.
+    /// A record comes with its parts, if `handoff` wrote it.
     Record(Box<ShownRecord>, Option<Handoff>),
 }
 

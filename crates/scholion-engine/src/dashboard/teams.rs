@@ -14,9 +14,9 @@ use crate::workspaces::task_view::TaskView;
 
 pub struct Team {
     pub profile: Profile,
-    /// False for an agent that has only owned tasks.
+    /// It is false for an agent that has only owned tasks.
     pub has_profile: bool,
-    /// Those that count toward its cap, in every repo.
+    /// These tasks count toward its cap, in every repo.
     pub open: Paged<TaskView>,
 }
 

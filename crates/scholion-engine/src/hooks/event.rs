@@ -32,7 +32,7 @@ pub enum SessionEvent {
     /// The agent runs `git stash` in this folder.
     Stashing(PathBuf),
     Stopping,
-    /// Before a compaction, or at the end.
+    /// The session is about to be compacted, or to end.
     Pausing {
         will_forget: bool,
     },

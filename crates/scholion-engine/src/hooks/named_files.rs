@@ -13,9 +13,9 @@ use crate::workspaces::current_task;
 
 /// A file that the agent has named.
 pub(crate) struct NamedFile {
-    /// Without the state of its files: asking git for that takes longer than a hook may.
+    /// The state of its files is not read, since asking git for that takes longer than a hook may.
     pub(crate) working_copy: WorkingCopy,
-    /// From the top of the checkout.
+    /// The path is from the top of the checkout.
     pub(crate) path: String,
 }
 
@@ -62,7 +62,7 @@ pub(crate) fn locate_files(cx: &Context, paths: &[PathBuf]) -> Result<Vec<NamedF
     Ok(files)
 }
 
-/// With links in its folders resolved. The file, and the folders nearest to it, need not exist yet.
+/// Resolves the links in the path's folders. The file, and the folders nearest to it, need not exist yet.
 fn real_path(path: &Path) -> Option<PathBuf> {
     path.ancestors().skip(1).find_map(|folder| Some(folder.canonicalize().ok()?.join(path.strip_prefix(folder).ok()?)))
 }

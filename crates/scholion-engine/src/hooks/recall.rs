@@ -15,7 +15,7 @@ use crate::records::{index, lookup};
 use crate::repos::files::Files;
 use crate::repos::working_copy::WorkingCopy;
 
-/// More than fit in the budget.
+/// This is more than fit in the budget.
 const MOST_SHOWN: usize = 16;
 /// How many of a file's best records are tried for one that has not been sent.
 const MOST_TRIED: usize = 400;

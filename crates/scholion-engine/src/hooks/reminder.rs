@@ -46,7 +46,7 @@ pub(crate) fn remind(cx: &Context, location: &Location) -> Result<Option<String>
     tracing::info!(count = symbols.len(), "changed symbols without a record");
     let Some(first) = symbols.first() else { return Ok(None) };
 
-    // Stored first: a reminder that is not remembered would come at every stop.
+    // It is stored first: a reminder that is not remembered would come at every stop.
     let mut is_first = false;
     let is_stored = sessions::update_session(cx, &working_copy, |session| {
         is_first = !std::mem::replace(&mut session.was_reminded, true)

@@ -33,7 +33,7 @@ pub struct BacklogItem {
     pub reserved_until: Option<Time>,
     /// The slugs of the tasks that must merge first.
     pub waits_on: Vec<String>,
-    /// The same in words.
+    /// This says the same in words.
     pub status: String,
 }
 

@@ -28,7 +28,7 @@ pub struct BranchReply {
     pub task: TaskView,
     pub branch: String,
     pub commit: String,
-    /// False if the branch already held the work.
+    /// It is false if the branch already held the work.
     pub changed: bool,
 }
 

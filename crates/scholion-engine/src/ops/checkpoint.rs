@@ -19,14 +19,14 @@ pub struct CheckpointRequest {
 pub struct CheckpointReply {
     pub task: TaskView,
     pub checkpoint: Checkpoint,
-    /// False if the last checkpoint already held these files.
+    /// It is false if the last checkpoint already held these files.
     pub changed: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CheckpointListReply {
     pub task: TaskView,
-    /// Oldest first.
+    /// The oldest comes first.
     pub checkpoints: Vec<Checkpoint>,
 }
 

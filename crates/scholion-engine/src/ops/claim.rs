@@ -81,7 +81,7 @@ pub(crate) fn take(cx: &Context, task: &Task, force: bool) -> Result<Taken> {
 /// Gets the files of a task that was just taken. If they cannot be had, the task goes back as it was.
 pub(crate) fn get_files(cx: &Context, location: &Location, taken: &Taken) -> Result<WorkingCopy> {
     files_of(cx, location, &taken.task).inspect_err(|_| {
-        // Best effort: a task that stays taken gets its workspace on first use.
+        // If this fails too, the task stays taken and gets its workspace on first use.
         let _ = fence::update_task(cx, &taken.task, |task| {
             if task.generation == taken.task.generation {
                 task.clone_from(&taken.before);
@@ -131,7 +131,7 @@ pub(crate) struct Taken {
     task_machine: TaskMachine,
     /// The caller's.
     binding: Option<Binding>,
-    /// Of a task that was started with `--here` on another machine.
+    /// It is set for a task that was started with `--here` on another machine.
     other_machines_checkout: Option<WorkspaceRow>,
     pub(crate) task: Task,
 }

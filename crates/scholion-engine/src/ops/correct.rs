@@ -24,7 +24,7 @@ pub struct DisputeRequest {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ConfirmRequest {
     pub id: String,
-    /// In place of the record's own.
+    /// These take the place of the record's own anchors.
     #[serde(default)]
     pub anchors: Vec<String>,
 }

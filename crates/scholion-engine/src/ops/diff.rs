@@ -22,9 +22,9 @@ use crate::workspaces::{current_task, read};
 pub struct DiffRequest {
     /// None for the current task or branch, one for what it changed, or two to compare.
     pub revisions: Vec<String>,
-    /// Only the changed symbols, without the patch.
+    /// Return only the changed symbols, without the patch.
     pub stat: bool,
-    /// From the top of the repo.
+    /// Each path is from the top of the repo.
     pub paths: Vec<String>,
 }
 

@@ -11,11 +11,11 @@ use crate::workspaces::landed;
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct EventsRequest {
-    /// Only events with a higher number.
+    /// Return only events with a higher number.
     pub since: i64,
-    /// Only events with a lower number.
+    /// Return only events with a lower number.
     pub before: Option<i64>,
-    /// Only the newest so many.
+    /// Return only the newest so many.
     pub limit: usize,
 }
 
@@ -34,7 +34,7 @@ pub struct EventView {
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct EventsReply {
-    /// Oldest first.
+    /// The oldest comes first.
     pub events: Vec<EventView>,
 }
 
@@ -44,7 +44,7 @@ impl Default for EventsRequest {
     }
 }
 
-/// Of the caller's repo, or of every repo from outside one.
+/// Lists the events of the caller's repo, or of every repo from outside one.
 pub(crate) fn events(cx: &Context, request: &EventsRequest) -> Result<EventsReply> {
     let location = location::locate(cx)?;
     landed::notice_landings(cx, &location)?;

@@ -36,7 +36,7 @@ pub struct FinishReply {
     pub task: TaskView,
     /// The commit of its last checkpoint.
     pub checkpoint: Option<String>,
-    /// Where to go, if the caller's own folder was the workspace that is now removed.
+    /// This is where to go, if the caller's own folder was the workspace that is now removed.
     pub go_to: Option<String>,
 }
 

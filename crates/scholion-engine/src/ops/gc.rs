@@ -51,7 +51,7 @@ pub struct GcReply {
     pub kept: Vec<String>,
 }
 
-/// For the caller's repo, or for every repo from outside one.
+/// Clears the caller's repo, or every repo from outside one.
 pub(crate) fn gc(cx: &Context, request: &GcRequest) -> Result<GcReply> {
     let location = location::locate(cx)?;
     landed::notice_landings(cx, &location)?;

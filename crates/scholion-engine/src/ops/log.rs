@@ -18,7 +18,7 @@ pub struct LogRequest {
     /// Trunk by default.
     pub revision: Option<String>,
     pub limit: Option<usize>,
-    /// Only commits that change these, from the top of the repo.
+    /// Return only commits that change these paths, which are from the top of the repo.
     pub paths: Vec<String>,
 }
 
@@ -34,7 +34,7 @@ pub struct CommitView {
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct LogReply {
-    /// Newest first. A task's checkpoints come before the commits it started from.
+    /// The newest comes first. A task's checkpoints come before the commits it started from.
     pub commits: Vec<CommitView>,
 }
 

@@ -34,7 +34,7 @@ pub struct MergeReply {
     pub trunk: String,
     /// `None` if trunk turned out to hold the change already.
     pub commit: Option<String>,
-    /// Where to go, if the caller's own folder was the workspace that is now removed.
+    /// This is where to go, if the caller's own folder was the workspace that is now removed.
     pub go_to: Option<String>,
 }
 

@@ -43,7 +43,7 @@ pub struct Job {
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct NextReply {
     pub job: Option<Job>,
-    /// For a backlog item or a returned task.
+    /// There is one for a backlog item or a returned task.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pack: Option<Pack>,
     /// For a review, a handoff or a lapsed task.

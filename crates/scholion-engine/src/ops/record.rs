@@ -17,14 +17,14 @@ use crate::workspaces::{checkpoints, current_task, fence, prepare, task_view};
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct RecordRequest {
-    /// Stored all or nothing.
+    /// They are stored all or nothing.
     pub records: Vec<NewRecord>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RecordReply {
     pub records: Vec<ShownRecord>,
-    /// Where they went: to this task, or else to the repo.
+    /// They went to this task, or else to the repo.
     pub task: Option<TaskView>,
     pub repo: String,
     pub branch: Option<String>,

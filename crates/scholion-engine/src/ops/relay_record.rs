@@ -10,7 +10,7 @@ use crate::records::reader::Reader;
 use crate::records::{corrections, lookup};
 use crate::repos::working_copy::WorkingCopy;
 
-/// For a handoff that has just been written.
+/// Converts a handoff that has just been written.
 pub(crate) fn record_to_export(
     cx: &Context,
     working_copy: &WorkingCopy,

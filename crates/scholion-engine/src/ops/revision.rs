@@ -12,7 +12,7 @@ pub(crate) struct Revision {
     /// A checkout whose repo has the commit.
     pub(crate) checkout: Checkout,
     pub(crate) commit: String,
-    /// For a task, whose commit is that of its files as they are now.
+    /// It is set for a task, whose commit is that of its files as they are now.
     pub(crate) task: Option<(Task, Checkpoint)>,
 }
 

@@ -19,7 +19,7 @@ pub struct SemanticReply {
     pub enabled: bool,
     /// The model's folder, or the endpoint's address.
     pub source: Option<String>,
-    /// In all repos.
+    /// This counts the records of all repos.
     pub records: usize,
     /// How many of them have a vector.
     pub embedded: usize,
@@ -86,7 +86,7 @@ pub(crate) fn semantic_status(cx: &Context) -> Result<SemanticReply> {
     Ok(reply)
 }
 
-/// Of length 1. `None` if search by meaning is off.
+/// Returns a vector of length 1, or `None` if search by meaning is off.
 pub(crate) fn vector_of(cx: &Context, text: &str) -> Result<Option<Vec<f32>>> {
     embedder::embedding_source(cx)?.map(|source| embedder::vector_from(&source, text)).transpose()
 }

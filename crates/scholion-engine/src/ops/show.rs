@@ -17,7 +17,7 @@ use crate::workspaces::current_task;
 pub struct ShowRequest {
     /// `trunk`, `task:<slug>`, a branch or a commit. The current task's files by default, or else trunk.
     pub revision: Option<String>,
-    /// From the top of the repo.
+    /// The path is from the top of the repo.
     pub path: String,
 }
 

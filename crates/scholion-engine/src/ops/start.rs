@@ -33,7 +33,7 @@ pub struct StartRequest {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct StartReply {
     pub task: TaskView,
-    /// Absent, with a warning, if the task started but its pack could not be made.
+    /// It is absent, with a warning, if the task started but its pack could not be made.
     pub pack: Option<Pack>,
 }
 
@@ -65,7 +65,7 @@ pub(crate) fn start_task(cx: &Context, request: &StartRequest) -> Result<StartRe
         fence::log_event(cx, &task, EventKind::Started, "")
     })?;
     let working_copy = first_working_copy(cx, &location, &local, &task, &base).inspect_err(|_| {
-        // Best effort: a task that is left makes its workspace on first use.
+        // If this fails too, the task stays and makes its workspace on first use.
         let _ = cx.store.write(|| cx.store.discard_task(&task.id));
     })?;
     let pack = build::pack_or_warning(

@@ -24,7 +24,7 @@ pub struct StatusReply {
     pub task: Option<TaskView>,
     /// The number of the task's last checkpoint.
     pub checkpoint: Option<i64>,
-    /// Since the task's base, or since the branch left trunk.
+    /// These are the changes since the task's base, or since the branch left trunk.
     pub changes: Vec<ChangeView>,
     /// How many records the task or the branch has.
     pub records: usize,

@@ -104,7 +104,7 @@ fn read_entry(cx: &Context, path: &Path, repo_id: &str) -> Result<Entry> {
     Ok(entry)
 }
 
-/// As the agent that wrote it, so that its claim is checked.
+/// Stores an entry as the agent that wrote it, so that its claim is checked.
 fn store_entry(cx: &Context, root: &Path, Entry { generation, mut records, snippets, needs }: Entry) -> Result<()> {
     let Some(first) = records.first().cloned() else { return Ok(()) };
     if !cx.store.records_with_prefix(&first.id)?.is_empty() {

@@ -22,7 +22,7 @@ pub struct SyncReply {
     pub task: TaskView,
     /// The commit of trunk that the task now starts from.
     pub base: String,
-    /// False if it was there already.
+    /// It is false if it was there already.
     pub changed: bool,
     pub conflicts: Vec<String>,
     /// Given when there are conflicts: it lists them with the other side's decisions.

@@ -20,7 +20,7 @@ pub struct TokenView {
 
 #[derive(Debug, Serialize)]
 pub struct NewTokenReply {
-    /// Shown this once.
+    /// The token is shown this once.
     pub token: String,
     #[serde(flatten)]
     pub view: TokenView,
@@ -31,7 +31,7 @@ pub struct TokensReply {
     pub tokens: Vec<TokenView>,
 }
 
-/// For a server's door: true if `token` names an agent, false if the store has no tokens, and else a refusal.
+/// Returns true if `token` names an agent and false if the store has no tokens, and refuses otherwise.
 pub fn is_named_by(settings: &Settings, token: Option<String>) -> Result<bool> {
     let mut caller = Caller { route: Route::Network, token, ..Caller::default() };
     "server".clone_into(&mut caller.writer.agent);

@@ -13,7 +13,7 @@ use crate::workspaces::current_task;
 #[derive(Debug, Serialize)]
 pub struct TrustReply {
     pub repo: String,
-    /// By their key in the config.
+    /// The commands are listed by their key in the config.
     pub trusted: BTreeMap<&'static str, String>,
 }
 

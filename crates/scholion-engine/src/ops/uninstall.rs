@@ -27,7 +27,7 @@ pub struct UninstallReply {
     pub kept: Vec<String>,
 }
 
-/// For every repo, or the one named with `--repo`. The store keeps all records, and `init` finds them again.
+/// Leaves every repo, or the one named with `--repo`. The store keeps all records, and `init` finds them again.
 pub(crate) fn uninstall(cx: &Context, dry_run: bool) -> Result<UninstallReply> {
     cx.require_writable("")?;
     let mut reply = UninstallReply::default();

@@ -19,7 +19,7 @@ use crate::workspaces::{checkpoints, current_task, fence, locks, outside_edits, 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ReportRequest {
     pub command: String,
-    /// Absent if a signal ended it.
+    /// It is absent if a signal ended it.
     #[serde(deserialize_with = "Option::deserialize")]
     pub exit_code: Option<i64>,
     /// The end of what it printed.
@@ -32,7 +32,7 @@ pub struct ValidateReply {
     pub task: TaskView,
     pub passed: bool,
     pub check: Check,
-    /// For a failure: the records that were written about the same error, as text.
+    /// After a failure, this shows the records that were written about the same error.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub seen_before: String,
 }
@@ -55,7 +55,7 @@ impl ReportRequest {
     }
 }
 
-/// Where a check's result comes from.
+/// This is where a check's result comes from.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Source {
     Workspace,

@@ -36,7 +36,7 @@ pub struct WhyRequest {
 pub struct WhyReply {
     pub path: String,
     pub symbol: Option<String>,
-    /// Those on the code itself, then those on what holds it, then the other decisions of the tasks behind it.
+    /// First come the records on the code itself, then those on what holds it, then its tasks' other decisions.
     pub records: Vec<ShownRecord>,
     pub truncated: bool,
     /// The latest first.

@@ -15,7 +15,7 @@ use crate::workspaces::current_task;
 
 pub(crate) const BUDGET: usize = 400;
 
-/// Once each time that the files in `checkout` come to hold a failed change.
+/// Warns once each time that the files in `checkout` come to hold a failed change.
 pub(crate) fn warn_of_repeats(cx: &Context, quick: &WorkingCopy, checkout: &Checkout) -> Result<String> {
     if !dead_ends::has_kept_diffs(cx, &quick.repo)? {
         return Ok(String::new());

@@ -27,7 +27,7 @@ use crate::repos::working_copy::WorkingCopy;
 const LEAST_TOKENS_PER_SYMBOL: usize = 8;
 /// The best files, for which conventions and other tasks are looked up.
 const LIKELY_FILES: usize = 5;
-/// About what fits in the 10,000 bytes that clients take from a hook.
+/// This is about what fits in the 10,000 bytes that clients take from a hook.
 const CROWDED_BUDGET: usize = 1500;
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -43,7 +43,7 @@ pub struct ContextRequest {
     pub no_map: bool,
 }
 
-/// For an operation that has already happened, and must not be reported as failed for want of a pack.
+/// An operation that has already happened must not be reported as failed for want of a pack, so this only warns.
 pub(crate) fn pack_or_warning(cx: &Context, working_copy: &WorkingCopy, request: &ContextRequest) -> Option<Pack> {
     pack_for(cx, working_copy, request, None)
         .inspect_err(|error| cx.warn(format!("no pack: {error}; {}", error.hint)))

@@ -37,7 +37,7 @@ pub(crate) fn bundle_with(
 ) -> Result<Pack> {
     let index = index::outline_cache(cx, &working_copy.repo);
     let disk = Files::on_disk(&working_copy.checkout, index.as_ref());
-    // From the last checkpoint where there is one, since git finds renames only between trees.
+    // The changes are taken from the last checkpoint where there is one, since git finds renames only between trees.
     let task = working_copy.task.as_ref().filter(|_| spooled.is_none());
     let files = match task.map(|task| cx.store.last_checkpoint(&task.id)).transpose()?.flatten() {
         Some(last) => {

@@ -29,7 +29,7 @@ pub struct Drift {
     pub unsaved_edits: bool,
     /// The anchors of the task's records whose code differs from that at the handoff.
     pub changed_anchors: Vec<String>,
-    /// Those whose code trunk has changed since the task's base.
+    /// These are the anchors whose code trunk has changed since the task's base.
     pub changed_on_trunk: Vec<String>,
     /// How many commits trunk has that the task's base lacks.
     pub trunk_commits: usize,

@@ -15,7 +15,7 @@ use crate::repos::working_copy::WorkingCopy;
 
 /// Naming the shared symbols takes a call to git for each new checkpoint.
 const COMPARED_TASKS: usize = 3;
-/// Those that were active last. Older work is hardly live.
+/// Only the tasks that were active last are compared. Older work is hardly live.
 const MOST_TASKS: usize = 100;
 const MOST_LIKELY: usize = 100;
 

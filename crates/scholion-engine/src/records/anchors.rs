@@ -234,7 +234,7 @@ fn is_folder(files: &Files<'_>, path: &str) -> bool {
     files.checkout.root.join(path).symlink_metadata().is_ok_and(|meta| meta.is_dir())
 }
 
-/// Without `.` and `..`; `None` if it leaves the repo or enters git's own folder.
+/// Resolves `.` and `..`. Returns `None` if the path leaves the repo or enters git's own folder.
 pub(crate) fn normalised(path: &Path) -> Option<String> {
     let mut parts = Vec::new();
     for component in path.components() {

@@ -124,3 +124,44 @@ fn under(anchors: &[Anchor], parts: &[FailedPart]) -> Vec<FailedPart> {
 fn lookup_keys_of(parts: &[FailedPart]) -> BTreeSet<&str> {
     parts.iter().flat_map(|part| [&part.path].into_iter().chain(&part.symbol)).map(String::as_str).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::records::draft::NewRecord;
+    use crate::repos::changes::changed_files;
+    use crate::repos::files::Files;
+    use crate::testing::Scratch;
+
+    fn total(body: &str) -> String {
+        format!("def total(lines):\n    return {body}\n")
+    }
+
+    #[test]
+    fn a_dead_end_is_known_by_its_change_and_by_its_error() {
+        let repo = Scratch::with(&[("cart.py", &total("sum(lines)"))]);
+        repo.write(&[("cart.py", &total("round(float(sum(lines)), 2)"))]);
+        let error = Some("AssertionError: total of cart differs from invoice at tests/cart.py:12".to_owned());
+        let (kind, summary) = ("attempt".into(), "Floats drift".into());
+        repo.record(NewRecord { kind, summary, error, keep_diff: true, ..NewRecord::default() });
+        let cx = repo.context("codex");
+        for (body, is_repeat) in [
+            ("round(float(sum(lines)), 2)", true),
+            ("round( float(sum(lines)),2 )", true),
+            ("Decimal(sum(lines))", false),
+            ("sum(lines)", false),
+        ] {
+            repo.write(&[("cart.py", &total(body))]);
+            let working_copy = repo.working_copy(&cx);
+            let changed = changed_files(&working_copy, &Files::on_disk(&working_copy.checkout, None)).unwrap();
+            assert_eq!(repeated_in(&cx, &working_copy.repo, &changed).unwrap().len(), usize::from(is_repeat), "{body}");
+        }
+        for (output, is_known) in [
+            ("1 failed\nAssertionError: total of cart differs from invoice at tests/cart.py:40", true),
+            ("AssertionError: the cart is empty", false),
+        ] {
+            let found = errors_in(&cx, &repo.working_copy(&cx).repo, output).unwrap();
+            assert_eq!(found.len(), usize::from(is_known), "{output}");
+        }
+    }
+}

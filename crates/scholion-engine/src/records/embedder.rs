@@ -56,7 +56,7 @@ impl Source {
 
     pub(crate) fn name(&self) -> String {
         match self {
-            // Without a login or a key that the URL may hold.
+            // A login or a key that the URL may hold is left out.
             Self::Endpoint(endpoint) => {
                 endpoint.url.split('?').next().and_then(|url| url.rsplit('@').next()).unwrap_or("").to_owned()
             }

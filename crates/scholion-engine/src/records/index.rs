@@ -53,7 +53,7 @@ pub(crate) fn with_indexes<T>(cx: &Context, repo: &Repo, work: impl Fn(&Indexes)
     }
 }
 
-/// For use as a cache of outlines, which nothing depends on.
+/// Opens the index for use as a cache of outlines, which nothing depends on.
 pub(crate) fn outline_cache(cx: &Context, repo: &Repo) -> Option<CodeIndex> {
     (!cx.is_read_only).then(|| CodeIndex::open(&index_folder(cx, repo)).ok()).flatten()
 }

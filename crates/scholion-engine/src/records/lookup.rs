@@ -6,7 +6,7 @@ use scholion_store::{Numbered, Written};
 use crate::context::Context;
 use crate::repos::working_copy::WorkingCopy;
 
-/// Of each kind. More would fit in no bundle that an agent could read.
+/// So many of each kind are read. More would fit in no bundle that an agent could read.
 const MOST_OWN: usize = 200;
 
 impl WorkingCopy {
@@ -18,7 +18,7 @@ impl WorkingCopy {
     }
 }
 
-/// Those that nothing supersedes: dead ends first, then decisions, and the newest first within a kind.
+/// Returns the records that nothing supersedes: dead ends, then decisions, and the newest first within a kind.
 pub(crate) fn own_records(cx: &Context, working_copy: &WorkingCopy) -> Result<Vec<Numbered>> {
     records_written(cx, working_copy.written_here(), MOST_OWN)
 }
@@ -45,7 +45,7 @@ pub(crate) fn last_handoff(cx: &Context, working_copy: &WorkingCopy) -> Result<O
     Ok(recent.into_iter().map(|found| found.record).find(|record| record.handoff.is_some()))
 }
 
-/// By its id or a unique start of it, with or without `rec:`.
+/// Finds a record by its id or a unique start of it, with or without `rec:`.
 pub(crate) fn record_named(cx: &Context, name: &str) -> Result<Numbered> {
     let prefix = name.trim().trim_start_matches("rec:").to_ascii_lowercase();
     if prefix.len() < 4 || !is_hex(&prefix) {

@@ -19,7 +19,7 @@ use crate::repos::working_copy::WorkingCopy;
 /// How alike edited code must be to what the anchor kept: under the same name, and under another.
 const ALIKE_WITH_NAME: f32 = 0.5;
 const ALIKE_WITHOUT_NAME: f32 = 0.65;
-/// Under another name, where it cannot be told which code was there beside it.
+/// Code under another name must be this alike where it cannot be told which code was there beside it.
 const ALIKE_WITHOUT_HISTORY: f32 = 0.85;
 /// By how much the best must lead the next.
 const LEAD: f32 = 0.12;
@@ -32,9 +32,9 @@ pub(crate) struct MoveFinder<'a> {
     files: &'a Files<'a>,
     pub(crate) shared_view: Option<&'a View<'a>>,
     view: OnceCell<View<'a>>,
-    /// For a hook's working copy, which has not looked at its files.
+    /// A hook's working copy has not looked at its files, so this one does when that is needed.
     with_status: OnceCell<WorkingCopy>,
-    /// By commit.
+    /// These are keyed by commit.
     pasts: RefCell<BTreeMap<String, Rc<Past<'a>>>>,
 }
 

@@ -24,7 +24,7 @@ pub(crate) struct Reader<'a> {
     pub(crate) files: &'a Files<'a>,
     moves: MoveFinder<'a>,
     trunk: OnceCell<Option<Files<'a>>>,
-    /// By branch and commit.
+    /// The answers are keyed by branch and commit.
     landed: RefCell<BTreeMap<[Option<String>; 2], bool>>,
 }
 
@@ -99,7 +99,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// One for each anchor.
+    /// Returns where each anchor's code is now.
     pub(crate) fn locate(&self, record: &Record) -> Result<Vec<Located>> {
         let state = self.task_of(record)?.map(|task| task.state);
         let landed = record.kind == Kind::Decision && state == Some(TaskState::Merged);
@@ -151,7 +151,7 @@ impl<'a> Reader<'a> {
         record.task_id.as_ref().map_or(Ok(None), |id| self.cx.store.task(id))
     }
 
-    /// On the code that is where the anchor says.
+    /// Gives the verdict on the code that is where the anchor says.
     fn verdict(&self, files: &Files<'_>, anchor: &Anchor, landed: bool) -> Result<Freshness> {
         if anchor.line.is_some() {
             // The line may have shifted, so any line that reads the same will do.
@@ -251,5 +251,36 @@ impl<'a> Reader<'a> {
             return Ok(false);
         };
         Ok(self.verdict(on_trunk, edited, true)? == Freshness::Fresh)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::records::draft::NewRecord;
+    use crate::testing::Scratch;
+
+    const TOTAL: &str = "def total(lines):\n    return sum(line.price * line.count for line in lines)\n";
+
+    #[test]
+    fn a_record_follows_its_code_and_says_what_became_of_it() {
+        let repo = Scratch::with(&[("cart.py", TOTAL), ("fees.py", "")]);
+        let (kind, summary, anchors) = ("note".into(), "Sums in cents".into(), vec!["cart.py:total".into()]);
+        let record = repo.record(NewRecord { kind, summary, anchors, ..NewRecord::default() });
+        for (cart, fees, freshness, anchor) in [
+            (format!("import os\n\n\n{TOTAL}"), "", Freshness::Fresh, "cart.py:total"),
+            (TOTAL.replace(" * ", "*"), "", Freshness::Fresh, "cart.py:total"),
+            (TOTAL.replace(" * ", " + "), "", Freshness::Changed, "cart.py:total"),
+            (TOTAL.replace("total", "subtotal"), "", Freshness::Moved, "cart.py:subtotal"),
+            (String::new(), TOTAL, Freshness::Moved, "fees.py:total"),
+            (String::new(), "", Freshness::Gone, "cart.py:total"),
+        ] {
+            repo.write(&[("cart.py", &cart), ("fees.py", fees)]);
+            let cx = repo.context("codex");
+            let working_copy = repo.working_copy(&cx);
+            let files = Files::on_disk(&working_copy.checkout, None);
+            let shown = Reader::new(&cx, &working_copy, &files).show(&record).unwrap();
+            assert_eq!((shown.freshness, &*shown.anchors[0]), (freshness, anchor), "{cart}");
+        }
     }
 }

@@ -37,7 +37,7 @@ pub(crate) fn spool(
     needs: Option<Vec<String>>,
 ) -> Result<()> {
     let Some(first) = records.first() else { return Ok(()) };
-    // Named so that they sort in the order written.
+    // Entries are named so that they sort in the order written.
     let name = format!("{:015}-{}.json", first.created_at.0, short(&first.id));
     let generation = working_copy.task.as_ref().map(|task| task.generation);
     let entry = Entry { generation, records: records.to_vec(), snippets: snippets.clone(), needs };
@@ -67,7 +67,7 @@ fn write_entry(folder: &Path, name: &str, bytes: &[u8]) -> std::io::Result<()> {
     scholion_model::replace_file(&folder.join(name), |file| file.write_all(bytes))
 }
 
-/// Oldest first. Links are not followed.
+/// The oldest comes first, and links are not followed.
 pub(crate) fn entries_in(root: &Path) -> Vec<PathBuf> {
     let folder = root.join(SPOOL);
     let listed = folder.read_dir().into_iter().filter(|_| !folder.is_symlink()).flatten().flatten();

@@ -7,7 +7,7 @@ use crate::records::anchors::Snippets;
 use crate::records::{corrections, dead_ends};
 use crate::workspaces::fence;
 
-/// In one transaction, as the task's owner if there is a task. Returns the task and the records as stored.
+/// Stores them in one transaction, as the task's owner if there is a task. Returns the task and the records as stored.
 pub(crate) fn write_records(
     cx: &Context,
     task: Option<&Task>,

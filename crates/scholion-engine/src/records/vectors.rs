@@ -17,7 +17,7 @@ use crate::records::embedder::{Source, explain};
 
 const PATIENCE: Duration = Duration::from_secs(3);
 const PATIENCE_IN_HOOK: Duration = Duration::from_secs(1);
-/// After a bulk write, or in the background.
+/// This applies after a bulk write, or in the background.
 const PATIENCE_TO_CATCH_UP: Duration = Duration::from_secs(60);
 const BATCH: usize = 32;
 /// What a text is about is said at its start, and the rest would only blur that.
@@ -60,7 +60,7 @@ pub(crate) fn similarity(cx: &Context, repo: &Repo, text: &str) -> Similarities 
     })
 }
 
-/// So that the next pack need not wait. If this fails, that pack tries again and says so.
+/// Embeds new records, so that the next pack need not wait. If this fails, that pack tries again and says so.
 pub(crate) fn embed_ahead(cx: &Context, repo: &Repo) {
     if let Ok(Some(source)) = embedder::embedding_source(cx) {
         let deadline = Instant::now() + PATIENCE_TO_CATCH_UP;
@@ -68,7 +68,7 @@ pub(crate) fn embed_ahead(cx: &Context, repo: &Repo) {
     }
 }
 
-/// Apart from the code's index, which is cheap to build again and often is.
+/// Vectors are kept apart from the code's index, which is cheap to build again and often is.
 pub(crate) fn reset_vectors(cx: &Context, repo: &Repo) -> Result<()> {
     let folder = vector_folder(cx, repo);
     if folder.exists() { reset_index(&folder) } else { Ok(()) }

@@ -50,7 +50,7 @@ impl File {
         }
     }
 
-    /// One for each line, without the white space around it.
+    /// Returns a fingerprint for each line, without the white space around it.
     pub(crate) fn line_fingerprints(&self) -> Vec<String> {
         let (Self::Text { text, .. } | Self::Private(PrivateText(text))) = self else { return Vec::new() };
         text.lines().map(|line| fingerprint_bytes(line.trim().as_bytes())).collect()
@@ -87,7 +87,7 @@ impl<'a> Files<'a> {
         Self { checkout, revision: None, index, disk: Disk::of(checkout), read: RefCell::default() }
     }
 
-    /// The same repo's files at a commit or tree.
+    /// Returns the same repo's files at a commit or tree.
     pub(crate) fn at(&self, revision: &str) -> Self {
         Self { revision: Some(revision.to_owned()), ..Self::on_disk(self.checkout, self.index) }
     }

@@ -9,7 +9,7 @@ pub(crate) fn glob_matches(glob: &str, paths: &[&str]) -> Option<usize> {
     paths.iter().position(|path| std::path::Path::new(path).ancestors().any(|part| matcher.is_match(part)))
 }
 
-/// As in `.gitignore`: a glob with no slash applies at any depth, and one that names a folder to all inside it.
+/// As in `.gitignore`, a glob with no slash applies at any depth, and one that names a folder to all inside it.
 pub(crate) fn matcher(glob: &str) -> Result<GlobMatcher> {
     let trimmed = glob.trim_end_matches('/');
     let pattern = if trimmed.contains('/') {

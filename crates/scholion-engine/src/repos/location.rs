@@ -9,7 +9,7 @@ use crate::context::Context;
 use crate::context::caller::{Caller, Route};
 use crate::repos::upstream;
 
-/// Where the caller stands.
+/// This is where the caller stands.
 #[derive(Clone, Default)]
 pub(crate) struct Location {
     /// The one named with `--repo`, or else the folder's.

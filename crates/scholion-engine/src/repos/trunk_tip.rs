@@ -36,7 +36,7 @@ impl LocalRepo {
         Ok(upstream(&self.home, &self.repo)?.zip(self.repo.upstream_trunk().map(|(_, branch)| branch)))
     }
 
-    /// For a commit that is about to be trunk.
+    /// Checks a commit that is about to be trunk.
     pub(crate) fn check_for_secrets(&self, commit: &str) -> Result<()> {
         self.shared_trunk()?.map_or(Ok(()), |(remote, _)| check_for_secrets(self, &remote, commit, None, &[]))
     }

@@ -64,7 +64,7 @@ pub(crate) fn require_task(cx: &Context, location: &Location, name: Option<&str>
     }
 }
 
-/// By `slug`, `repo/slug`, id or unique id prefix. A slug of the caller's own repo wins over other repos'.
+/// Finds tasks by `slug`, `repo/slug`, id or unique id prefix. A slug of the caller's own repo wins over other repos'.
 pub(crate) fn tasks_named(cx: &Context, location: &Location, name: &str) -> Result<Vec<Task>> {
     let name = name.trim().trim_start_matches("task:");
     Ok(match name.split_once('/') {
@@ -122,4 +122,37 @@ pub(crate) fn caller_repo(cx: &Context) -> Result<Repo> {
     }
     current_task(cx, &location)?
         .map_or_else(|| location::require_repo(cx, &location), |task| location::repo_of(cx, &task))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ops::start::{self, StartRequest};
+    use crate::testing::Scratch;
+
+    #[test]
+    fn the_task_is_the_one_named_then_the_folders_then_the_agents_only_one() {
+        let repo = Scratch::with(&[]);
+        let [_, _, solo] = [("claude", "First"), ("claude", "Second"), ("codex", "Solo")].map(|(agent, title)| {
+            let request = StartRequest { title: Some(title.to_owned()), ..StartRequest::default() };
+            start::start_task(&repo.context(agent), &request).unwrap().task
+        });
+        let workspace = solo.workspace.as_deref();
+        for (agent, folder, name, no_task, expected) in [
+            ("codex", None, None, false, Some("solo")),
+            ("claude", None, None, false, None),
+            ("gemini", None, None, false, None),
+            ("claude", workspace, None, false, Some("solo")),
+            ("codex", workspace, Some("first"), false, Some("first")),
+            ("gemini", None, Some("shop/second"), false, Some("second")),
+            ("gemini", None, Some(&solo.id[..8]), false, Some("solo")),
+            ("codex", workspace, Some("first"), true, None),
+        ] {
+            let mut cx = repo.context(agent);
+            cx.caller.folder = Some(folder.map_or(repo.root.clone(), Into::into));
+            (cx.caller.task, cx.caller.no_task) = (name.map(str::to_owned), no_task);
+            let task = current_task(&cx, &location::locate(&cx).unwrap()).unwrap();
+            assert_eq!(task.map(|task| task.slug).as_deref(), expected, "{agent} {folder:?} {name:?}");
+        }
+    }
 }

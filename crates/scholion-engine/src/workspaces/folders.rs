@@ -58,7 +58,7 @@ pub(crate) fn remember_workspace(
     cx.store.write_lightly(|| cx.store.save_workspace(&cx.machine, &task.id, &row))
 }
 
-/// Where the caller should go, if its own folder has just been removed.
+/// Returns where the caller should go, if its own folder has just been removed.
 pub(crate) fn way_out(cx: &Context, home: &Checkout) -> Option<String> {
     cx.caller.folder.as_ref().filter(|folder| !folder.exists()).map(|_| home.root.display().to_string())
 }

@@ -7,7 +7,7 @@ use scholion_vcs::Checkout;
 
 /// How far back trunk is read.
 pub(crate) const MOST_COMMITS: usize = 2000;
-/// Of the commits that touch a task's files, how many are tested for holding its change.
+/// Of the commits that touch a task's files, so many are tested for holding its change.
 const MOST_TESTED: usize = 12;
 /// A longer run of commits is never taken for one task's.
 const LONGEST_RUN: usize = 50;
@@ -138,4 +138,51 @@ fn start_of_change(checkout: &Checkout, checkpoint: &Checkpoint, last: &str, mos
         }
     }
     Ok(None)
+}
+
+#[cfg(test)]
+mod tests {
+    use scholion_model::Time;
+
+    use super::*;
+    use crate::testing::Scratch;
+
+    #[test]
+    fn a_change_has_landed_once_trunk_holds_all_of_it_and_can_be_undone_if_it_came_alone() {
+        let (a, b, theirs) = (("a", "new"), ("b", "new"), ("theirs", "new"));
+        // Each row has trunk's commits, the one at which the change has landed, and whether it came alone.
+        let rows: [(&[&[(&str, &str)]], _); 7] = [
+            (&[&[theirs]], None),
+            (&[&[a]], None),
+            (&[&[theirs], &[a, b]], Some((1, true))),
+            (&[&[a, b, theirs]], Some((0, false))),
+            (&[&[a], &[theirs], &[b]], Some((2, false))),
+            (&[&[a, b], &[("a", "newer")]], Some((0, true))),
+            (&[&[a, b], &[("a", "old"), ("b", "old")]], None),
+        ];
+        let repo = Scratch::with(&[("a", "old"), ("b", "old")]);
+        let base = repo.git("rev-parse HEAD");
+        let checkpoint = Checkpoint {
+            commit: repo.commit(&[a, b]),
+            tree: repo.git("rev-parse HEAD^{tree}"),
+            head: base.clone(),
+            base: base.clone(),
+            task_id: String::new(),
+            number: 1,
+            author: String::new(),
+            reason: String::new(),
+            created_at: Time(0),
+        };
+        for (trunk, expected) in rows {
+            repo.git(&format!("reset -q --hard {base}"));
+            let commits: Vec<String> = trunk.iter().map(|files| repo.commit(files)).collect();
+            let landing = find_landing(&repo.checkout(), &checkpoint, &commits[commits.len() - 1], 0).unwrap();
+            let found = landing.map(|landing| (landing.commit, landing.before.is_some()));
+            assert_eq!(
+                found,
+                expected.map(|(at, is_alone): (usize, bool)| (commits[at].clone(), is_alone)),
+                "{trunk:?}"
+            );
+        }
+    }
 }

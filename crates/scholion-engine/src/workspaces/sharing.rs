@@ -39,7 +39,7 @@ pub(crate) fn push_checkpoint(
     cx.store.write(|| cx.store.save_task_machine(id, &TaskMachine { pushed, ..cx.store.task_machine(id)? }))
 }
 
-/// For a step that has already happened.
+/// The step has already happened, so a failure to push is only a warning.
 pub(crate) fn push_or_warn(cx: &Context, repo: &Repo, task: &Task, checkpoint: &Checkpoint) {
     if let Err(error) = push_checkpoint(cx, repo, checkpoint, &[], || machines::require_last(cx, task, checkpoint)) {
         cx.warn(format!("other machines cannot see these files until the next `av submit`: {error}"));

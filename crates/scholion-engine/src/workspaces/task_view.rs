@@ -34,7 +34,7 @@ pub struct TaskView {
 }
 
 impl TaskView {
-    /// Such as `open, codex`.
+    /// Returns text such as `open, codex`.
     pub fn standing(&self) -> String {
         let approved = self.approved_by.as_ref().filter(|_| self.state == TaskState::InReview).map(|_| "approved");
         let parts = [Some(self.state.as_str()), self.owner.as_deref(), self.lapsed.then_some("lapsed"), approved];

@@ -32,7 +32,7 @@ pub struct Work<'a> {
 pub(super) struct CodeEvidence<'a> {
     pub(super) view: &'a View<'a>,
     pub(super) evidence: Evidence,
-    /// By document: it is product code, or of a kind that the goal asks for.
+    /// Each document is wanted if it is product code, or of a kind that the goal asks for.
     is_wanted: Vec<bool>,
 }
 
@@ -197,7 +197,7 @@ impl<'a> CodeEvidence<'a> {
         self.evidence.set(Signal::Unwanted, |doc| f32::from(!self.is_wanted[doc]));
     }
 
-    /// Empty for a whole file.
+    /// The list is empty for a whole file.
     fn docs_named(&self, path: &str, symbol: Option<&str>) -> Result<Vec<usize>> {
         let (Some(file), Some(name)) = (self.view.file(path), symbol) else { return Ok(Vec::new()) };
         let docs = self.view.outline(file)?.symbols.iter().zip(self.view.docs_of(file).skip(1));

@@ -99,7 +99,7 @@ fn add_path(code: &mut CodeEvidence<'_>, mention: &PathMention, candidates: &[us
     Ok(())
 }
 
-/// From the file's name without its extension back to the top folder. `a/b/mod.rs` is the module `a/b`.
+/// The parts run from the file's name without its extension back to the top folder. `a/b/mod.rs` is the module `a/b`.
 fn parts(path: &str) -> impl Iterator<Item = &str> {
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);

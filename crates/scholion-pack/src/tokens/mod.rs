@@ -98,7 +98,7 @@ fn rank(token: &[u8]) -> Option<u32> {
 /// Byte-pair encoding: join the neighbours that make the lowest-ranked token, leftmost first, until none do.
 fn merged_count(piece: &[u8]) -> usize {
     let length = piece.len();
-    // For the part that starts at each byte: where it ends (0 once it is joined), and where the one before starts.
+    // The part that starts at each byte has its end here (0 once it is joined), and the start of the one before.
     let mut ends: Vec<usize> = (1..=length).collect();
     let mut before: Vec<Option<usize>> = (0..length).map(|at| at.checked_sub(1)).collect();
     let pair = |start: usize, ends: &[usize]| {

@@ -1,4 +1,4 @@
-// Shared with build.rs, which fills the table that `super` reads.
+// This file is shared with build.rs, which fills the table that `super` reads.
 
 const SLOTS: usize = 1 << 18;
 const EMPTY: u32 = u32::MAX;

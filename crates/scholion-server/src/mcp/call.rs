@@ -1,11 +1,11 @@
-//! One call of a tool: from arguments as a model wrote them to the text that it gets back.
+//! What a tool is, and one call of it: from arguments as a model wrote them to the text that it gets back.
 
+use rmcp::model::ToolAnnotations;
 use scholion_engine::{Caller, Operation};
 use scholion_model::{Error, Result, limits, text};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::tools::{Tool, Type};
 use crate::Backend;
 use crate::api::{parse, too_large};
 
@@ -39,7 +39,7 @@ const IN_TOOL_WORDS: &[(&str, &str)] = &[
 pub(super) struct Call<'a> {
     backend: &'a Backend,
     pub(super) caller: Caller,
-    /// Without those that went into `caller`.
+    /// These are the arguments without those that went into `caller`.
     pub(super) arguments: Value,
     warnings: Vec<String>,
 }
@@ -112,7 +112,7 @@ impl Call<'_> {
                 format!("call {} again with it", tool.name),
             ));
         }
-        let scope: crate::api::Scope = self.parse()?;
+        let scope: crate::scope::Scope = self.parse()?;
         let handle = scope
             .task
             .as_deref()
@@ -143,5 +143,71 @@ impl Type {
             }
             (_, value) => value,
         }
+    }
+}
+
+pub(super) struct Tool {
+    pub(super) name: &'static str,
+    pub(super) effect: Effect,
+    pub(super) is_core: bool,
+    pub(super) about: &'static str,
+    pub(super) parameters: &'static [Parameter],
+    pub(super) run: fn(&mut Call<'_>) -> Result<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Effect {
+    Reads,
+    Adds,
+    /// It moves the user's trunk or ends a task.
+    Disrupts,
+}
+
+pub(super) struct Parameter {
+    pub(super) name: &'static str,
+    pub(super) kind: Type,
+    pub(super) is_required: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Type {
+    Text,
+    Number,
+    Flag,
+    List,
+    OneOf(&'static [&'static str]),
+}
+
+impl Tool {
+    pub(super) fn definition(&self) -> rmcp::model::Tool {
+        let schema_of = |parameter: &Parameter| match parameter.kind {
+            Type::Text => json!({ "type": "string" }),
+            Type::Number => json!({ "type": "integer" }),
+            Type::Flag => json!({ "type": "boolean" }),
+            Type::List => json!({ "type": "array", "items": { "type": "string" } }),
+            Type::OneOf(values) => json!({ "type": "string", "enum": values }),
+        };
+        let properties: Map<_, _> =
+            self.parameters.iter().map(|parameter| (parameter.name.to_owned(), schema_of(parameter))).collect();
+        let required: Vec<&str> =
+            self.parameters.iter().filter(|parameter| parameter.is_required).map(|parameter| parameter.name).collect();
+        let mut schema =
+            Map::from_iter([("type".to_owned(), json!("object")), ("properties".to_owned(), properties.into())]);
+        schema.extend((!required.is_empty()).then(|| ("required".to_owned(), json!(required))));
+        let annotations = match self.effect {
+            Effect::Reads => ToolAnnotations::new().read_only(true),
+            effect => ToolAnnotations::new().destructive(effect == Effect::Disrupts),
+        };
+        rmcp::model::Tool::new(self.name, self.about, schema).with_annotations(annotations.open_world(false))
+    }
+}
+
+scholion_model::named_enum! {
+    #[derive(Default)]
+    pub enum ToolSet {
+        #[default]
+        All = "all",
+        /// What an agent that works alone needs.
+        Core = "core",
     }
 }

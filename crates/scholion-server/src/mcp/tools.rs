@@ -1,47 +1,14 @@
 //! The tools. Every token of this list is in some agents' context for a whole session, so the schemas are written
 //! short instead of being generated.
 
-use rmcp::model::ToolAnnotations;
 use scholion_engine::*;
 use scholion_model::{Error, Result, Verdict};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::call::Call;
+use super::call::{Call, Effect, Parameter, Tool, ToolSet, Type};
 
 /// Clients cut a longer result, some without saying so.
 const MOST_BYTES: usize = 20_000;
-
-pub(super) struct Tool {
-    pub(super) name: &'static str,
-    pub(super) effect: Effect,
-    pub(super) is_core: bool,
-    about: &'static str,
-    pub(super) parameters: &'static [Parameter],
-    pub(super) run: fn(&mut Call<'_>) -> Result<String>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Effect {
-    Reads,
-    Adds,
-    /// It moves the user's trunk or ends a task.
-    Disrupts,
-}
-
-pub(super) struct Parameter {
-    pub(super) name: &'static str,
-    pub(super) kind: Type,
-    pub(super) is_required: bool,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Type {
-    Text,
-    Number,
-    Flag,
-    List,
-    OneOf(&'static [&'static str]),
-}
 
 macro_rules! tools {
     ($($set:ident $effect:ident $name:ident($($parameter:ident: $kind:expr $(=> $required:ident)?),*) $about:literal = $run:expr;)+) => {
@@ -50,7 +17,7 @@ macro_rules! tools {
             &[$(Tool {
                 name: stringify!($name),
                 effect: Effect::$effect,
-                is_core: matches!(super::ToolSet::$set, super::ToolSet::Core),
+                is_core: matches!(ToolSet::$set, ToolSet::Core),
                 about: $about,
                 parameters: &[$(Parameter {
                     name: stringify!($parameter),
@@ -127,30 +94,6 @@ tools! {
         };
     All Reads log(revision: Text, paths: List, limit: Number, repo: Text)
         "Commits, each with the task that it landed." = |call| Ok(call.forward::<LogRequest>()?.to_string());
-}
-
-impl Tool {
-    pub(super) fn definition(&self) -> rmcp::model::Tool {
-        let schema_of = |parameter: &Parameter| match parameter.kind {
-            Type::Text => json!({ "type": "string" }),
-            Type::Number => json!({ "type": "integer" }),
-            Type::Flag => json!({ "type": "boolean" }),
-            Type::List => json!({ "type": "array", "items": { "type": "string" } }),
-            Type::OneOf(values) => json!({ "type": "string", "enum": values }),
-        };
-        let properties: Map<_, _> =
-            self.parameters.iter().map(|parameter| (parameter.name.to_owned(), schema_of(parameter))).collect();
-        let required: Vec<&str> =
-            self.parameters.iter().filter(|parameter| parameter.is_required).map(|parameter| parameter.name).collect();
-        let mut schema =
-            Map::from_iter([("type".to_owned(), json!("object")), ("properties".to_owned(), properties.into())]);
-        schema.extend((!required.is_empty()).then(|| ("required".to_owned(), json!(required))));
-        let annotations = match self.effect {
-            Effect::Reads => ToolAnnotations::new().read_only(true),
-            effect => ToolAnnotations::new().destructive(effect == Effect::Disrupts),
-        };
-        rmcp::model::Tool::new(self.name, self.about, schema).with_annotations(annotations.open_world(false))
-    }
 }
 
 fn start_task(call: &mut Call<'_>) -> Result<String> {

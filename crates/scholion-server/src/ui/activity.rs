@@ -7,7 +7,7 @@ use scholion_model::Result;
 use super::parts::{empty, onward, time};
 use super::task::event_badge;
 use super::url::Url;
-use super::{View, Visit};
+use super::visit::{View, Visit};
 
 const EVENTS: usize = 50;
 

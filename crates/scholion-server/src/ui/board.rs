@@ -7,7 +7,7 @@ use scholion_model::{Result, TaskState, text};
 
 use super::parts::{badge, command, empty, pager, state, task_link, time, words};
 use super::url::Url;
-use super::{View, Visit};
+use super::visit::{View, Visit};
 
 const START: &str = "av task start --title \"…\" --goal \"…\"";
 

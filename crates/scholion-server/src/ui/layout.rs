@@ -5,7 +5,7 @@ use scholion_model::{Error, named_enum};
 
 use super::parts::empty;
 use super::url::Url;
-use super::{View, Visit, person};
+use super::visit::{View, Visit, person};
 
 named_enum! {
     pub(super) enum Tab {

@@ -8,7 +8,7 @@ use scholion_model::{Kind, Result, text};
 
 use super::parts::{badge, empty, listing, onward, pager, record, words};
 use super::url::Url;
-use super::{View, Visit, summaries};
+use super::visit::{View, Visit};
 
 const MOST_IN_FOLDER: usize = 60;
 
@@ -25,7 +25,7 @@ pub(super) fn draw(visit: &Visit) -> Result<View> {
     };
     let engine = visit.engine_for(Some(repo), None)?;
     let mut page = engine.memory_page(&filter, dashboard.summaries.latest(repo).as_deref())?;
-    if summaries::renew(visit, repo, &page.state) {
+    if dashboard.summaries.renew(dashboard.settings.clone(), visit.caller(Some(repo), None), repo, &page.state) {
         page = engine.memory_page(&filter, dashboard.summaries.latest(repo).as_deref())?;
     }
     let (summary, first) = (dashboard.summaries.latest(repo), url.with("from", ""));

@@ -10,48 +10,29 @@ mod summaries;
 mod task;
 mod teams;
 mod url;
+mod visit;
 
-use std::collections::BTreeMap;
-use std::convert::Infallible;
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{FromRequestParts, Path, Query};
-use axum::http::request::Parts;
+use axum::extract::Path;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use maud::Markup;
-use scholion_engine::{Caller, Engine, RepoListRequest, Route, Settings};
-use scholion_model::{Error, Result, Writer, text};
+use scholion_engine::{RepoListRequest, Settings};
+use scholion_model::{Error, Result};
 
 use self::layout::Tab;
-use self::summaries::Summaries;
 use self::url::Url;
-use crate::api::{bearer, refusal, status_of};
+use self::visit::{Dashboard, View, Visit};
+use crate::api::{refusal, status_of};
 use crate::blocking;
 
 /// They hold no data, so they need no token.
 pub(crate) const ASSETS: &str = "/ui/assets/";
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
     form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
-
-struct Dashboard {
-    settings: Settings,
-    summaries: Summaries,
-}
-
-/// One request for a page.
-struct Visit {
-    dashboard: Arc<Dashboard>,
-    url: Url,
-    token: Option<String>,
-    /// The names of all repos.
-    repos: Vec<String>,
-}
-
-/// A page's title and what is in its `main`.
-type View = (String, Markup);
 
 pub(crate) fn routes(settings: Settings) -> Router {
     let view = |tab: Tab, draw: fn(&Visit) -> Result<View>| get(move |visit: Visit| page(visit, tab, draw));
@@ -78,7 +59,7 @@ pub(crate) fn routes(settings: Settings) -> Router {
         .route("/ui/assets/app.js", asset("text/javascript; charset=utf-8", include_str!("../../assets/app.js")))
         .route("/ui/assets/icon.svg", asset("image/svg+xml", include_str!("../../assets/icon.svg")))
         .route("/ui/{*rest}", view(Tab::Board, |_| Err(Error::not_found("there is no such page", "choose one above"))))
-        .with_state(Arc::new(Dashboard { settings, summaries: Summaries::default() }))
+        .with_state(Arc::new(Dashboard { settings, summaries: Arc::default() }))
 }
 
 /// What any page is until the token is given.
@@ -88,14 +69,14 @@ pub(crate) fn token_prompt() -> Response {
 
 /// What any page is while the database is down.
 pub(crate) fn outage(settings: &Settings, error: &Error) -> Response {
-    let dashboard = Arc::new(Dashboard { settings: settings.clone(), summaries: Summaries::default() });
+    let dashboard = Arc::new(Dashboard { settings: settings.clone(), summaries: Arc::default() });
     let visit = Visit { dashboard, url: Url::to("/ui"), token: None, repos: Vec::new() };
     respond(status_of(error), layout::page(&visit, Tab::Board, "", layout::failure(error)))
 }
 
 async fn page(mut visit: Visit, tab: Tab, draw: impl FnOnce(&Visit) -> Result<View> + Send + 'static) -> Response {
     let work = move || {
-        // Taken first, so that a write during the drawing shows up as news.
+        // It is taken first, so that a write during the drawing shows up as news.
         let engine = visit.engine_for(None, None);
         let change_marker =
             engine.as_ref().ok().and_then(|engine| visit.change_marker(engine).ok()).unwrap_or_default();
@@ -128,51 +109,4 @@ fn respond(status: StatusCode, page: Markup) -> Response {
         (header::REFERRER_POLICY, "same-origin"),
     ];
     (status, headers, page.into_string()).into_response()
-}
-
-/// The name that a dispute or a confirmation from the dashboard goes by.
-fn person() -> String {
-    std::env::var("USER").ok().filter(|name| text::check_name("", name).is_ok()).unwrap_or_else(|| "person".to_owned())
-}
-
-impl FromRequestParts<Arc<Dashboard>> for Visit {
-    type Rejection = Infallible;
-
-    async fn from_request_parts(request: &mut Parts, dashboard: &Arc<Dashboard>) -> Result<Self, Infallible> {
-        let query = Query::<BTreeMap<String, String>>::try_from_uri(&request.uri).map(|query| query.0);
-        let (url, token) = (Url::new(request.uri.path(), query.unwrap_or_default()), bearer(&request.headers));
-        Ok(Self { dashboard: dashboard.clone(), url, token, repos: Vec::new() })
-    }
-}
-
-impl Visit {
-    fn caller(&self, repo: Option<&str>, task: Option<&str>) -> Caller {
-        Caller {
-            writer: Writer { agent: person(), ..Writer::default() },
-            repo: repo.map(str::to_owned),
-            task: task.map(str::to_owned),
-            no_task: task.is_none(),
-            route: Route::Network,
-            token: self.token.clone(),
-            ..Caller::default()
-        }
-    }
-
-    fn engine_for(&self, repo: Option<&str>, task: Option<&str>) -> Result<Engine> {
-        Engine::open(self.dashboard.settings.clone(), self.caller(repo, task))
-    }
-
-    fn change_marker(&self, engine: &Engine) -> Result<String> {
-        Ok(format!("{} {}", engine.pulse()?, self.dashboard.summaries.taken()))
-    }
-
-    /// For the chosen repo, or for all.
-    fn engine(&self) -> Result<Engine> {
-        self.engine_for(self.url.get("repo"), None)
-    }
-
-    /// For a view of one repo: the chosen one, or else the first.
-    fn one_repo(&self) -> &str {
-        self.url.get("repo").or(self.repos.first().map(String::as_str)).unwrap_or("")
-    }
 }

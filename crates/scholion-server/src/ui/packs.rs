@@ -5,7 +5,7 @@ use scholion_engine::{ContextRequest, ExpandRequest, Item, Receipt};
 use scholion_model::{Error, Result, limits, text};
 
 use super::parts::{empty, onward, refusal, time, words};
-use super::{View, Visit};
+use super::visit::{View, Visit};
 
 const RECEIPTS: usize = 10;
 const SLIDER_END: usize = 8000;
@@ -71,7 +71,7 @@ fn inspection(receipt: &Receipt, was_sent: bool) -> Markup {
     let (pack, mut sections) = (&receipt.pack, receipt.tokens_by_section());
     sections.push(("Footer".to_owned(), pack.tokens.saturating_sub(sections.iter().map(|(_, tokens)| tokens).sum())));
     let starts = sections.iter().scan(0, |start, (_, tokens)| Some(std::mem::replace(start, *start + tokens)));
-    // By name, so that a section keeps its colour as others come and go.
+    // The hue goes by name, so that a section keeps its colour as others come and go.
     let hue = |heading: &str| {
         format!(
             "hue-{}",

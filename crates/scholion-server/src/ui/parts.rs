@@ -62,7 +62,7 @@ pub(super) fn pager<T>(url: &Url, key: &str, what: &str, list: &Paged<T>) -> Mar
     }
 }
 
-/// For a list whose length is not known.
+/// These are the links for a list whose length is not known.
 pub(super) fn onward(what: &str, first: Option<Url>, next: Option<Url>) -> Markup {
     html! {
         @if first.is_some() || next.is_some() {

@@ -7,7 +7,7 @@ use scholion_model::{Event, EventKind, Handoff, Result, TaskState, Verdict, shor
 
 use super::parts::{badge, disputes, empty, listing, pager, record, refusal, state, time, words};
 use super::url::Url;
-use super::{View, Visit};
+use super::visit::{View, Visit};
 
 pub(super) fn draw(visit: &Visit, repo: &str, slug: &str) -> Result<View> {
     let TaskPage { task, timeline, changes } =

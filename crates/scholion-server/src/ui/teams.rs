@@ -6,7 +6,7 @@ use scholion_model::{Result, TaskState};
 
 use super::parts::{badge, empty, pager, state, task_link};
 use super::url::Url;
-use super::{View, Visit};
+use super::visit::{View, Visit};
 
 pub(super) fn draw(visit: &Visit) -> Result<View> {
     let page = visit.engine()?.teams_page(visit.url.page("teams"), visit.url.page("page"))?;

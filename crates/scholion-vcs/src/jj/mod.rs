@@ -24,8 +24,8 @@ use jj_lib::signing::Signer;
 use jj_lib::workspace::Workspace;
 
 use self::side_folder::SideFolder;
+use crate::Checkout;
 use crate::git::agent_email;
-use crate::{Change, Checkout};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -307,4 +307,14 @@ async fn attach(root: &Path, repo_path: &Path, repo: &Arc<ReadonlyRepo>) -> Resu
     let attached = Workspace::init_workspace_with_existing_repo(root, repo_path, &repo, &*factory, name).await;
     fs::write(dot_jj.join(".gitignore"), "/*\n")?;
     Ok(attached?)
+}
+
+/// One version of a task's change.
+pub struct Change<'a> {
+    pub parent: &'a str,
+    pub tree: &'a str,
+    pub description: &'a str,
+    pub agent: &'a str,
+    /// Whether the checkout is a workspace of ours, and so gets a `.jj` folder.
+    pub is_workspace: bool,
 }

@@ -1,10 +1,8 @@
-use clap::CommandFactory;
 use clap_complete::Shell;
 use scholion_model::Result;
 use serde_json::json;
 
 use super::Invocation;
-use crate::cli::Cli;
 
 /// Print a shell's completions for `av`
 #[derive(clap::Args)]
@@ -15,12 +13,12 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    let script = script(args.shell, "av");
+    let script = script((av.definition)(), args.shell, "av");
     av.reply(&json!({ "script": script }), |_| script.clone())
 }
 
-pub(super) fn script(shell: Shell, program: &str) -> String {
+pub(super) fn script(mut top: clap::Command, shell: Shell, program: &str) -> String {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), program, &mut script);
+    clap_complete::generate(shell, &mut top, program, &mut script);
     String::from_utf8_lossy(&script).into_owned()
 }

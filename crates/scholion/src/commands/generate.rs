@@ -1,12 +1,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 use scholion_model::{IoContext, Result};
 
 use super::{Invocation, completions};
-use crate::cli::Cli;
 use crate::reference;
 
 /// Write the files that are made from the code
@@ -28,28 +26,28 @@ enum Command {
     Share { folder: PathBuf },
 }
 
-pub(super) fn run(_: &Invocation, args: Args) -> Result<()> {
+pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     match args.command {
         Command::Docs { folder } => {
-            reference::pages().iter().try_for_each(|(name, page)| write(&folder.join(name), page))
+            reference::pages((av.definition)()).iter().try_for_each(|(name, page)| write(&folder.join(name), page))
         }
-        Command::Share { folder } => share(&folder),
+        Command::Share { folder } => share((av.definition)(), &folder),
     }
 }
 
-fn share(folder: &Path) -> Result<()> {
+fn share(top: clap::Command, folder: &Path) -> Result<()> {
     for program in ["av", "scholion"] {
         for (shell, path) in [
             (Shell::Bash, format!("bash-completion/completions/{program}")),
             (Shell::Zsh, format!("zsh/site-functions/_{program}")),
             (Shell::Fish, format!("fish/vendor_completions.d/{program}.fish")),
         ] {
-            write(&folder.join(path), &completions::script(shell, program))?;
+            write(&folder.join(path), &completions::script(top.clone(), shell, program))?;
         }
     }
     let pages = folder.join("man/man1");
     write(&pages.join("av.1"), ".so man1/scholion.1\n")?;
-    clap_mangen::generate_to(Cli::command(), &pages).doing("write in", &pages)
+    clap_mangen::generate_to(top, &pages).doing("write in", &pages)
 }
 
 fn write(path: &Path, text: &str) -> Result<()> {

@@ -4,10 +4,11 @@ use scholion_engine::{InitReply, InitRequest};
 use scholion_model::{Error, IoContext, Result};
 use serde::Serialize;
 
-use super::Invocation;
 use super::serve::Listening;
-use super::up::{self, Server};
-use crate::settings::{self, variable};
+use super::up::Server;
+use super::{Invocation, up};
+use crate::settings;
+use crate::settings::variable;
 use crate::wiring::{Client, Outcome, Setup, Wiring};
 
 /// Register this git repo, index it, wire Claude Code or the clients you name, and start the server

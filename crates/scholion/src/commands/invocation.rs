@@ -9,16 +9,18 @@ use scholion_model::{Error, Result};
 use scholion_server::Client;
 use serde::Serialize;
 
-use crate::cli::Globals;
-use crate::identity;
+use crate::globals::Globals;
 use crate::output::Output;
-use crate::settings::{self, Config};
+use crate::settings::Config;
+use crate::{identity, settings};
 
 const MOST_WARNINGS: usize = 20;
 
 pub(crate) struct Invocation {
     pub(crate) globals: Globals,
     pub(crate) output: Output,
+    /// Returns the definition of the whole command line, for the commands that describe it.
+    pub(crate) definition: fn() -> clap::Command,
     config: OnceCell<Result<Config>>,
     engine: OnceCell<Result<Engine>>,
     warnings: RefCell<Vec<String>>,
@@ -26,11 +28,12 @@ pub(crate) struct Invocation {
 }
 
 impl Invocation {
-    pub(crate) fn new(globals: Globals) -> Self {
+    pub(crate) fn new(globals: Globals, definition: fn() -> clap::Command) -> Self {
         let (config, engine, warnings) = Default::default();
         Self {
             output: Output::new(globals.json),
             globals,
+            definition,
             config,
             engine,
             warnings,
@@ -75,7 +78,7 @@ impl Invocation {
         self.engine.get_or_init(open).as_ref().map_err(Error::clone)
     }
 
-    /// For what no server offers.
+    /// Opens the engine for what no server offers.
     pub(crate) fn admin(&self) -> Result<&Engine> {
         if self.config()?.url.is_some() {
             self.warn(
@@ -105,7 +108,7 @@ impl Invocation {
         identity::writer(&self.globals).agent
     }
 
-    /// For a command that did its job and has bad news.
+    /// This is for a command that did its job and has bad news.
     pub(crate) fn exit_with(&self, code: ExitCode) {
         self.exit_code.set(code);
     }

@@ -1,4 +1,4 @@
-//! One file per command: its arguments, whose doc comments are its help, and how its reply reads as text.
+//! One file per command: its arguments, whose doc comments are its help, and the operation that it calls.
 
 mod abandon;
 mod agent;

@@ -18,7 +18,7 @@ pub(super) struct Payload {
     pub(super) subagent: Option<String>,
     pub(super) folder: Option<PathBuf>,
     dialect: Dialect,
-    /// As the client spells it.
+    /// The event is as the client spells it.
     event: String,
     fields: Value,
 }

@@ -1,20 +1,20 @@
 //! The one entry point for every client's hooks: a payload in, advice out, and never a failure or a long wait.
 
+mod background;
 mod dialect;
 mod shell;
 mod watchdog;
 
 use std::io::{IsTerminal, Read};
-use std::os::unix::process::CommandExt;
 use std::panic::AssertUnwindSafe;
-use std::process::{Child, Command, Stdio};
-
+use std::process::Child;
 use std::time::{Duration, Instant};
 
 use scholion_engine::{Advice, Caller, Engine, Route, SessionEvent};
 use scholion_model::{Error, Result};
 use serde_json::{Value, json};
 
+use self::background::in_background;
 use self::dialect::Payload;
 use self::watchdog::Watchdog;
 use crate::commands::Invocation;
@@ -106,14 +106,4 @@ fn read_input() -> Result<Vec<u8>> {
         std::io::stdin().take(MOST_INPUT_BYTES).read_to_end(&mut input).map_err(Error::unexpected)?;
     }
     Ok(input)
-}
-
-/// In a group of its own and with no pipe of ours, so that the client neither waits for it nor kills it.
-fn in_background(caller: &Caller, task: Option<&str>) -> Option<Child> {
-    let mut command = Command::new(std::env::current_exe().ok()?);
-    command
-        .args(["hook", "any", "--background", "--agent", &caller.writer.agent])
-        .args(task.map(|id| format!("--task={id}")));
-    command.current_dir(caller.folder.as_deref().filter(|folder| folder.exists()).unwrap_or("/".as_ref()));
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn().ok()
 }

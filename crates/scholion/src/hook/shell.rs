@@ -97,7 +97,7 @@ impl Touched {
     }
 }
 
-/// Where git changes its stash if it is run in `folder` with these arguments.
+/// Returns where git changes its stash if it is run in `folder` with these arguments.
 fn stash_folder(mut args: &[&str], folder: &Path) -> Option<PathBuf> {
     let mut folder = folder.to_owned();
     loop {

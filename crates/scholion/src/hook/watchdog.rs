@@ -21,7 +21,7 @@ pub(super) struct Watchdog {
 
 struct Watch {
     deadline: Instant,
-    /// For whom to go on in the background.
+    /// The work goes on in the background for this caller.
     caller: Option<Caller>,
 }
 
@@ -34,7 +34,7 @@ impl Watchdog {
                 let guard = watched.lock().unwrap_or_else(PoisonError::into_inner);
                 let Some(Watch { deadline, caller }) = &*guard else { return };
                 let Some(left) = deadline.checked_duration_since(Instant::now()) else {
-                    caller.iter().for_each(|caller| _ = super::in_background(caller, None));
+                    caller.iter().for_each(|caller| _ = super::background::in_background(caller, None));
                     print(output, Err(Error::new(Code::Failed, "the hook gave up waiting", "run `av doctor`")));
                     std::process::exit(0);
                 };

@@ -11,12 +11,12 @@ use serde::Serialize;
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-use super::Entry;
+use super::entry::Entry;
 
 pub(super) struct Document {
     path: PathBuf,
     has_bom: bool,
-    /// Without the mark; empty for a file that does not exist.
+    /// This is the text without its byte order mark. It is empty for a file that does not exist.
     original: String,
     syntax: Syntax,
     is_changed: bool,

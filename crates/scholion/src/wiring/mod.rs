@@ -3,6 +3,7 @@
 //! `wiring.json` in the home lists what we added, so that nothing the user wrote is ever taken for ours.
 
 mod document;
+mod entry;
 mod plans;
 
 use std::collections::BTreeMap;
@@ -12,50 +13,21 @@ use std::path::{Path, PathBuf};
 use scholion_engine::FileLock;
 use scholion_model::{Error, IoContext, Result};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use self::document::{Document, write_atomically};
+use self::entry::{Entry, Plan};
+
+pub(crate) use self::entry::Outcome;
 pub(crate) use self::plans::Setup;
 pub(crate) use crate::clients::Client;
 
-/// One thing in a settings file.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-struct Entry {
-    at: Vec<String>,
-    value: Value,
-    /// It is an item of the list at `at`, and not the value there.
-    is_item: bool,
-}
-
-/// What one client needs in one file.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Plan {
-    client: Client,
-    /// In words. No two plans for a file and a repo have the same.
-    what: String,
-    file: PathBuf,
-    /// The checkout that it is for, unless it is for all.
-    repo: Option<PathBuf>,
-    entries: Vec<Entry>,
-}
-
 #[derive(Default, Serialize, Deserialize)]
 struct Manifest {
-    /// Each with only the entries that we added.
+    /// Each plan has only the entries that we added.
     plans: Vec<Plan>,
     /// The objects and lists that we made in each file; the empty path is the file itself.
     made: BTreeMap<PathBuf, Vec<Vec<String>>>,
     made_folders: Vec<PathBuf>,
-}
-
-#[derive(Debug, Serialize)]
-pub(crate) struct Outcome {
-    pub(crate) client: Client,
-    pub(crate) file: PathBuf,
-    pub(crate) what: String,
-    pub(crate) changed: bool,
-    /// Why the file, or part of it, was left alone.
-    pub(crate) problem: Option<String>,
 }
 
 pub(crate) struct Wiring {

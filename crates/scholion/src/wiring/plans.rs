@@ -11,7 +11,7 @@ use scholion_server::harmless_tools;
 use serde_json::{Value, json};
 
 use super::document::Document;
-use super::{Entry, Plan};
+use super::entry::{Entry, Plan};
 use crate::clients::Client;
 use crate::settings::variable;
 

@@ -21,6 +21,7 @@ mod install;
 mod jj;
 mod landed;
 mod landing;
+mod logging;
 mod machines;
 mod manual;
 mod mcp;

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use super::Turn;
 use crate::git_use::fault::forbid;
-use crate::git_use::layout::VAULT_TOKEN;
+use crate::git_use::setup::VAULT_TOKEN;
 use crate::git_use::step::{Action, Av, Colleague, File, LOCAL, User};
-use crate::git_use::token::{self, Tokens};
+use crate::git_use::token;
+use crate::git_use::token::Tokens;
 use crate::git_use::world::{World, entries, read};
 use crate::lab::Result;
 

@@ -12,7 +12,7 @@ use crate::records::index;
 
 pub(crate) const MASK: &str = "[purged]";
 
-/// For a tombstone from elsewhere. Returns whether it was new.
+/// Applies a tombstone from elsewhere, and returns whether it was new.
 ///
 /// After the last one, call [`close_gaps`] in the transaction and [`scrub_or_warn`] outside it.
 pub(crate) fn erase(cx: &Context, id: &str) -> Result<bool> {
@@ -38,7 +38,7 @@ pub(crate) fn erase_traces(cx: &Context, id: &str) -> Result<[usize; 2]> {
     Ok([events, cx.store.remove_receipts(&format!(":{}", short(record_id.as_deref().unwrap_or(id))))?])
 }
 
-/// For an import or a pull, whose reply has no list of copies. Call it outside any transaction.
+/// An import or a pull has no list of copies in its reply, so this warns of them. Call it outside any transaction.
 pub(crate) fn scrub_or_warn(cx: &Context) -> Result<()> {
     scrub(cx)?.iter().for_each(|copy| cx.warn(format!("purged text may remain in {copy}")));
     Ok(())

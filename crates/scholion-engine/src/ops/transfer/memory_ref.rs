@@ -46,9 +46,9 @@ pub struct Exchanged {
 /// What the ref holds.
 #[derive(Default)]
 struct Shared {
-    /// By type and id.
+    /// The lines are keyed by type and id.
     lines: BTreeMap<(&'static str, String), Line>,
-    /// Those that this version cannot read are left as they are.
+    /// Lines that this version cannot read are left as they are.
     unknown: Vec<String>,
 }
 
@@ -167,7 +167,7 @@ fn pull_line(cx: &Context, repo: &Repo, line: Line) -> Result<bool> {
     }
 }
 
-/// For a purge to reach. A password is not stored; git may have another way to sign in by then.
+/// Notes the remote so that a purge can reach it. A password is not stored, since git may sign in another way.
 fn note_remote(cx: &Context, repo: &Repo, remote: &str) -> Result<()> {
     cx.store.add_memory_remote(&cx.machine, &repo.id, &shown(remote))
 }
@@ -202,7 +202,7 @@ fn for_others(cx: &Context, line: Line) -> Result<Option<Line>> {
     let Some(task) = record.task_id.take().map(|id| cx.store.task(&id)).transpose()?.flatten() else {
         return Ok(Some(Line::Record(record)));
     };
-    // By its id, since no purge could take its title back from other machines.
+    // The task is named by its id, since no purge could take its title back from other machines.
     record.branch = Some(format!("{TASK_BRANCH}{}", short(&task.id)));
     if task.state != TaskState::Merged {
         (record.base, record.head) = (task.base.clone(), task.base);
@@ -301,7 +301,7 @@ impl ExchangeReply {
     }
 }
 
-/// Without the name and password that an HTTP URL may hold.
+/// Returns the remote without the name and password that an HTTP URL may hold.
 fn shown(remote: &str) -> String {
     let parts = remote.split_once("://").filter(|(scheme, _)| scheme.starts_with("http"));
     let bare = parts

@@ -76,7 +76,7 @@ impl<'a> Mentions<'a> {
         Ok(first_of(if product.is_empty() { others } else { product }))
     }
 
-    /// By its path or the end of it.
+    /// Finds a file by its path or the end of it.
     fn file(&self, typed: &str) -> Option<usize> {
         let is_path = typed.contains(['/', '.']) || typed.ends_with("file");
         let ends_so =

@@ -173,7 +173,7 @@ fn plain(text: &str) -> String {
     text::one_line(&pieces.collect::<Vec<_>>().join("`"))
 }
 
-/// As many whole sentences as fit.
+/// Returns as many whole sentences as fit.
 pub(crate) fn summary_of(text: &str) -> String {
     let cut = text::cut_at_word(text, limits::SUMMARY_CHARS);
     let end = cut.rfind(". ").filter(|end| cut != text && *end > 60);

@@ -19,7 +19,7 @@ const LEAST_CHARS: usize = 4;
 
 #[derive(Debug, Default)]
 pub struct PurgeRequest {
-    /// Of records or conventions.
+    /// These are the ids of records or conventions.
     pub ids: Vec<String>,
     /// Whatever holds this, in any repo and in any case of its ASCII letters.
     pub text: Option<String>,
@@ -120,7 +120,7 @@ fn erase_lines(cx: &Context, lines: &[Line], reply: &mut PurgeReply) -> Result<(
     erase::close_gaps(cx)
 }
 
-/// From all that belongs to no record. Returns the tasks that held it.
+/// Erases the text from all that belongs to no record, and returns the tasks that held it.
 fn erase_text(cx: &Context, needle: &str, reply: &mut PurgeReply) -> Result<Vec<Task>> {
     for hash in cx.store.snippets_where(&|text| holds(text, needle))? {
         reply.others += usize::from(cx.store.erase(&hash)?);

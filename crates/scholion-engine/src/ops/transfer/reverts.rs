@@ -32,7 +32,7 @@ struct Revert {
     reason: String,
 }
 
-/// Oldest first. A change that was later applied again is no dead end, and nor is the undoing of a revert.
+/// The oldest comes first. A change that was later applied again is no dead end, and nor is the undoing of a revert.
 pub(crate) fn reverts(cx: &Context, working_copy: &WorkingCopy) -> Result<Vec<Draft>> {
     let (checkout, head) = (&working_copy.checkout, working_copy.head()?);
     let mut saying: Vec<LogEntry> = checkout.commits_saying("revert", Some(head))?;
@@ -159,7 +159,7 @@ fn is_trailer(line: &str) -> bool {
     })
 }
 
-/// Without the number of a pull request at its end.
+/// Returns the subject without the number of a pull request at its end.
 fn without_number(subject: &str) -> &str {
     subject
         .rsplit_once(" (#")

@@ -1,15 +1,14 @@
+mod stage;
 mod team;
 
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::Path;
 
 use scholion_engine::Settings;
-use scholion_model::{Code, Error, IoContext, Result};
+use scholion_model::{IoContext, Result};
 use serde::Serialize;
 
+use self::stage::{Stage, Step};
 use super::Invocation;
-use scholion_model::text::shell_word;
 
 /// Play a handoff between two agents on a scratch repo, which is then removed
 #[derive(clap::Args)]
@@ -31,26 +30,10 @@ const TESTS: &str =
 const ANCHOR: &str = "shop/fees.py:shipping";
 
 #[derive(Serialize)]
-struct Step {
-    agent: &'static str,
-    command: String,
-    exit_code: Option<i32>,
-    output: String,
-}
-
-#[derive(Serialize)]
 struct Reply {
     steps: Vec<Step>,
     #[serde(skip_serializing_if = "Option::is_none")]
     url: Option<String>,
-}
-
-/// Runs this same program, with a home and an environment of its own.
-struct Stage<'a> {
-    av: &'a Invocation,
-    root: &'a Path,
-    folder: PathBuf,
-    steps: Vec<Step>,
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
@@ -115,49 +98,4 @@ fn serve(av: &Invocation, root: &Path, steps: Vec<Step>) -> Result<()> {
         let text = format!("\n# Explore it at {url}\n# Ctrl-C stops the server and removes the demo\n");
         let _ = av.reply(&Reply { steps, url: Some(url) }, |_| text);
     })
-}
-
-impl Stage<'_> {
-    fn say(&self, line: &str) -> Result<()> {
-        self.print(&format!("{}# {line}\n", if self.steps.is_empty() { "" } else { "\n" }))
-    }
-
-    fn print(&self, text: &str) -> Result<()> {
-        if self.av.output.json { Ok(()) } else { self.av.output.data(text) }
-    }
-
-    fn write(&self, path: &str, text: &str) -> Result<()> {
-        let path = self.folder.join(path);
-        path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, text)).doing("write", &path)
-    }
-
-    fn av(&mut self, agent: &'static str, args: &[&str], expected: i32) -> Result<()> {
-        let program = std::env::current_exe().doing("find", "this program".as_ref())?;
-        let step = self.spawn(&program, agent, args, expected)?;
-        self.print(&format!("{agent}$ av {}\n{}", step.command, step.output))?;
-        self.steps.push(step);
-        Ok(())
-    }
-
-    fn spawn(&self, program: &Path, agent: &'static str, args: &[&str], expected: i32) -> Result<Step> {
-        let done = Command::new(program)
-            .args(args)
-            .current_dir(&self.folder)
-            .env_clear()
-            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
-            .env("HOME", self.root)
-            .env("AV_HOME", self.root.join("av"))
-            .env("GIT_CONFIG_NOSYSTEM", "1")
-            .env("AV_AGENT", agent)
-            .stdin(Stdio::null())
-            .output()
-            .doing("run", program)?;
-        let command = args.iter().map(|arg| shell_word(arg)).collect::<Vec<_>>().join(" ");
-        let output = String::from_utf8_lossy(&[done.stderr, done.stdout].concat()).into_owned();
-        if done.status.code() != Some(expected) {
-            let message = format!("the demo stopped at `{command}`: {output}");
-            return Err(Error::new(Code::Failed, message, "check that git 2.38 or later is installed"));
-        }
-        Ok(Step { agent, command, exit_code: done.status.code(), output })
-    }
 }

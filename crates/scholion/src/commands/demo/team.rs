@@ -2,7 +2,7 @@
 
 use scholion_model::{Error, IoContext, Result};
 
-use super::Stage;
+use super::stage::Stage;
 
 /// An agent's name and its command, or an edit: a path, the text to replace and its replacement, split by bars.
 const SCRIPT: &str = r#"

@@ -1,0 +1,39 @@
+//! What we put in a settings file.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::clients::Client;
+
+/// One thing in a settings file.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Entry {
+    pub(super) at: Vec<String>,
+    pub(super) value: Value,
+    /// It is an item of the list at `at`, and not the value there.
+    pub(super) is_item: bool,
+}
+
+/// What one client needs in one file.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Plan {
+    pub(super) client: Client,
+    /// This names the plan in words. No two plans for a file and a repo have the same.
+    pub(super) what: String,
+    pub(super) file: PathBuf,
+    /// The checkout that it is for, unless it is for all.
+    pub(super) repo: Option<PathBuf>,
+    pub(super) entries: Vec<Entry>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Outcome {
+    pub(crate) client: Client,
+    pub(crate) file: PathBuf,
+    pub(crate) what: String,
+    pub(crate) changed: bool,
+    /// Why the file, or part of it, was left alone.
+    pub(crate) problem: Option<String>,
+}
