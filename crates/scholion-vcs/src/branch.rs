@@ -45,6 +45,15 @@ impl Checkout {
                 if holder.commit_of("HEAD")?.as_deref() != old {
                     return Ok(false);
                 }
+                // In a sparse checkout, git overwrites untracked files without a word.
+                if let Some(old) = old
+                    && holder.is_sparse()?
+                {
+                    let in_the_way = holder.files_in_the_way(&holder.tree_changes(old, new)?);
+                    if !in_the_way.is_empty() {
+                        return Err(would_overwrite(holder, &in_the_way));
+                    }
+                }
                 let words = "-c core.quotePath=false -c maintenance.auto=false -c submodule.recurse=false merge -q --ff-only \
                              --no-overwrite-ignore --no-autostash --no-verify-signatures --no-squash --commit";
                 holder.git(words).arg(new).env("GIT_REFLOG_ACTION", "scholion")
@@ -99,11 +108,11 @@ impl Checkout {
 }
 
 fn refusal(holder: &Checkout, output: &Output) -> Error {
-    let files: Vec<&str> = output.stderr.lines().filter_map(|line| line.strip_prefix('\t')).collect();
+    let files: Vec<String> =
+        output.stderr.lines().filter_map(|line| line.strip_prefix('\t')).map(str::to_owned).collect();
     let root = holder.root.display();
     if !files.is_empty() {
-        let message = format!("it would overwrite uncommitted files in {root}: {}", text::listed(&files, 20));
-        Error::new(Code::CheckoutBusy, message, "commit, stash or move them, then run the command again")
+        would_overwrite(holder, &files)
     } else if output.stderr.contains("index.lock") || output.stderr.contains("unmerged files") {
         Error::new(
             Code::CheckoutBusy,
@@ -113,4 +122,10 @@ fn refusal(holder: &Checkout, output: &Output) -> Error {
     } else {
         output.error()
     }
+}
+
+fn would_overwrite(holder: &Checkout, files: &[String]) -> Error {
+    let message =
+        format!("it would overwrite uncommitted files in {}: {}", holder.root.display(), text::listed(files, 20));
+    Error::new(Code::CheckoutBusy, message, "commit, stash or move them, then run the command again")
 }

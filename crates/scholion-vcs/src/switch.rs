@@ -111,7 +111,7 @@ impl Checkout {
     }
 
     /// What is on disk where added files are about to go, apart from what the deletions will clear away.
-    fn files_in_the_way(&self, changes: &[TreeChange]) -> Vec<String> {
+    pub(crate) fn files_in_the_way(&self, changes: &[TreeChange]) -> Vec<String> {
         let mut found = Vec::new();
         for change in changes.iter().filter(|change| change.is_added()) {
             let is_file = |path: &&Path| self.root.join(path).symlink_metadata().is_ok_and(|meta| !meta.is_dir());

@@ -11,6 +11,8 @@ use crate::lab::Result;
 pub(super) struct Holdings {
     /// The clear text of each file in the scratch home, the trash included.
     pub(super) files: BTreeMap<PathBuf, Tokens>,
+    /// These files have conflict markers.
+    pub(super) conflicted: Vec<PathBuf>,
     /// What the refs, heads and stash of the user's repo reach. An index does not count, since it goes with its folder.
     pub(super) in_git: Tokens,
     /// What files, other git repos and jj's visible commits hold.
@@ -80,6 +82,7 @@ impl Finder {
         if path.is_file() {
             let text = read(path);
             holdings.elsewhere.extend(token::in_any_form(&text));
+            holdings.conflicted.extend(text.contains("<<<<<<<").then(|| path.to_owned()));
             holdings.files.insert(path.to_owned(), token::in_clear(&text));
             return Ok(());
         }

@@ -158,7 +158,8 @@ fn reason_to_keep_checkpoints(cx: &Context, location: &Location, task: &Task) ->
         return Ok((!paths.is_empty()).then(|| format!("work that is not on trunk ({})", text::listed(&paths, 5))));
     }
     let home = location::home_checkout(cx, location, &location::repo_of(cx, task)?)?;
-    let holds_work = |saved: &Checkpoint| home.tree_of(&saved.base).is_ok_and(|base| base != saved.tree);
+    // Where git cannot say, nothing proves the checkpoint empty.
+    let holds_work = |saved: &Checkpoint| !home.tree_of(&saved.base).is_ok_and(|base| base == saved.tree);
     let has_work = cx.store.checkpoints(&task.id)?.iter().rev().any(holds_work);
     Ok(has_work.then(|| "the checkpoints of an abandoned task".to_owned()))
 }

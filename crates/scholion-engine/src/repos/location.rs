@@ -148,8 +148,10 @@ pub(crate) fn home_checkout(cx: &Context, location: &Location, repo: &Repo) -> R
     if let Some(checkout) =
         location.checkout.as_ref().filter(|_| location.repo.as_ref().is_some_and(|here| here.id == repo.id))
     {
-        let home = if checkout.task_id().is_some() { checkout.main() } else { checkout.clone() };
-        if home.task_id().is_none() {
+        // The command may have removed the caller's own workspace, which then no longer says that it is one.
+        let is_workspace = checkout.task_id().is_some() || !checkout.root.exists();
+        let home = if is_workspace { checkout.main() } else { checkout.clone() };
+        if home.task_id().is_none() && home.root.exists() {
             return Ok(home);
         }
     }

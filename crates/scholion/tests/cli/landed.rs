@@ -140,3 +140,13 @@ fn what_a_restore_replaced_outlasts_gc_and_uninstall() {
     shop.av("uninstall --all");
     assert_eq!(shop.git("show av/job:first.txt"), "1");
 }
+
+#[test]
+fn a_gc_that_removes_its_own_folder_still_keeps_other_tasks_work() {
+    let shop = shop();
+    let landed = shop.start("Landed");
+    shop.git(&format!("merge -q {}", landed.write("a.txt", "1").commit("Mine").git("rev-parse HEAD")));
+    shop.start("Dropped").write("b.txt", "the only copy").av("abandon");
+    assert_has(&landed.av("gc"), "dropped: the checkpoints of an abandoned task");
+    assert_has(&crate::other_tools::versions(&shop, "b.txt"), "the only copy");
+}

@@ -324,3 +324,14 @@ fn what_trunk_dropped_does_not_come_back_with_a_rebased_task_or_its_branch() {
     task.approve().av("merge");
     assert_eq!(shop.git("show --name-status --format= main"), "A\ta.txt");
 }
+
+#[test]
+fn a_merge_overwrites_no_untracked_file_in_a_sparse_checkout() {
+    let shop = shop();
+    shop.git("sparse-checkout set shop");
+    let task = shop.start("Job");
+    task.write("local.py", "the task's").approve();
+    shop.write("local.py", "the user's");
+    assert_has(&task.refused("merge", 3, "checkout_busy"), "local.py");
+    assert_eq!(shop.read("local.py"), "the user's");
+}

@@ -75,6 +75,10 @@ impl Landed {
                 let (taken, brought) = turn.taken_and_brought();
                 self.removed.extend(taken);
                 self.story(turn).brought.extend(brought);
+                // Keeping both sides of a conflict is the user's choice, even of text that trunk has dropped.
+                if action == User::Resolve {
+                    self.story(turn).brought.extend(turn.in_resolved_files());
+                }
             }
             (Action::Colleague(Colleague::FastForward), Some(_)) => self.story(turn).may_land = true,
             (Action::Colleague(Colleague::SameEdit), Some(movement)) => {

@@ -43,6 +43,12 @@ impl Turn<'_> {
         (&before - &after, &after - &before)
     }
 
+    /// Returns what is now in the files that had conflict markers before the step.
+    fn in_resolved_files(&self) -> Tokens {
+        let resolved = self.after.files.iter().filter(|(path, _)| self.before.conflicted.contains(*path));
+        resolved.flat_map(|(_, tokens)| tokens).copied().collect()
+    }
+
     /// What the task's folder has in files that are never ignored, hidden or untracked, and so must land.
     fn ordinary_work(&self) -> Tokens {
         let Some(folder) = self.world.folder(self.step.task) else { return Tokens::new() };
