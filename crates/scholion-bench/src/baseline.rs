@@ -80,7 +80,7 @@ impl Baseline {
     }
 }
 
-/// Each identifier in lower case, and its parts if it has several.
+/// Returns each identifier in lower case, and its parts if it has several.
 fn words(text: &str) -> BTreeMap<String, f64> {
     let mut counts = BTreeMap::new();
     for identifier in text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_') {

@@ -25,7 +25,7 @@ pub(crate) fn is_product(path: &str) -> bool {
     has_symbols(path) && PathRole::of(path) == PathRole::Product
 }
 
-/// The first focused commits in `range`: 1 to 3 product files, and 1 to 6 symbols that are all in `known`.
+/// Returns the first focused commits in `range`: 1 to 3 product files, and 1 to 6 symbols that are all in `known`.
 pub(crate) fn from_history(
     lab: &Lab,
     repo: &Path,
@@ -57,7 +57,7 @@ pub(crate) fn from_history(
     Ok(cases)
 }
 
-/// The message without trailers, links and issue numbers; `None` if it is a chore or too short to be a goal.
+/// Returns the message without trailers, links and issue numbers; `None` if it is a chore or too short to be a goal.
 fn goal_of(message: &str) -> Option<String> {
     let subject = message.lines().next()?.to_lowercase();
     let is_chore = subject.split(|c: char| !c.is_alphanumeric()).any(|word| CHORES.contains(&word));
@@ -70,7 +70,7 @@ fn goal_of(message: &str) -> Option<String> {
     (!is_chore && goal.split_whitespace().count() >= 5).then_some(goal)
 }
 
-/// The innermost symbols around the lines that a diff without context removes, or inserts between.
+/// Returns the innermost symbols around the lines that a diff without context removes, or inserts between.
 fn edited(before: &Outline, diff: &str) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
     for range in diff.lines().filter_map(|line| line.strip_prefix("@@ -")?.split(' ').next()) {

@@ -42,7 +42,8 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
     lab.av(repo, &["down"]).and(report)
 }
 
-/// The one real task with its history, again and again in every state, since so many workspaces would fill a disk.
+/// Returns the one real task with its history, again and again in every state, since so many workspaces would fill a
+/// disk.
 fn copy_task(lab: &Lab, repo: &Path, material: &Material, count: usize) -> Result<()> {
     let export = lab.av(repo, &["export"])?;
     let is_its = |line: &&str| {

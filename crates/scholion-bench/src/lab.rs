@@ -25,7 +25,7 @@ impl Lab {
         self.scratch.path()
     }
 
-    /// A clone whose only branch, `main`, is at `revision` of `source`.
+    /// Returns a clone whose only branch, `main`, is at `revision` of `source`.
     pub(crate) fn clone_at(&self, source: &Path, revision: &str, name: &str) -> Result<PathBuf> {
         let source = std::path::absolute(source)?;
         let commit = self.git(&source, &["rev-parse", "--verify", revision])?;

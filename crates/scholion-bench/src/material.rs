@@ -33,7 +33,7 @@ impl Material {
         }
     }
 
-    /// A record's summary and body, and the file that it is anchored on.
+    /// Returns a record's summary and body, and the file that it is anchored on.
     pub(crate) fn record(&self, number: usize) -> (String, &str, &str) {
         let (subject, body) = &self.messages[number % self.messages.len()];
         (format!("{subject} {number}"), body, &self.files[number % self.files.len()])

@@ -15,7 +15,7 @@ const SWAPS: [[&str; 2]; 12] = [
     ["return ", "return 1 + "],
 ];
 
-/// A number that depends on the text and the seed alone.
+/// Returns a number that depends on the text and the seed alone.
 pub(crate) fn draw(text: &str, seed: u64) -> usize {
     usize::from_str_radix(&scholion_code::fingerprint_bytes(format!("{seed} {text}").as_bytes())[..7], 16).unwrap_or(0)
 }
@@ -44,7 +44,7 @@ pub(crate) fn change_behaviour(code: &str, seed: u64) -> Option<String> {
     Some([&code[..range.start], text, &code[range.end..]].concat())
 }
 
-/// Each line with its position, up to its first quote or comment. Docstrings and block comments are left out.
+/// Returns each line with its position, up to its first quote or comment. Docstrings and block comments are left out.
 fn code_lines(code: &str) -> Vec<(usize, &str)> {
     let (mut lines, mut start, mut closing) = (Vec::new(), 0, None);
     for line in code.split_inclusive('\n') {

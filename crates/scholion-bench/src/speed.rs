@@ -232,7 +232,7 @@ impl Bench<'_> {
         )
     }
 
-    /// A file that has records in both rounds.
+    /// Returns a file that has records in both rounds.
     fn opened(&self, run: usize) -> &str {
         self.file(run * 3 % 100)
     }

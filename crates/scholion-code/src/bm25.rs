@@ -68,7 +68,7 @@ impl Query {
         Self { words: found.into_values().map(weigh).collect(), pairs }
     }
 
-    /// How many different pairs of neighbouring words the query shares with `text`.
+    /// Returns how many different pairs of neighbouring words the query shares with `text`.
     pub fn shared_pairs(&self, text: &str) -> usize {
         let (mut found, mut last) = (Vec::new(), None);
         words::each_word(text, |word| {
@@ -79,7 +79,7 @@ impl Query {
         found.len()
     }
 
-    /// How many different words it holds, apart from stock words.
+    /// Returns how many different words it holds, apart from stock words.
     pub fn word_count(&self) -> usize {
         self.words.iter().filter(|word| !word.is_joined && word.share == 1.0).count()
     }

@@ -56,7 +56,7 @@ impl Printed {
         Self { words: text.split(' ').map(str::to_owned).collect(), text }
     }
 
-    /// A quick first test, with what [`failure_key`] gave.
+    /// This is a quick first test, with what [`failure_key`] gave.
     pub fn may_show(&self, key: &str) -> bool {
         self.words.contains(key)
     }
@@ -70,13 +70,13 @@ impl Printed {
     }
 }
 
-/// A word that any output which shows this error holds. `None` if it says too little to be known again.
+/// Returns a word that any output which shows this error holds, or `None` if it says too little to be known again.
 pub fn failure_key(error: &str) -> Option<String> {
     let line = telling_lines(error).into_iter().max_by_key(String::len).filter(|line| line.len() >= 8)?;
     line.split(' ').max_by_key(|word| word.len()).map(str::to_owned)
 }
 
-/// The messages among the lines; all of them if no message says more than its kind.
+/// Returns the messages among the lines; all of them if no message says more than its kind.
 fn telling_lines(error: &str) -> Vec<String> {
     let lines = lines_of(error);
     let is_message = |&at: &usize| {
@@ -97,7 +97,7 @@ fn lines_of(output: &str) -> Vec<String> {
     text::printable(output).to_lowercase().lines().map(normalised).filter(|line| !line.is_empty()).collect()
 }
 
-/// Its words, with one stand-in for each path, and without line numbers, addresses, times and ids.
+/// Returns its words, with one stand-in for each path, and without line numbers, addresses, times and ids.
 fn normalised(line: &str) -> String {
     let mut words: Vec<&str> = Vec::new();
     for chunk in line

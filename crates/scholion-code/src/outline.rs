@@ -38,7 +38,7 @@ pub struct Symbol {
 }
 
 impl Symbol {
-    /// The type it belongs to, if any, and its own name.
+    /// Returns the type it belongs to, if any, and its own name.
     pub fn owner_and_name(&self) -> (Option<&str>, &str) {
         match self.name.rsplit_once('.').filter(|_| self.kind != SymbolKind::Heading) {
             Some((owner, name)) => (Some(owner), name),
@@ -79,7 +79,7 @@ pub enum Lookup {
 }
 
 impl Outline {
-    /// The whole file's, which is also its shape.
+    /// Returns the whole file's fingerprint, which is also its shape.
     pub fn fingerprint(&self) -> String {
         hex(self.fingerprint)
     }
@@ -113,12 +113,12 @@ impl Outline {
         self.symbols.iter().filter(move |symbol| symbol.name == name)
     }
 
-    /// The position of the innermost symbol that holds `line`.
+    /// Returns the position of the innermost symbol that holds `line`.
     pub fn position_at(&self, line: u32) -> Option<usize> {
         self.symbols.iter().rposition(|symbol| (symbol.start..=symbol.end).contains(&line))
     }
 
-    /// Each line of `text` with the position of the innermost symbol that holds it.
+    /// Returns each line of `text` with the position of the innermost symbol that holds it.
     pub fn owned_lines<'a>(&self, text: &'a str) -> Vec<(Option<usize>, &'a str)> {
         let mut lines: Vec<_> = text.lines().map(|line| (None, line)).collect();
         for (position, symbol) in self.symbols.iter().enumerate() {
@@ -128,7 +128,7 @@ impl Outline {
         lines
     }
 
-    /// The code of a symbol, or of the whole file, as an anchor keeps it. `text` is the file's.
+    /// Returns the code of a symbol, or of the whole file, as an anchor keeps it. `text` is the file's.
     pub fn excerpt(&self, text: &str, symbol: Option<&str>) -> Option<Excerpt> {
         let Some(name) = symbol else {
             return Some(Excerpt {
@@ -149,7 +149,7 @@ impl Outline {
     }
 }
 
-/// The fingerprint of something that has no syntax.
+/// Returns the fingerprint of something that has no syntax.
 pub fn fingerprint_bytes(bytes: &[u8]) -> String {
     hex(digest(bytes))
 }

@@ -52,7 +52,7 @@ pub fn repeats(failed: &[FailedPart], held: &[FailedPart]) -> bool {
     repeated > 0 && (repeated * 2 > whole || (repeated >= TELLING_SIZE && repeated * 4 > whole))
 }
 
-/// Whether `held` adds and removes every line that `failed` does.
+/// Returns whether `held` adds and removes every line that `failed` does.
 fn has_lines<'a>(
     failed: impl IntoIterator<Item = &'a FailedPart>,
     held: impl IntoIterator<Item = &'a FailedPart>,
@@ -162,7 +162,7 @@ fn tokens<'a>(path: &str, lines: impl Iterator<Item = &'a str>, hides_locals: bo
     tokens
 }
 
-/// A plain lower-case name that is not called, is no member, and is no argument's keyword.
+/// Recognises a plain lower-case name that is not called, is no member, and is no argument's keyword.
 fn is_local(before: &str, word: &str, after: &str) -> bool {
     let is_assigned = after.starts_with('=') && !after.starts_with("==");
     let is_keyword_argument = is_assigned && (before.trim_end().ends_with(['(', ',']) || after.ends_with(','));

@@ -26,7 +26,7 @@ pub(crate) fn exact(text: &str) -> Word {
     (hash ^ (hash >> 48)) & 0xffff_ffff_ffff
 }
 
-/// Each part of each identifier, and then the parts joined: `readBuf` gives `read`, `buf` and `readbuf`.
+/// Returns each part of each identifier, and then the parts joined: `readBuf` gives `read`, `buf` and `readbuf`.
 pub(crate) fn each_word(text: &str, mut visit: impl FnMut(Word)) {
     CACHE.with_borrow_mut(|cache| {
         if cache.len() > CACHED_IDENTIFIERS {
@@ -48,7 +48,7 @@ pub(crate) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !(c.is_alphanumeric() || c == '_' || is_mark(c))).filter(|run| run.len() > 1)
 }
 
-/// The word for two neighbours written as one, so that `read buf` finds `ReadBuf`.
+/// Returns the word for two neighbours written as one, so that `read buf` finds `ReadBuf`.
 pub(crate) fn joined(first: &str, second: &str) -> Option<Word> {
     let plain = |word: &str| word.bytes().all(|byte| byte.is_ascii_alphabetic()) && !is_stop_word(&word.to_lowercase());
     (plain(first) && plain(second)).then(|| stemmed(&format!("{first}{second}").to_lowercase()))

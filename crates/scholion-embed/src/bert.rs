@@ -70,7 +70,7 @@ impl Bert {
         })
     }
 
-    /// A row for each token.
+    /// Returns a row for each token.
     pub(crate) fn encode(&self, tokens: &[u32]) -> Result<Tensor> {
         let words = self.words.forward(&Tensor::new(tokens, &Device::Cpu)?)?;
         let start = self.norm.forward(&(words + self.positions.narrow(0, 0, tokens.len())?)?)?;

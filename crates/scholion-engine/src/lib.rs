@@ -73,7 +73,8 @@ pub use crate::ops::transfer::memory_ref::{ExchangeReply, ExchangeRequest, Excha
 pub use crate::ops::transfer::purge::{PurgeReply, PurgeRequest};
 pub use crate::ops::trust::TrustReply;
 pub use crate::ops::undo::UndoReply;
-pub use crate::ops::uninstall::UninstallReply;
+// `LeaveReply`, `Census` and `Ink` are the names that earlier releases gave these types.
+pub use crate::ops::uninstall::{UninstallReply, UninstallReply as LeaveReply};
 pub use crate::ops::validate::{ReportRequest, ValidateReply};
 pub use crate::ops::why::{Origin, WhyReply, WhyRequest};
 pub use crate::ops::wiring::WiringSite;
@@ -87,24 +88,16 @@ pub use crate::repos::changes::ChangeView;
 pub use crate::repos::config::repo_config_schema;
 pub use crate::workspaces::task_view::TaskView;
 
-/// This is the name that earlier releases gave it.
-pub type LeaveReply = UninstallReply;
-
 /// The types of the dashboard's pages.
 pub mod overview {
-    pub use scholion_code::Highlight;
+    pub use scholion_code::{Highlight, Highlight as Ink};
 
     pub use crate::dashboard::board::{Attention, BoardPage, Column, Need, RepoBoard};
-    pub use crate::dashboard::freshness::{FreshnessSummary, Tally};
+    pub use crate::dashboard::freshness::{FreshnessSummary, FreshnessSummary as Census, Tally};
     pub use crate::dashboard::inspector::PastPack;
     pub use crate::dashboard::listing::{Listing, Passage, Row, Sign};
     pub use crate::dashboard::memory::{Doubt, MemoryFilter, MemoryPage};
     pub use crate::dashboard::paged::Paged;
     pub use crate::dashboard::task::{Happening, TaskPage};
     pub use crate::dashboard::teams::{Team, TeamsPage};
-
-    /// This is the name that earlier releases gave it.
-    pub type Census = FreshnessSummary;
-    /// This is the name that earlier releases gave it.
-    pub type Ink = Highlight;
 }

@@ -15,7 +15,7 @@ pub struct AnchorSpec {
 }
 
 impl AnchorSpec {
-    /// Each way to read `typed`, since a path may itself hold a colon. The longest path comes first.
+    /// Returns each way to read `typed`, since a path may itself hold a colon. The longest path comes first.
     pub fn readings(typed: &str) -> Vec<Self> {
         let typed = typed.trim().trim_matches('`');
         let mut readings = vec![Self { path: typed.to_owned(), symbol: None, line: None }];
@@ -136,7 +136,7 @@ impl Anchor {
         self.written.iter().chain(&self.base)
     }
 
-    /// The verdict for a reader whose code at this anchor has the given fingerprints (none if it is missing).
+    /// Returns the verdict for a reader whose code at this anchor has the given fingerprints (none if it is missing).
     ///
     /// `landed` is for a decision whose task has merged: code that is back at its base has undone it.
     pub fn freshness(&self, current: &[String], landed: bool) -> Freshness {

@@ -73,7 +73,7 @@ pub fn is_hex(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
 
-/// The first eight characters of an id or a commit.
+/// Returns the first eight characters of an id or a commit.
 pub fn short(id: &str) -> &str {
     id.get(..8).unwrap_or(id)
 }

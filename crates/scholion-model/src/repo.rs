@@ -21,7 +21,7 @@ pub struct Repo {
 }
 
 impl Repo {
-    /// The remote, and trunk's name there.
+    /// Returns the remote, and trunk's name there.
     pub fn upstream_trunk(&self) -> Option<(&str, &str)> {
         let remote = self.upstream.as_deref().filter(|_| self.trunk != "HEAD")?;
         let own = self.trunk.split_once('/').filter(|(first, _)| [remote, "origin"].contains(first));

@@ -49,7 +49,7 @@ impl Check {
         self.exit_code == Some(0)
     }
 
-    /// Whether this later result takes the place of `earlier`. A report never hides a run that was seen.
+    /// Returns whether this later result takes the place of `earlier`. A report never hides a run that was seen.
     pub fn hides(&self, earlier: &Self) -> bool {
         (&self.command, self.on_merge) == (&earlier.command, earlier.on_merge)
             && (earlier.is_reported || !self.is_reported)

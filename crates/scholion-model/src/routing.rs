@@ -51,13 +51,13 @@ pub enum Standing<'a> {
 }
 
 impl Board {
-    /// The first job that applies, and of several such the one that has waited longest.
+    /// Returns the first job that applies, and of several such the one that has waited longest.
     pub fn next_for(&self, agent: &str) -> Option<(JobKind, &Task)> {
         let jobs = self.tasks.iter().filter_map(|task| Some((self.job_in(task, agent)?, task)));
         jobs.min_by_key(|(kind, task)| (*kind, task.state_at, task.created_at, &task.id))
     }
 
-    /// The job that `task` has for `agent`, if any.
+    /// Returns the job that `task` has for `agent`, if any.
     pub fn job_in(&self, task: &Task, agent: &str) -> Option<JobKind> {
         let merges_here = *self.repos.get(&task.repo_id)? && !task.here;
         let is_own = task.owner.as_deref() == Some(agent);
@@ -104,7 +104,8 @@ impl Board {
         }
     }
 
-    /// The preferred agent, then the most `best` tags, the cheapest, and the first by name. Full ones do not count.
+    /// Returns the preferred agent, then the most `best` tags, the cheapest, and the first by name. Full ones do not
+    /// count.
     fn best_fit(&self, task: &Task) -> Option<String> {
         let candidates = self.profiles.iter().cloned().chain(task.prefer.as_deref().map(|name| self.profile(name)));
         let able = candidates.filter(|profile| profile.covers(&task.needs) && !self.is_at_cap(&profile.name));
@@ -133,7 +134,7 @@ impl Board {
     }
 }
 
-/// Whether `task` waits, through any chain of `after`, on itself.
+/// Returns whether `task` waits, through any chain of `after`, on itself.
 pub fn waits_on_itself(task: &Task, all: &[Task]) -> bool {
     let (mut seen, mut pending) = (BTreeSet::new(), Vec::from_iter(&task.after));
     while let Some(id) = pending.pop() {

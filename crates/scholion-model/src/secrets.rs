@@ -59,7 +59,7 @@ const PASSWORD_NAMES: &[&str] = &["password", "passwd", "passphrase", "_pass", "
 const KEY_NAMES: &[&str] =
     &["secret", "token", "apikey", "api_key", "access_key", "secret_key", "private_key", "account_key"];
 
-/// Whether `text` holds a key in a format that some provider is known to use.
+/// Returns whether `text` holds a key in a format that some provider is known to use.
 pub fn has_known_key(text: &str) -> bool {
     let mut words = text.split(|c| !is_word(c));
     FORMATS.find(text).iter().any(|found| found.kind != Kind::UrlCredentials) || words.any(has_key_prefix)

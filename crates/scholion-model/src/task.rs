@@ -143,7 +143,7 @@ impl Task {
         self.state.is_held() && now >= self.active_at.plus_secs(self.lease_secs)
     }
 
-    /// The state after `step`, if the lifecycle allows it. Who may take the step is in [`crate::claim`].
+    /// Returns the state after `step`, if the lifecycle allows it. Who may take the step is in [`crate::claim`].
     pub fn state_after(&self, step: Step) -> Result<TaskState> {
         use TaskState::*;
         match (step, self.state) {
@@ -257,7 +257,8 @@ named_enum! {
 }
 
 impl Event {
-    /// Whether a task's last finished turn ended in a submit. What remained at an earlier handoff was done by then.
+    /// Returns whether a task's last finished turn ended in a submit. What remained at an earlier handoff was done by
+    /// then.
     pub fn ends_in_submit(history: &[Self]) -> bool {
         let last = history.iter().rfind(|event| event.kind.changes_hands() && !event.kind.makes_owner());
         last.is_some_and(|event| event.kind == EventKind::Submitted)
@@ -265,7 +266,7 @@ impl Event {
 }
 
 impl EventKind {
-    /// Whether it starts or ends a turn of one owner.
+    /// Returns whether it starts or ends a turn of one owner.
     pub fn changes_hands(self) -> bool {
         matches!(self, Self::HandedOff | Self::Submitted) || self.makes_owner()
     }

@@ -161,7 +161,7 @@ pub fn counted(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }
 
-/// The first `max` items, and a count of the rest.
+/// Returns the first `max` items, and a count of the rest.
 pub fn listed<T: AsRef<str>>(items: &[T], max: usize) -> String {
     let shown = items.iter().take(max).map(|item| one_line(item.as_ref())).collect::<Vec<_>>().join(", ");
     match items.len().saturating_sub(max) {

@@ -28,7 +28,7 @@ named_enum! {
 }
 
 impl CodeMode {
-    /// How many of the best symbols should come with their body.
+    /// Returns how many of the best symbols should come with their body.
     pub fn bodies(self, budget: usize) -> usize {
         match self {
             Self::Auto if budget >= BODIES_FROM => budget / 1000,
@@ -132,7 +132,7 @@ impl CodeItem {
         format!("{lines} {owner}{signature}{}", self.mark())
     }
 
-    /// The name and the start of the parameters, without the keywords before them.
+    /// Returns the name and the start of the parameters, without the keywords before them.
     fn brief(&self) -> String {
         let name = self.own_name();
         let is_word = |c: char| c.is_alphanumeric() || c == '_';

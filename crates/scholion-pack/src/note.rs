@@ -14,7 +14,8 @@ pub struct Note {
     pub sent: Vec<(String, String)>,
 }
 
-/// The first of `records` that fit in `budget` tokens, under a line that says why they come. `more` is the command
+/// Returns the first of `records` that fit in `budget` tokens, under a line that says why they come. `more` is the
+/// command
 /// that lists the rest, if there are any besides `records`, and how many.
 pub fn note(reason: &str, records: &[ShownRecord], budget: usize, more: Option<(&str, usize)>) -> Note {
     let footer = |shown: usize| match more.map(|(command, count)| (command, count + records.len() - shown)) {

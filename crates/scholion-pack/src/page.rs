@@ -107,7 +107,7 @@ impl Page {
         self.overhead(block) + count_tokens(&block.text)
     }
 
-    /// The heading, path, owner and notice that this block would be the first to need.
+    /// Returns the heading, path, owner and notice that this block would be the first to need.
     fn overhead(&self, block: &Block) -> usize {
         let is_new = |path: &Option<String>, owner: &Option<String>| {
             !self.opened.contains(&(block.section, path.clone(), owner.clone()))

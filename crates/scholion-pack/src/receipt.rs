@@ -65,7 +65,7 @@ impl Item {
         Self { section, id: None, kind: None, freshness: None, path: None, symbol: None, lines: None, form: None }
     }
 
-    /// What `expand` takes to open it.
+    /// Returns what `expand` takes to open it.
     pub fn name(&self) -> String {
         let parts = [&self.id, &self.path, &self.symbol];
         text::one_line(&parts.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(":"))
@@ -94,7 +94,7 @@ pub struct Receipt {
 }
 
 impl Receipt {
-    /// Each section's heading with its tokens. What they leave of the total is the footer's.
+    /// Returns each section's heading with its tokens. What they leave of the total is the footer's.
     pub fn tokens_by_section(&self) -> Vec<(String, usize)> {
         let (mut sections, mut fence): (Vec<(String, String)>, _) = (Vec::new(), None);
         for line in self.pack.text.split_inclusive('\n') {

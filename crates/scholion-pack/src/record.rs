@@ -117,7 +117,8 @@ impl ShownRecord {
         self.disputes.last().is_some_and(|last| last.answered_by.is_none())
     }
 
-    /// What the ledger keeps of it. Not of its line, which names whichever anchor is nearest to the goal.
+    /// Returns what the ledger keeps of it. Its line would not do, since that names whichever anchor is nearest to
+    /// the goal.
     pub(crate) fn version(&self) -> String {
         digest(&self.labels().join("\n"))
     }
@@ -128,7 +129,7 @@ impl ShownRecord {
 }
 
 impl RankedRecord {
-    /// `None` if it has no body. The body is cut to `limit` tokens.
+    /// It is `None` if it has no body. The body is cut to `limit` tokens.
     pub(crate) fn with_body(&self, order: usize, limit: usize) -> Option<Block> {
         let body = Some(text::one_line(&self.record.body)).filter(|body| !body.is_empty())?;
         Some(self.block(

@@ -30,7 +30,7 @@ pub struct HandoffNote {
 }
 
 impl State {
-    /// The title, and the goal cut to a sixth of the budget.
+    /// Returns the title, and the goal cut to a sixth of the budget.
     pub(crate) fn headline(&self, section: Section, budget: usize) -> Block {
         let cut =
             |line: &str, limit| line_within(&text::one_line(line), limit).unwrap_or_default().trim_end().to_owned();
@@ -70,7 +70,7 @@ impl State {
 }
 
 impl HandoffNote {
-    /// `None` for an empty part.
+    /// It is `None` for an empty part.
     pub(crate) fn part(section: Section, order: usize, label: &str, part: &str) -> Option<Block> {
         let part = text::one_line(part);
         // It comes after the headline and any alerts.

@@ -20,7 +20,7 @@ pub(crate) struct Folder {
 }
 
 impl Folder {
-    /// The folder that holds the last of `names`, which lead down from the root. `None` if it is not there.
+    /// Returns the folder that holds the last of `names`, which lead down from the root, or `None` if it is not there.
     pub(crate) fn parent_of(names: &[&OsStr]) -> Result<Option<Self>> {
         let mut folder = Self { handle: File::open("/")?, user: nix::unistd::geteuid().as_raw() };
         for name in &names[..names.len().saturating_sub(1)] {
@@ -41,14 +41,14 @@ impl Folder {
         }
     }
 
-    /// A folder in this one, which must be the user's alone.
+    /// Returns a folder in this one, which must be the user's alone.
     pub(crate) fn folder(&self, name: &OsStr) -> Result<Option<Self>> {
         let Some(inner) = self.enter(name)? else { return Ok(None) };
         self.check(&name.to_string_lossy(), &fs::fstat(&inner.handle)?, FileType::Directory, FOLDER_MODE)
             .map(|()| Some(inner))
     }
 
-    /// `None` if something has that name already.
+    /// It is `None` if something has that name already.
     pub(crate) fn create_folder(&self, name: &OsStr) -> Result<Option<Self>> {
         match fs::mkdirat(&self.handle, name, FOLDER_MODE) {
             Err(Errno::EXIST) => return Ok(None),

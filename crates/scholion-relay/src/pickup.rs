@@ -176,7 +176,8 @@ impl Pickup {
         pickup
     }
 
-    /// Fills in the verdict on a task's current record. Any reason that holds and is not `tolerated` makes it inspect-only.
+    /// Fills in the verdict on a task's current record. Any reason that holds and is not `tolerated` makes it
+    /// inspect-only.
     pub fn select(
         &mut self,
         record: Option<Record>,

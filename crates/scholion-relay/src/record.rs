@@ -149,7 +149,7 @@ impl Record {
         Ok(())
     }
 
-    /// Each text that is there, with its key, its limit in bytes and its form.
+    /// Returns each text that is there, with its key, its limit in bytes and its form.
     fn texts(&mut self) -> impl Iterator<Item = (&'static str, &mut String, usize, Form)> {
         let claims = self.acceptance_claims.iter_mut().flat_map(|claim| {
             [("baseline", claim.baseline.as_mut(), 1024), ("reference", claim.reference.as_mut(), 1024)]
@@ -193,7 +193,7 @@ impl Form {
     }
 }
 
-/// A quick first test on bytes. The C1 controls start with 0xC2.
+/// This is a quick first test on bytes. The C1 controls start with 0xC2.
 fn has_controls(text: &str) -> bool {
     text.bytes().fold(false, |found, byte| found | (byte < 0x20) | (byte == 0x7f) | (byte == 0xc2))
 }

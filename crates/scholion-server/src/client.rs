@@ -53,7 +53,7 @@ impl Client {
         std::io::copy(&mut response.body_mut().as_reader(), out).map(drop).doing("copy", "the export".as_ref())
     }
 
-    /// The server's version.
+    /// Returns the server's version.
     pub fn health(&self) -> Result<String> {
         let request =
             self.agent.get(format!("{}/healthz", self.url)).config().timeout_global(Some(Duration::from_secs(3)));

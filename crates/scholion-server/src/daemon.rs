@@ -155,7 +155,7 @@ impl Daemon {
         ))
     }
 
-    /// `None` if the home has its server already; this one then runs beside it, unknown to `up` and `down`.
+    /// It is `None` if the home has its server already; this one then runs beside it, unknown to `up` and `down`.
     pub(crate) fn register(&self, address: SocketAddr, options: &ServeOptions) -> Result<Option<Registration>> {
         // Someone who is only looking holds the lock for a moment too.
         let tries = (0..10).map(|attempt| {
@@ -200,7 +200,7 @@ pub(crate) fn url_of(mut address: SocketAddr) -> String {
     format!("http://{address}")
 }
 
-/// The later of the two binaries' times, so that neither takes the other for an older one.
+/// Returns the later of the two binaries' times, so that neither takes the other for an older one.
 fn built_at() -> i64 {
     let own = std::env::current_exe().unwrap_or_default();
     let binaries = [own.with_file_name("av"), own.with_file_name("scholion"), own];

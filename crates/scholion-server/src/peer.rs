@@ -26,7 +26,7 @@ impl Connected<IncomingStream<'_, TcpListener>> for Peer {
     }
 }
 
-/// The user whose socket is at `from` and connected to `to`, in one of Linux's tables.
+/// Returns the user whose socket is at `from` and connected to `to`, in one of Linux's tables.
 fn owner(table: &str, from: SocketAddr, to: SocketAddr) -> Option<u32> {
     let port = format!(":{:04X} ", from.port());
     let plain = |address: SocketAddr| Some((address.ip().to_canonical(), address.port()));

@@ -92,7 +92,7 @@ impl Database {
         Ok(self.rows(sql, args, read)?.into_iter().next())
     }
 
-    /// The first column of the first row; `None` for no row or for NULL.
+    /// Returns the first column of the first row; `None` for no row or for NULL.
     pub(crate) fn value<T: FromValue>(&self, sql: &str, args: &[Value]) -> Result<Option<T>> {
         Ok(self.row(sql, args, Row::take::<Option<T>>)?.flatten())
     }

@@ -30,7 +30,7 @@ impl Store {
         self.db.execute("INSERT INTO tombstones (id) VALUES (?1) ON CONFLICT DO NOTHING", args![id])
     }
 
-    /// The hashes of those for whose text `is_doomed` holds.
+    /// Returns the hashes of the snippets for whose text `is_doomed` holds.
     pub fn snippets_where(&self, is_doomed: &dyn Fn(&str) -> bool) -> Result<Vec<String>> {
         let read = |row: &mut Row| {
             Ok(Some(row.take::<String>()?).filter(|_| row.take::<String>().is_ok_and(|text| is_doomed(&text))))
@@ -46,7 +46,7 @@ impl Store {
         self.db.execute(sql, args![hash, record_id, format!("%{hash}%")]).map(drop)
     }
 
-    /// The id of the record that a dispute is about.
+    /// Returns the id of the record that a dispute is about.
     pub fn disputed_by(&self, dispute_id: &str) -> Result<Option<String>> {
         self.db.value("SELECT record_id FROM disputes WHERE id = ?1", args![dispute_id])
     }

@@ -46,7 +46,8 @@ impl Store {
         Ok(found)
     }
 
-    /// The newest `limit` events of one repo or of all, whose numbers are in `numbers`. Oldest first, each with its number.
+    /// Returns the newest `limit` events of one repo or of all, whose numbers are in `numbers`. Oldest first, each with
+    /// its number.
     pub fn events_between(
         &self,
         repo_id: Option<&str>,

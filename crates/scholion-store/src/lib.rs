@@ -55,7 +55,7 @@ impl Store {
         Self { db: Database::over(Postgres::connect(url, access)?) }.migrated()
     }
 
-    /// Its path or its address, without any password.
+    /// Returns its path or its address, without any password.
     pub fn location(&self) -> String {
         self.db.driver.location()
     }
@@ -85,7 +85,7 @@ impl Store {
         self.db.driver.check_integrity()
     }
 
-    /// The clock that leases go by: the database's, where machines share one.
+    /// Returns the clock that leases go by: the database's, where machines share one.
     pub fn now(&self) -> Time {
         self.db.driver.now()
     }

@@ -31,7 +31,7 @@ impl Store {
         self.db.execute(sql, args![record.repo_id, kind.name(), indexed(key), record.id]).map(drop)
     }
 
-    /// The numbers of the records with that key.
+    /// Returns the numbers of the records with that key.
     pub fn records_with_key(&self, repo_id: &str, kind: LookupKey, key: &str) -> Result<Vec<usize>> {
         let sql = "SELECT number FROM cues JOIN records ON id = record_id WHERE cues.repo_id = ?1 AND cues.kind = ?2 AND cue IN (?3, ?4)";
         self.db.rows(sql, args![repo_id, kind.name(), key, indexed(key)], Row::take)

@@ -11,7 +11,7 @@ use crate::sqlite::Sqlite;
 
 const OWN_TASKS: &str = "IN (SELECT task_id FROM workspaces WHERE machine = ?1)";
 
-/// Each table with the rows to keep of it.
+/// Returns each table with the rows to keep of it.
 fn kept() -> [(&'static str, String); 5] {
     [
         ("repos", "id IN (SELECT repo_id FROM checkouts WHERE machine = ?1)".to_owned()),
@@ -23,7 +23,7 @@ fn kept() -> [(&'static str, String); 5] {
 }
 
 impl Store {
-    /// `None` if nothing was written since this was last asked.
+    /// It is `None` if nothing was written since this was last asked.
     pub fn offline_snapshot(&self, machine: &str) -> Result<Option<Vec<u8>>> {
         if !self.db.has_written.take() {
             return Ok(None);
@@ -36,7 +36,7 @@ impl Store {
         serde_json::to_vec(&tables).map(Some).map_err(Error::unexpected)
     }
 
-    /// A store in memory that holds just that.
+    /// Returns a store in memory that holds just that.
     pub fn from_offline_snapshot(offline_snapshot: &[u8]) -> Result<Self> {
         let tables: Vec<Vec<Vec<Value>>> = serde_json::from_slice(offline_snapshot).map_err(Error::unexpected)?;
         let store = Self { db: Database::over(Sqlite::in_memory(None)?) }.migrated()?;

@@ -17,7 +17,7 @@ impl Store {
         self.db.execute(sql, args![id, content, self.now()]).map(drop)
     }
 
-    /// The content of the newest receipt whose id starts with `prefix`.
+    /// Returns the content of the newest receipt whose id starts with `prefix`.
     pub fn receipt(&self, prefix: &str) -> Result<Option<String>> {
         let sql = "SELECT content FROM receipts WHERE id >= ?1 AND id < ?2 ORDER BY created_at DESC, id LIMIT 1";
         self.db.value(sql, args![prefix, after_prefix(prefix)])
@@ -29,7 +29,7 @@ impl Store {
         self.db.rows(sql, args![limit, skip], |row| Ok((row.take()?, row.take()?)))
     }
 
-    /// The digest of each item that a session has been sent.
+    /// Returns the digest of each item that a session has been sent.
     pub fn ledger(&self, agent: &str, session: &str, repo_id: &str) -> Result<BTreeMap<String, String>> {
         let sql = "SELECT item, digest FROM ledger WHERE agent = ?1 AND session = ?2 AND repo_id = ?3";
         let read = |row: &mut Row| Ok((row.take()?, row.take()?));

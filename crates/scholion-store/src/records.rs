@@ -115,7 +115,7 @@ impl Store {
         })
     }
 
-    /// Each unfinished task's id, with the time and the parts of its latest handoff.
+    /// Returns each unfinished task's id, with the time and the parts of its latest handoff.
     pub fn open_handoffs(&self) -> Result<Vec<(String, Time, Handoff)>> {
         let sql = format!(
             "SELECT tasks.id, records.created_at, handoff FROM tasks CROSS JOIN records
@@ -141,7 +141,8 @@ impl Store {
         self.db.rows(sql, args![repo_id], Row::take)
     }
 
-    /// Notes that the work which a record from another machine came from has reached trunk. Returns whether that is news.
+    /// Notes that the work which a record from another machine came from has reached trunk. Returns whether that is
+    /// news.
     pub fn mark_landed(&self, id: &str) -> Result<bool> {
         self.db
             .execute("UPDATE records SET base = NULL WHERE id = ?1 AND task_id IS NULL AND base IS NOT NULL", args![id])
@@ -180,7 +181,7 @@ impl Store {
         self.records_as_written("repo_id = ?1 AND number >= ?2 ORDER BY number LIMIT ?3", args![repo_id, from, limit])
     }
 
-    /// The records that say the same as this one, newest first.
+    /// Returns the records that say the same as this one, newest first.
     pub fn records_like(&self, record: &Record) -> Result<Vec<Numbered>> {
         let mut found = self.records_where("identity = ?1", args![record.identity()])?;
         found.retain(|found| found.record.repo_id == record.repo_id);
@@ -188,7 +189,7 @@ impl Store {
         Ok(found)
     }
 
-    /// The newest records of one kind that nothing supersedes, newest first.
+    /// Returns the newest records of one kind that nothing supersedes, newest first.
     pub fn current_records(&self, written: Written<'_>, kind: Kind, limit: usize) -> Result<Vec<Numbered>> {
         let (filter, first, second) = match written {
             Written::InTask(task_id) => ("task_id = ?3 AND ?4 = ''", task_id, ""),
@@ -213,14 +214,14 @@ impl Store {
         self.records_where(&filter, args![repo_id, self.record_count(repo_id)?.saturating_sub(2000), since, start])
     }
 
-    /// The newest records of one kind in the whole repo that nothing supersedes, among its last `window`.
+    /// Returns the newest records of one kind in the whole repo that nothing supersedes, among its last `window`.
     pub fn recent_records(&self, repo_id: &str, kind: Kind, window: u32, limit: usize) -> Result<Vec<Numbered>> {
         let from = self.record_count(repo_id)?.saturating_sub(window);
         let filter = format!("repo_id = ?1 AND number >= ?2 AND kind = ?3 AND {CURRENT} ORDER BY number DESC LIMIT ?4");
         self.records_where(&filter, args![repo_id, from, kind, limit])
     }
 
-    /// The newest records whose summary or body holds `text`, in any ASCII case.
+    /// Returns the newest records whose summary or body holds `text`, in any ASCII case.
     pub fn records_containing(&self, repo_id: &str, text: &str, limit: usize) -> Result<Vec<Numbered>> {
         let pattern =
             format!("%{}%", text.to_ascii_lowercase().replace('!', "!!").replace('%', "!%").replace('_', "!_"));
@@ -229,7 +230,7 @@ impl Store {
         self.records_where(filter, args![repo_id, pattern, limit])
     }
 
-    /// The texts of records `from..to`, in order.
+    /// Returns the texts of records `from..to`, in order.
     pub fn record_texts(&self, repo_id: &str, from: u32, to: u32) -> Result<Vec<RecordText>> {
         let range = "WHERE repo_id = ?1 AND number >= ?2 AND number < ?3 ORDER BY number";
         let mut texts = self.db.rows(
@@ -310,7 +311,7 @@ impl Store {
         Ok(format!("rec:{}", id.get(..length).unwrap_or(id)))
     }
 
-    /// The id of the newest record that supersedes this one.
+    /// Returns the id of the newest record that supersedes this one.
     pub fn superseded_by(&self, id: &str) -> Result<Option<String>> {
         self.db.value("SELECT id FROM records WHERE supersedes = ?1 ORDER BY number DESC LIMIT 1", args![id])
     }

@@ -23,7 +23,7 @@ impl Store {
         Ok(repos)
     }
 
-    /// The paths of a repo's checkouts on one machine, oldest first.
+    /// Returns the paths of a repo's checkouts on one machine, oldest first.
     pub fn checkouts(&self, machine: &str, repo_id: &str) -> Result<Vec<String>> {
         let sql = "SELECT path FROM checkouts WHERE machine = ?1 AND repo_id = ?2 ORDER BY added_at, path";
         self.db.rows(sql, args![machine, repo_id], Row::take)

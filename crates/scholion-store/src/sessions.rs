@@ -36,7 +36,7 @@ impl Store {
         self.db.row(&sessions::select("WHERE id = ?1"), args![id], sessions::read)
     }
 
-    /// The latest first.
+    /// The latest comes first.
     pub fn recent_sessions(&self, machine: &str, repo_id: &str) -> Result<Vec<Session>> {
         let sql = sessions::select(
             "WHERE machine = ?1 AND repo_id = ?2 AND active_at >= ?3 ORDER BY active_at DESC, id LIMIT 32",

@@ -87,7 +87,7 @@ pub(crate) use column_name as column;
 /// Makes an insert a no-op when the row is already there, so that importing twice adds nothing.
 pub(crate) const KEEP_EXISTING: &str = "ON CONFLICT DO NOTHING";
 
-/// The end of the range of hex ids that start with `prefix`.
+/// Returns the end of the range of hex ids that start with `prefix`.
 pub(crate) fn after_prefix(prefix: &str) -> String {
     format!("{prefix}g")
 }

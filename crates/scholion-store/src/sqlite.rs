@@ -47,7 +47,7 @@ impl Sqlite {
         Ok(Self { access, connection: open().map_err(|error| explain(path, &error))?, path: path.to_owned() })
     }
 
-    /// A database that is gone with this process: a copy of the one at `path`, or else an empty one.
+    /// Returns a database that is gone with this process: a copy of the one at `path`, or else an empty one.
     pub(crate) fn in_memory(path: Option<&Path>) -> Result<Self> {
         let open = || -> rusqlite::Result<Connection> {
             let mut copy = Connection::open_in_memory()?;

@@ -87,7 +87,7 @@ impl Store {
         self.tasks_where("WHERE id >= ?1 AND id < ?2", args![prefix, after_prefix(prefix)])
     }
 
-    /// The unfinished tasks whose folder on this machine is `path`.
+    /// Returns the unfinished tasks whose folder on this machine is `path`.
     pub fn tasks_at(&self, machine: &str, path: &str) -> Result<Vec<Task>> {
         let filter =
             format!("WHERE id IN (SELECT task_id FROM workspaces WHERE machine = ?1 AND path = ?2) AND {UNFINISHED}");

@@ -40,7 +40,7 @@ impl Store {
         commands.iter().try_for_each(|command| self.db.execute(sql, args![machine, repo_id, command]).map(drop))
     }
 
-    /// The tip up to which trunk has been searched for tasks that landed.
+    /// Returns the tip up to which trunk has been searched for tasks that landed.
     /// The tip up to which a trunk has been searched for tasks that have landed.
     pub fn trunk_seen(&self, machine: &str, repo_id: &str, name: &str) -> Result<Option<String>> {
         let sql = "SELECT tip FROM trunks WHERE machine = ?1 AND repo_id = ?2 AND name = ?3";

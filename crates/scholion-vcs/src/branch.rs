@@ -26,7 +26,7 @@ impl Checkout {
         Ok(is_ref && !name.starts_with('-') && name != "HEAD")
     }
 
-    /// The tips of `name` on every remote, as last fetched.
+    /// Returns the tips of `name` on every remote, as last fetched.
     pub fn remote_tips(&self, name: &str) -> Result<Vec<String>> {
         let listed = self.git("for-each-ref --format=%(objectname)").arg(format!("refs/remotes/*/{name}")).line()?;
         Ok(listed.lines().map(str::to_owned).collect())
@@ -73,7 +73,7 @@ impl Checkout {
         }
     }
 
-    /// The checkout that has `branch`. Refuses while git is in the middle of something that would undo a move.
+    /// Returns the checkout that has `branch`. Refuses while git is in the middle of something that would undo a move.
     fn checkout_with(&self, branch: &str) -> Result<Option<Checkout>> {
         let linked =
             self.common_dir.join("worktrees").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());

@@ -18,12 +18,12 @@ pub struct Checkout {
 }
 
 impl Checkout {
-    /// The nearest checkout at or above `folder`.
+    /// Returns the nearest checkout at or above `folder`.
     pub fn find(folder: &Path) -> Option<Self> {
         folder.canonicalize().ok()?.ancestors().find_map(Self::at)
     }
 
-    /// The checkout whose top is exactly `root`, unless its link to the repo is broken.
+    /// Returns the checkout whose top is exactly `root`, unless its link to the repo is broken.
     pub fn at(root: &Path) -> Option<Self> {
         let dot_git = root.join(".git");
         let git_dir = match fs::read_to_string(&dot_git) {
@@ -42,18 +42,18 @@ impl Checkout {
         Some(Self { root: root.canonicalize().ok()?, git_dir, common_dir })
     }
 
-    /// The checkout that holds this one as a submodule.
+    /// Returns the checkout that holds this one as a submodule.
     pub fn superproject(&self) -> Option<Self> {
         Self::find(self.root.parent()?).filter(|outer| self.git_dir.starts_with(outer.git_dir.join("modules")))
     }
 
-    /// The repo's main working tree; this one if the repo is bare or keeps its git folder elsewhere.
+    /// Returns the repo's main working tree; this one if the repo is bare or keeps its git folder elsewhere.
     pub fn main(&self) -> Self {
         let main = self.common_dir.parent().and_then(Self::at);
         main.filter(|main| main.git_dir == self.common_dir).unwrap_or_else(|| self.clone())
     }
 
-    /// Whether the repo lists this worktree. Any folder can name the repo in a `.git` file.
+    /// Returns whether the repo lists this worktree. Any folder can name the repo in a `.git` file.
     pub fn is_linked_both_ways(&self) -> bool {
         let named = fs::read_to_string(self.git_dir.join("gitdir")).unwrap_or_default();
         self.git_dir.join(named.trim()).canonicalize().is_ok_and(|path| path == self.root.join(".git"))
@@ -78,7 +78,7 @@ impl Checkout {
         self.git("config --local").args([ID_KEY, id]).run()
     }
 
-    /// The repo's own list of ignored files, which is not committed.
+    /// Returns the repo's own list of ignored files, which is not committed.
     pub fn exclude_file(&self) -> PathBuf {
         self.common_dir.join("info/exclude")
     }
@@ -88,7 +88,7 @@ impl Checkout {
         tempfile::tempfile_in(self.common_dir.join("objects")).is_ok()
     }
 
-    /// The files at or below `path` that git tracks.
+    /// Returns the files at or below `path` that git tracks.
     pub fn tracked(&self, path: &str) -> Result<Vec<String>> {
         Ok(entries(&self.git("ls-files -z --").arg(format!(":(literal,icase){path}")).bytes()?).map(lossy).collect())
     }
@@ -99,7 +99,7 @@ impl Checkout {
         Ok(listed.lines().find(|name| *name == "origin" || listed.lines().count() == 1).map(str::to_owned))
     }
 
-    /// The normalised URL of `origin`, or else of the first remote.
+    /// Returns the normalised URL of `origin`, or else of the first remote.
     pub fn remote(&self) -> Result<Option<String>> {
         let listed = self.git(r"config --local --get-regexp ^remote\..*\.url$").optional()?.unwrap_or_default();
         let remotes: Vec<_> = listed.lines().filter_map(|line| line.split_once(' ')).collect();
@@ -125,7 +125,7 @@ impl Checkout {
         Ok(ignored.iter().map(|path| path.strip_prefix(".").unwrap_or(path).to_owned()).collect())
     }
 
-    /// The folder that the repo is named after. For a bare repo it is not any of its worktrees.
+    /// Returns the folder that the repo is named after. For a bare repo it is not any of its worktrees.
     pub fn repo_folder(&self) -> PathBuf {
         let main = self.main();
         if main.git_dir == main.common_dir {

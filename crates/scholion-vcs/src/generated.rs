@@ -92,7 +92,8 @@ pub(crate) fn is_loose_in_cache(file: &Path) -> bool {
     !is_tools_own && file.with_file_name("CACHEDIR.TAG").is_file()
 }
 
-/// Whether the folder holds installed packages or a cache, as far as that matters for leaving it out of a commit.
+/// Returns whether the folder holds installed packages or a cache, as far as that matters for leaving it out of a
+/// commit.
 pub(crate) fn holds_packages(folder: &Path) -> bool {
     matches!(name_of(folder), "node_modules" | "__pycache__")
         || is_tool_folder(folder)
@@ -107,7 +108,7 @@ pub(crate) fn is_build_product(file: &Path) -> bool {
         || PRODUCTS.iter().any(|(ending, start)| name.ends_with(ending) && starts_with(file, start))
 }
 
-/// Whether the name alone suggests that a tool made it, which proves nothing.
+/// Returns whether the name alone suggests that a tool made it, which proves nothing.
 pub(crate) fn has_usual_name(path: &Path) -> bool {
     let name = name_of(path);
     USUAL_NAMES.contains(&name) || USUAL_ENDINGS.iter().any(|ending| name.ends_with(ending))

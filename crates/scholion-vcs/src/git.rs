@@ -204,7 +204,7 @@ impl Output {
     }
 }
 
-/// The major and minor version of the `git` on the PATH.
+/// Returns the major and minor version of the `git` on the PATH.
 pub fn git_version() -> Result<[u32; 2]> {
     let line = Git::new(Path::new("/"), "version").line()?;
     let mut numbers = line.split([' ', '.']).filter_map(|part| part.parse().ok());
@@ -219,17 +219,17 @@ fn line(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).trim_end_matches('\n').to_owned()
 }
 
-/// The entries of `-z` output.
+/// Returns the entries of `-z` output.
 pub(crate) fn entries(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     bytes.split(|&byte| byte == 0).filter(|entry| !entry.is_empty())
 }
 
-/// The entries of `-z` output that lists only paths.
+/// Returns the entries of `-z` output that lists only paths.
 pub(crate) fn paths(bytes: &[u8]) -> Vec<PathBuf> {
     entries(bytes).map(|path| to_path(path).to_owned()).collect()
 }
 
-/// The input for `-z --stdin`.
+/// Returns the input for `-z --stdin`.
 pub(crate) fn joined(paths: &[impl AsRef<Path>]) -> Vec<u8> {
     paths.iter().flat_map(|path| path.as_ref().as_os_str().as_bytes().iter().copied().chain([0])).collect()
 }

@@ -35,7 +35,7 @@ impl Checkout {
         Self::read_entries(git.arg("--").args(paths).env("GIT_LITERAL_PATHSPECS", "1"))
     }
 
-    /// The commits at or before `tip` whose message holds `text` in any case; on any ref if there is no `tip`.
+    /// Returns the commits at or before `tip` whose message holds `text` in any case; on any ref if there is no `tip`.
     pub fn commits_saying(&self, text: &str, tip: Option<&str>) -> Result<Vec<LogEntry>> {
         Self::read_entries(self.git(LIST_ENTRIES).args([
             "-i",
@@ -46,7 +46,7 @@ impl Checkout {
         ]))
     }
 
-    /// The id and the subject of each commit at or before `tip`, children before their parents.
+    /// Returns the id and the subject of each commit at or before `tip`, children before their parents.
     pub fn subjects(&self, tip: &str) -> Result<Vec<(String, String)>> {
         let listed = self
             .git("rev-list --date-order --no-commit-header --encoding=UTF-8 --format=%H%x20%s")
@@ -96,7 +96,7 @@ impl Checkout {
         Ok(entries(&listed).map(lossy).filter_map(entry).collect())
     }
 
-    /// The commit that last changed each of lines `first` to `last` of a file on disk; none for an edited line.
+    /// Returns the commit that last changed each of lines `first` to `last` of a file on disk; none for an edited line.
     pub fn blame(&self, path: &str, [first, last]: [u32; 2]) -> Result<Vec<String>> {
         // It fails for a file that git does not know, which no commit has changed.
         let output = self
@@ -114,14 +114,14 @@ impl Checkout {
             .collect())
     }
 
-    /// The ids of the newest ordinary commits at or before `commit`, newest first.
+    /// Returns the ids of the newest ordinary commits at or before `commit`, newest first.
     pub fn recent_commits(&self, commit: &str, limit: usize) -> Result<Vec<String>> {
         let listed =
             self.git("rev-list --no-merges").arg(format!("--max-count={limit}")).args([commit, "--"]).line()?;
         Ok(listed.lines().map(str::to_owned).collect())
     }
 
-    /// Each commit's message and the paths it changed.
+    /// Returns each commit's message and the paths it changed.
     pub fn describe_commits(&self, ids: &[&str]) -> Result<Vec<CommitInfo>> {
         if ids.is_empty() {
             return Ok(Vec::new());

@@ -42,7 +42,8 @@ impl Checkout {
         merged(&output)
     }
 
-    /// A commit under the user's name, or the agent's if git knows none. Never signed: a signer may wait for a person.
+    /// Makes a commit under the user's name, or the agent's if git knows none. Never signed: a signer may wait for a
+    /// person.
     pub fn commit(&self, tree: &str, parents: &[&str], message: &str, agent: &str) -> Result<String> {
         let as_user = self.commit_tree("-c user.useConfigOnly=true commit-tree --no-gpg-sign", tree, parents, message);
         as_user.line().or_else(|_| self.commit_as(tree, parents, message, agent))

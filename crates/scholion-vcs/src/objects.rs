@@ -58,9 +58,9 @@ impl TreeChange {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct FileChange {
-    /// `None` for a new file.
+    /// It is `None` for a new file.
     pub old_path: Option<String>,
-    /// `None` for a deleted file.
+    /// It is `None` for a deleted file.
     pub new_path: Option<String>,
 }
 
@@ -75,7 +75,7 @@ impl FileChange {
 }
 
 impl Checkout {
-    /// The regular files of a commit whose names are UTF-8.
+    /// Returns the regular files of a commit whose names are UTF-8.
     pub fn files_at(&self, commit: &str) -> Result<Vec<TreeEntry>> {
         let listed = self.git("ls-tree -r -z --full-tree").arg(commit).bytes()?;
         let entry = |entry| {
@@ -125,7 +125,7 @@ impl Checkout {
         Ok(fields.chunks_exact(3).filter(has_filter).map(|row| (to_path(row[0]).to_owned(), lossy(row[2]))).collect())
     }
 
-    /// Whether the text that git gives back for `path` is clear text that the repo holds only encrypted.
+    /// Returns whether the text that git gives back for `path` is clear text that the repo holds only encrypted.
     pub fn is_encrypted(&self, path: &str) -> Result<bool> {
         Ok(self.filters(&[path])?.values().any(|filter| may_encrypt(filter)))
     }
@@ -135,14 +135,14 @@ impl Checkout {
         Ok(self.filters(&paths)?.values().any(|filter| may_encrypt(filter)))
     }
 
-    /// The object that each name stands for, where this clone has it.
+    /// Returns the object that each name stands for, where this clone has it.
     pub fn object_ids(&self, names: &[String]) -> Result<Vec<Option<String>>> {
         let request: String = names.iter().map(|name| name.replace('\n', "?") + "\n").collect();
         let git = self.git("cat-file --buffer --batch-check=%(objectname)").env("GIT_NO_LAZY_FETCH", "1");
         Ok(git.input(request).line()?.lines().map(|id| scholion_model::is_hex(id).then(|| id.to_owned())).collect())
     }
 
-    /// The id that a file on disk would have as an object. Nothing is written.
+    /// Returns the id that a file on disk would have as an object. Nothing is written.
     pub fn id_on_disk(&self, path: &Path) -> Result<String> {
         self.git("hash-object --").arg(path).line()
     }
@@ -175,7 +175,7 @@ impl Checkout {
         Ok(fields.chunks_exact(2).filter_map(change).collect())
     }
 
-    /// The files that differ between two commits or trees, with renames found.
+    /// Returns the files that differ between two commits or trees, with renames found.
     pub fn changes(&self, from: &str, to: &str) -> Result<Vec<FileChange>> {
         Self::read_changes(&self.git("diff-tree -r -z -M --name-status").args([from, to]).bytes()?)
     }
@@ -201,7 +201,7 @@ impl Checkout {
         Ok(changes)
     }
 
-    /// The files on disk, apart from ignored ones, that hold `text` in any case.
+    /// Returns the files on disk, apart from ignored ones, that hold `text` in any case.
     pub fn files_holding(&self, text: &str) -> Result<Vec<String>> {
         Ok(entries(&self.git("grep -z -l -i -F --untracked -f -").input(text).output()?.stdout).map(lossy).collect())
     }
@@ -220,7 +220,7 @@ impl Checkout {
         Ok(spans.iter().map(|(commit, _)| changed(commit)).collect())
     }
 
-    /// A unified diff between two commits or trees, limited to `paths` if there are any.
+    /// Returns a unified diff between two commits or trees, limited to `paths` if there are any.
     pub fn patch(&self, from: &str, to: &str, paths: &[String]) -> Result<String> {
         let diff = self.git("-c core.quotePath=false diff-tree -r -M -p").env("GIT_LITERAL_PATHSPECS", "1");
         Ok(lossy(&diff.args([from, to, "--"]).args(paths).bytes()?))
@@ -242,7 +242,7 @@ impl Checkout {
         Ok((output.code == Some(0)).then(|| entries(&output.stdout).map(lossy).filter_map(name).collect()))
     }
 
-    /// The tree with nothing in it, which is what a first commit is compared with.
+    /// Returns the tree with nothing in it, which is what a first commit is compared with.
     pub fn empty_tree(&self) -> Result<String> {
         self.git("hash-object -t tree --stdin").line()
     }

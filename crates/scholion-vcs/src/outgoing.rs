@@ -22,7 +22,8 @@ pub struct Addition {
 }
 
 impl Remote<'_> {
-    /// Visits what a push of `commit` would add, even lines that a later commit takes out again. `sent` is there already.
+    /// Visits what a push of `commit` would add, even lines that a later commit takes out again. `sent` is there
+    /// already.
     pub fn each_addition(&self, commit: &str, sent: Option<&str>, visit: &mut dyn FnMut(Addition)) -> Result<()> {
         let log = |words| {
             let git = self.checkout.git(words).args(["--no-show-signature", "--ignore-missing"]);

@@ -104,7 +104,7 @@ impl Disk {
         }
     }
 
-    /// Whether a file that is not on disk was encrypted when it was last committed, on any branch.
+    /// Returns whether a file that is not on disk was encrypted when it was last committed, on any branch.
     pub fn was_encrypted(&self, path: &Path) -> Result<bool> {
         let checkout = &self.checkout;
         let has_filters = self.has_filters.get_or_init(|| {
@@ -172,7 +172,7 @@ impl Patterns {
         Some(Self { filter: stack.selected_attribute_matches(["filter"]), stack })
     }
 
-    /// Whether any pattern could make the file private. Returns `None` if the patterns cannot be read.
+    /// Returns whether any pattern could make the file private. Returns `None` if the patterns cannot be read.
     fn matches(&mut self, path: &Path) -> Option<bool> {
         let entry = self.stack.at_path(path, None, &gix::objs::find::Never).ok()?;
         entry.matching_attributes(&mut self.filter);

@@ -52,7 +52,7 @@ impl Checkout {
         Ok(tips.into_iter().collect())
     }
 
-    /// The commits that were made in this worktree, and not just checked out here.
+    /// Returns the commits that were made in this worktree, and not just checked out here.
     pub fn authored_commits(&self) -> Result<BTreeSet<String>> {
         let is_making = |action: &str| {
             ["commit", "cherry-pick", "revert"].iter().any(|verb| action.starts_with(verb))
@@ -61,14 +61,14 @@ impl Checkout {
         Ok(self.reflog("HEAD")?.into_iter().filter(|(_, action)| is_making(action)).map(|(commit, _)| commit).collect())
     }
 
-    /// The newest commit that `head` builds on and that the local `branch` has ever been at.
+    /// Returns the newest commit that `head` builds on and that the local `branch` has ever been at.
     pub fn fork_point(&self, branch: &str, head: &str) -> Result<Option<String>> {
         let git = self.git("merge-base --fork-point").arg(format!("refs/heads/{branch}")).arg(head);
         // Git fails where there is no such branch.
         Ok(git.line().ok())
     }
 
-    /// The name that a branch has now, if it was renamed from `old`, perhaps several times.
+    /// Returns the name that a branch has now, if it was renamed from `old`, perhaps several times.
     pub fn renamed_branch(&self, old: &str) -> Result<Option<String>> {
         let git = self.git("log -g --branches --remotes --no-show-signature --format=%gs");
         let listed = git.args(["-F", "--grep-reflog=: renamed refs/"]).output()?.stdout;
@@ -89,7 +89,7 @@ impl Checkout {
         Ok(None)
     }
 
-    /// Each commit that the ref was at, with what put it there, newest first.
+    /// Returns each commit that the ref was at, with what put it there, newest first.
     fn reflog(&self, name: &str) -> Result<Vec<(String, String)>> {
         // Git fails where the ref has no commit yet, and then there is no log.
         let listed = self.git("log -g --no-show-signature --format=%H%x20%gs").args([name, "--"]).output()?.stdout;

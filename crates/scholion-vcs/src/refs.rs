@@ -7,7 +7,7 @@ use crate::Checkout;
 const USUAL_TRUNKS: [&str; 4] = ["main", "master", "trunk", "develop"];
 
 impl Checkout {
-    /// The commit that `revision` names, if any.
+    /// Returns the commit that `revision` names, if any.
     pub fn commit_of(&self, revision: &str) -> Result<Option<String>> {
         let output =
             self.git("rev-parse -q --verify --end-of-options").arg(format!("{revision}^{{commit}}")).output()?;
@@ -18,7 +18,7 @@ impl Checkout {
         self.git("rev-parse --verify --end-of-options").arg(format!("{commit}^{{tree}}")).line()
     }
 
-    /// The tip of a local branch, or else of a remote one. A tag of the same name is never meant.
+    /// Returns the tip of a local branch, or else of a remote one. A tag of the same name is never meant.
     pub fn tip_of(&self, branch: &str) -> Result<Option<String>> {
         if branch == "HEAD" {
             return self.main().commit_of("HEAD");
@@ -29,19 +29,19 @@ impl Checkout {
         }
     }
 
-    /// The checked-out branch, even before its first commit.
+    /// Returns the checked-out branch, even before its first commit.
     pub fn branch(&self) -> Result<Option<String>> {
         let name = self.git("symbolic-ref -q HEAD").optional()?;
         Ok(name.and_then(|name| name.strip_prefix("refs/heads/").map(str::to_owned)))
     }
 
-    /// The checked-out branch where that can be told without asking git.
+    /// Returns the checked-out branch where that can be told without asking git.
     pub fn branch_hint(&self) -> Option<String> {
         let head = std::fs::read_to_string(self.git_dir.join("HEAD")).ok()?;
         head.trim().strip_prefix("ref: refs/heads/").map(str::to_owned)
     }
 
-    /// The remote branch that a local one follows, or else the one of its name on `origin`, as last fetched.
+    /// Returns the remote branch that a local one follows, or else the one of its name on `origin`, as last fetched.
     pub fn upstream_of(&self, branch: &str) -> Result<Option<String>> {
         let git =
             self.git("for-each-ref --format=%(upstream:short)%(if)%(upstream)%(then)%(else)%(refname:short)%(end)");
@@ -55,7 +55,7 @@ impl Checkout {
         Ok(!git.line()?.is_empty())
     }
 
-    /// The best guess at the main branch. It is `HEAD` in a repo with no branch at all.
+    /// Returns the best guess at the main branch. It is `HEAD` in a repo with no branch at all.
     pub fn guess_trunk(&self) -> Result<String> {
         let listed = self.git("for-each-ref --format=%(refname)%09%(symref) refs/heads refs/remotes/origin").line()?;
         let refs: Vec<(&str, &str)> = listed.lines().filter_map(|line| line.split_once('\t')).collect();

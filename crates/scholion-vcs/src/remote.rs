@@ -17,7 +17,7 @@ pub struct Remote<'a> {
 }
 
 impl Checkout {
-    /// `None` if the repo has no remote of that name.
+    /// It is `None` if the repo has no remote of that name.
     pub fn remote_named<'a>(&'a self, name: &'a str) -> Result<Option<Remote<'a>>> {
         Ok(self.git("remote").line()?.lines().any(|known| known == name).then_some(Remote { checkout: self, name }))
     }

@@ -53,7 +53,7 @@ impl ScratchIndex {
 }
 
 impl Checkout {
-    /// The files of `tree` that its own `.gitignore` files match.
+    /// Returns the files of `tree` that its own `.gitignore` files match.
     pub fn ignored_in(&self, tree: &str, scratch: &Path) -> Result<BTreeSet<PathBuf>> {
         let index = ScratchIndex::of_tree(self, tree, scratch)?;
         let rules = paths(&index.git("ls-files -z -- :(glob)**/.gitignore").bytes()?);

@@ -12,9 +12,9 @@ use crate::{Checkout, LeftOut, Reason, generated};
 
 #[derive(Debug, Clone, Default)]
 pub struct Status {
-    /// `None` before the first commit.
+    /// It is `None` before the first commit.
     pub head: Option<String>,
-    /// `None` when `HEAD` is detached.
+    /// It is `None` when `HEAD` is detached.
     pub branch: Option<String>,
     /// Every path that is edited, added, deleted or untracked, in order.
     pub changed: Vec<PathBuf>,
@@ -218,7 +218,7 @@ impl Checkout {
 }
 
 impl Status {
-    /// The state of a workspace that was checked out a moment ago.
+    /// Returns the state of a workspace that was checked out a moment ago.
     pub fn clean(head: &str) -> Self {
         Self { head: Some(head.to_owned()), stamp: head.to_owned(), ..Self::default() }
     }
@@ -239,7 +239,8 @@ impl Status {
     }
 }
 
-/// The paths that `git rm` took out of the index. After `git mv`, a file under the old name is simply a new one.
+/// Returns the paths that `git rm` took out of the index. After `git mv`, a file under the old name is simply a new
+/// one.
 fn taken_out<'a>(tracked: &[Entry<'a>]) -> BTreeSet<&'a Path> {
     let added: BTreeSet<&[u8]> =
         tracked.iter().filter(|entry| entry.staged == b'A').map(|entry| entry.in_index).collect();
@@ -247,7 +248,7 @@ fn taken_out<'a>(tracked: &[Entry<'a>]) -> BTreeSet<&'a Path> {
     removed.map(|entry| entry.path).collect()
 }
 
-/// Whether a link at `path` leads out of the checkout, where it would mean nothing on another machine.
+/// Returns whether a link at `path` leads out of the checkout, where it would mean nothing on another machine.
 fn leads_outside(path: &Path, target: &Path) -> bool {
     let mut depth = path.components().count() - 1;
     for component in target.components() {

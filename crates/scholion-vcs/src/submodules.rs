@@ -13,7 +13,7 @@ impl Checkout {
         self.root.join(".gitmodules").is_file()
     }
 
-    /// The paths that the `.gitmodules` of `tree` lists.
+    /// Returns the paths that the `.gitmodules` of `tree` lists.
     pub fn submodules_in(&self, tree: &str) -> Result<Vec<PathBuf>> {
         let git = self.git("config -z").arg(format!("--blob={tree}:.gitmodules"));
         let listed = git.args(["--get-regexp", r"^submodule\..*\.path$"]).output()?.stdout;
@@ -29,7 +29,8 @@ impl Checkout {
         }
     }
 
-    /// Whether the submodule differs from `recorded` only because git never updates it after a merge or a checkout.
+    /// Returns whether the submodule differs from `recorded` only because git never updates it after a merge or a
+    /// checkout.
     pub(crate) fn is_submodule_left_behind(&self, path: &Path, recorded: &str) -> Result<bool> {
         let Some(inner) = Checkout::at(&self.root.join(path)) else { return Ok(false) };
         let Some(checked_out) = inner.commit_of("HEAD")? else { return Ok(false) };
@@ -39,7 +40,7 @@ impl Checkout {
     }
 }
 
-/// The submodules' own repos in a worktree's git folder that hold commits which are nowhere else.
+/// Returns the submodules' own repos in a worktree's git folder that hold commits which are nowhere else.
 pub(crate) fn unpushed_repos(git_dir: &Path) -> Result<Vec<PathBuf>> {
     let (mut found, mut folders) = (Vec::new(), vec![git_dir.join("modules")]);
     while let Some(folder) = folders.pop() {

@@ -95,7 +95,7 @@ impl TaskStore {
         Ok(None)
     }
 
-    /// The files that these commits, which were made with jj, add or change.
+    /// Returns the files that these commits, which were made with jj, add or change.
     pub fn paths_in_jj(&self, commits: &[String]) -> Result<Vec<PathBuf>> {
         jj::paths_in(&self.folder, commits)
     }

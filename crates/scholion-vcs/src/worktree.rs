@@ -29,24 +29,24 @@ impl WorktreeEntry {
         Some(Self { path: link.parent()?.to_owned(), git_dir })
     }
 
-    /// The reason given to `git worktree lock`, which may be empty. Returns `None` if it is not locked.
+    /// Returns the reason given to `git worktree lock`, which may be empty. Returns `None` if it is not locked.
     pub fn lock_reason(&self) -> Option<String> {
         fs::read(self.git_dir.join("locked")).ok().map(|reason| lossy(&reason).trim().to_owned())
     }
 
-    /// The repos of its submodules that hold commits which are nowhere else. They would go with this entry.
+    /// Returns the repos of its submodules that hold commits which are nowhere else. They would go with this entry.
     pub fn unpushed_submodules(&self) -> Result<Vec<PathBuf>> {
         submodules::unpushed_repos(&self.git_dir)
     }
 
-    /// The name of one of its own refs, as any checkout of the repo can read it.
+    /// Returns the name of one of its own refs, as any checkout of the repo can read it.
     pub(crate) fn ref_name(&self, name: &str) -> String {
         format!("worktrees/{}/{name}", self.git_dir.file_name().unwrap_or_default().to_string_lossy())
     }
 }
 
 impl Checkout {
-    /// The task whose finished workspace this is.
+    /// Returns the task whose finished workspace this is.
     pub fn task_id(&self) -> Option<String> {
         fs::read_to_string(self.git_dir.join(MARKER)).ok()
     }

@@ -12,7 +12,7 @@ pub(crate) fn writer(globals: &Globals) -> Writer {
     writer_or(globals, || client.map_or_else(user_name, |client| client.name.to_owned()), session)
 }
 
-/// What the flags and our own variables say, or else `agent` and `session`.
+/// Returns what the flags and our own variables say, or else `agent` and `session`.
 pub(crate) fn writer_or(globals: &Globals, agent: impl FnOnce() -> String, session: Option<String>) -> Writer {
     let session = globals.session.clone().or_else(|| variable("AV_SESSION")).or(session);
     Writer {

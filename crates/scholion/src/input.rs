@@ -29,7 +29,7 @@ pub(crate) fn read_input(path: &Path) -> Result<Vec<u8>> {
     read.map_err(unreadable)?.ok_or_else(|| limits::exceeded("the input", "256 MiB", "split it into several files"))
 }
 
-/// `None` if it is over the limit.
+/// It is `None` if it is over the limit.
 fn read_stream(stream: impl Read) -> io::Result<Option<Vec<u8>>> {
     let (mut stream, mut bytes) = (stream.take(LIMIT + 1), Vec::new());
     let is_long = stream.by_ref().take(IN_MEMORY).read_to_end(&mut bytes)? as u64 == IN_MEMORY;

@@ -107,7 +107,7 @@ impl Output {
         self.error(&Error::bad_input(text::cut_at_word(&message, 300), hint))
     }
 
-    /// A bar on a terminal. Elsewhere the reader may be a model, so a long run gets one line and no more.
+    /// Shows a bar on a terminal. Elsewhere the reader may be a model, so a long run gets one line and no more.
     /// A run of fewer units than `for_bar` or `for_line` is not worth either.
     pub(crate) fn progress(
         self,
@@ -147,7 +147,7 @@ impl Write for Output {
     }
 }
 
-/// The command for a word that is none, but that a user of git or of tasks would try.
+/// Returns the command for a word that is none, but that a user of git or of tasks would try.
 fn meant_by(typed: &str) -> Option<&'static str> {
     Some(match typed {
         "start" | "new" => "task start",

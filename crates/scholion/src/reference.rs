@@ -9,7 +9,7 @@ use crate::settings;
 
 const MADE: &str = "<!-- Made by `av generate docs`. Change the code, and not this page. -->\n";
 
-/// Each page's file name and text.
+/// Returns each page's file name and text.
 pub(crate) fn pages(top: Command) -> [(&'static str, String); 3] {
     [("cli.md", cli(top)), ("mcp.md", mcp()), ("configuration.md", configuration())]
         .map(|(name, page)| (name, format!("{MADE}{page}")))

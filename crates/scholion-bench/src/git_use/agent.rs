@@ -24,7 +24,7 @@ impl Reply {
     }
 }
 
-/// `None` if the step is about a task that was never started.
+/// It is `None` if the step is about a task that was never started.
 pub(super) fn act(world: &mut World, step: &Step, operation: Av) -> Result<Option<Reply>> {
     let task = world.task(step.task);
     if step.task.is_some() && task.is_some() == (operation == Av::Start) {

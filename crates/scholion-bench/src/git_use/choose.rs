@@ -57,7 +57,7 @@ impl Chooser {
         (Some(number), phrase)
     }
 
-    /// What brings the task nearer to its end, or back from it.
+    /// Returns what brings the task nearer to its end, or back from it.
     fn progress(&mut self, task: &Task) -> Phrase {
         use Av::*;
         let (av, edit) = (Action::Av, Action::User(User::Edit(self.ordinary())));

@@ -23,7 +23,7 @@ pub(super) struct Holdings {
 }
 
 impl Holdings {
-    /// What outlasts `git gc`.
+    /// Returns what outlasts `git gc`.
     pub(super) fn firm(&self) -> Tokens {
         &self.in_git | &self.elsewhere
     }
@@ -116,7 +116,7 @@ impl Finder {
     }
 }
 
-/// The commits in a reflog, one on each line.
+/// Returns the commits in a reflog, one on each line.
 fn logged(reflog: &Path) -> String {
     read(reflog).lines().filter_map(|line| line.split(' ').nth(1)).map(|commit| format!("{commit}\n")).collect()
 }

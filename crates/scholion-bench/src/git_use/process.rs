@@ -16,7 +16,7 @@ use crate::lab::Result;
 const PATIENCE: Duration = Duration::from_secs(60);
 
 pub(super) struct Ended {
-    /// `None` if a signal ended it.
+    /// It is `None` if a signal ended it.
     pub(super) code: Option<i32>,
     pub(super) stdout: String,
     pub(super) stderr: String,

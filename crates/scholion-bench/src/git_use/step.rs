@@ -150,7 +150,7 @@ impl File {
 }
 
 impl User {
-    /// Whether the user means to be rid of the text that this takes off the disk.
+    /// Returns whether the user means to be rid of the text that this takes off the disk.
     pub(super) fn discards(self) -> bool {
         matches!(self, Self::Overwrite(_) | Self::Delete(_) | Self::ResetHard | Self::Abort)
     }

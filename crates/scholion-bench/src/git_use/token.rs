@@ -46,13 +46,13 @@ fn find(text: &str, prefix: &str, shift: usize) -> Tokens {
     tokens
 }
 
-/// A Python file whose functions are far enough apart for git to merge edits to two of them.
+/// Returns a Python file whose functions are far enough apart for git to merge edits to two of them.
 pub(super) fn source(token: Token) -> String {
     let function = |name| format!("def {name}():\n    return [\n        \"{}\",\n    ]\n", token.word());
     ["first", "second", "third"].map(function).join("\n\n")
 }
 
-/// The text with one more line, in the function that the token's number picks.
+/// Returns the text with one more line, in the function that the token's number picks.
 pub(super) fn inserted(text: &str, token: Token) -> String {
     let opening = "return [\n";
     let at = text.match_indices(opening).nth(token.0 % 3).map_or(text.len(), |(at, _)| at + opening.len());

@@ -55,7 +55,7 @@ impl World {
         self.tasks.get(&task?)
     }
 
-    /// The task's workspace or the user's checkout, if it is there.
+    /// Returns the task's workspace or the user's checkout, if it is there.
     pub(super) fn folder(&self, task: Option<usize>) -> Option<PathBuf> {
         let folder = if task.is_some() { &self.task(task)?.folder } else { &self.checkout };
         (folder.is_absolute() && folder.join(".git").exists()).then(|| folder.clone())

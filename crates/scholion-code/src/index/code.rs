@@ -36,7 +36,7 @@ pub type Progress<'a> = &'a dyn Fn(usize, usize);
 /// How a workspace's file differs from its commit.
 pub enum Edit {
     Deleted,
-    /// `None` for a file that is not read for symbols.
+    /// It is `None` for a file that is not read for symbols.
     Written(Option<Vec<u8>>),
 }
 
@@ -126,12 +126,12 @@ impl CodeIndex {
         Ok((files, history))
     }
 
-    /// How many versions of files it holds, in use or not.
+    /// Returns how many versions of files it holds, in use or not.
     pub fn stored_files(&self) -> Result<usize> {
         Ok(self.db.row("SELECT COUNT(*) FROM files", [], |row| row.get::<_, u32>(0))?.unwrap_or(0) as usize)
     }
 
-    /// The outline of any text, from the index if that content has been seen.
+    /// Returns the outline of any text, from the index if that content has been seen.
     pub fn outline_of(&self, path: &str, text: &str) -> Outline {
         // This is only a cache: whatever goes wrong with it, parsing gives the answer.
         let known = outline_key(path, text).and_then(|key| self.outline(key).ok());

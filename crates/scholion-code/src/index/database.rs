@@ -134,7 +134,7 @@ impl Database {
         Ok(())
     }
 
-    /// The one value that [`encode`] wrote in the first column.
+    /// Returns the one value that [`encode`] wrote in the first column.
     pub(super) fn value<T: DeserializeOwned>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
         self.row(sql, params, |row| decoded(row, 0))
     }

@@ -10,7 +10,7 @@ use crate::{parse, words};
 /// What ranking needs to know of a document without loading its outline.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Doc {
-    /// `None` for the file itself.
+    /// It is `None` for the file itself.
     pub kind: Option<SymbolKind>,
     pub is_test: bool,
     /// How many documents back its type is; 0 if it is no member of a symbol in this file.
@@ -32,7 +32,7 @@ pub(super) struct Analysed {
     pub(super) postings: Postings,
 }
 
-/// `None` for a kind of file that has no symbols.
+/// It is `None` for a kind of file that has no symbols.
 pub(super) fn outline_key(path: &str, text: &str) -> Option<OutlineKey> {
     Some(digest(&[parse::syntax_name(path)?.as_bytes(), &digest(text.as_bytes())].concat()))
 }

@@ -22,7 +22,7 @@ pub(super) struct Commit<File> {
     pub(super) files: Vec<File>,
 }
 
-/// The recent commits before `head`, newest first, with their files as positions in `paths`.
+/// Returns the recent commits before `head`, newest first, with their files as positions in `paths`.
 pub(super) fn before(db: &Database, source: &dyn Source, head: &str, paths: &[&str]) -> Result<Vec<Commit<u32>>> {
     let ids = source.recent_commits(head, COMMITS)?;
     let mut known: FxHashMap<String, Commit<String>> = FxHashMap::default();

@@ -20,7 +20,8 @@ impl Memo {
         Ok(Self { db: Database::open(folder, "memo", SCHEMA)? })
     }
 
-    /// An answer for each question. `ask` is given the positions of those that are not known, and may lack some too.
+    /// Returns an answer for each question. `ask` is given the positions of those that are not known, and may lack some
+    /// too.
     pub fn answers(
         &self,
         questions: &[String],

@@ -75,7 +75,7 @@ impl Postings {
         self.0.shrink_to_fit();
     }
 
-    /// Each document that holds the word, and how often.
+    /// Returns each document that holds the word, and how often.
     pub(super) fn hits(&self, field: Field, word: Word) -> impl Iterator<Item = (u32, u32)> {
         let term = field.term(word);
         let rest = &self.0[self.0.partition_point(|posting| posting.term < term)..];

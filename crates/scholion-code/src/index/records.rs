@@ -109,7 +109,8 @@ impl TextView<'_> {
         Ok(TextScores { summary: summary.scores, all: all.scores })
     }
 
-    /// The scores of a few texts, as [`Self::score`] would give for all of their words. Those of 0 are left out.
+    /// Returns the scores of a few texts, as [`Self::score`] would give for all of their words. Those of 0 are left
+    /// out.
     pub fn score_among(&self, query: &Query, numbers: &[usize]) -> Result<BTreeMap<usize, f32>> {
         let mean = self.lengths.iter().map(|lengths| u64::from(lengths.1)).sum::<u64>().max(1) as f32
             / self.count().max(1) as f32;
@@ -127,7 +128,7 @@ impl TextView<'_> {
         Ok(scores)
     }
 
-    /// The texts anchored on that symbol, or with `None` anywhere in that file, in order.
+    /// Returns the texts anchored on that symbol, or with `None` anywhere in that file, in order.
     pub fn anchored(&self, path: &str, symbol: Option<&str>) -> Result<Vec<usize>> {
         Ok(self.hits(Field::Refers, place(path, symbol))?.into_iter().map(|(doc, _)| doc as usize).collect())
     }

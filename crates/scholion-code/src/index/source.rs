@@ -4,9 +4,9 @@ use scholion_model::Result;
 
 /// This is where the index reads a repo from.
 pub trait Source {
-    /// The (path, blob id) of each file of a commit.
+    /// Returns the (path, blob id) of each file of a commit.
     fn files(&self, commit: &str) -> Result<Vec<(String, String)>>;
-    /// The bytes of (path, blob id) pairs; `None` where a blob is too large.
+    /// Returns the bytes of (path, blob id) pairs; `None` where a blob is too large.
     fn read(&self, files: &[(&str, &str)]) -> Result<Vec<Option<Vec<u8>>>>;
     fn recent_commits(&self, commit: &str, limit: usize) -> Result<Vec<String>>;
     fn describe_commits(&self, ids: &[&str]) -> Result<Vec<PastCommit>>;

@@ -47,7 +47,7 @@ impl VectorIndex {
         })
     }
 
-    /// The highest number that it holds, and that record's id.
+    /// Returns the highest number that it holds, and that record's id.
     pub fn last(&self) -> Result<Option<(u32, String)>> {
         self.db.row("SELECT number, id FROM vectors ORDER BY number DESC LIMIT 1", [], |row| {
             Ok((row.get(0)?, row.get(1)?))
@@ -85,14 +85,14 @@ impl VectorIndex {
         Ok((0..count).rev().filter(|number| !is_held[*number as usize]).collect())
     }
 
-    /// The vector of any record with just this text.
+    /// Returns the vector of any record with just this text.
     pub fn of_text(&self, text: &str) -> Result<Option<Vector>> {
         self.db.row("SELECT vector FROM vectors WHERE content = ?1", [fingerprint_bytes(text.as_bytes())], |row| {
             row.get(0).map(Vector)
         })
     }
 
-    /// Each a record's number, id, text and vector.
+    /// Each row is a record's number, id, text and vector.
     pub fn add<'a>(&self, mut rows: impl Iterator<Item = (u32, &'a str, &'a str, &'a Vector)>) -> Result<()> {
         self.db.write(|| {
             rows.try_for_each(|(number, id, text, vector)| {
@@ -114,7 +114,7 @@ impl VectorIndex {
         if fits { Ok(cosines) } else { Err(damaged("the model behind the endpoint has changed")) }
     }
 
-    /// The cosine that this model gives to texts which have nothing in common.
+    /// Returns the cosine that this model gives to texts which have nothing in common.
     pub fn chance(&self) -> Result<Option<f32>> {
         self.db.row("SELECT cosine FROM chance", [], |row| row.get(0))
     }

@@ -38,7 +38,7 @@ struct File {
 }
 
 impl CodeIndex {
-    /// The files of `commit`, which is `None` before a repo's first, with `edits` laid over them.
+    /// Returns the files of `commit`, which is `None` before a repo's first, with `edits` laid over them.
     pub fn view(
         &self,
         source: &dyn Source,
@@ -94,7 +94,7 @@ impl<'a> View<'a> {
         &self.docs
     }
 
-    /// The file's own document, then one for each symbol of its outline.
+    /// Returns the file's own document, then one for each symbol of its outline.
     pub fn docs_of(&self, file: usize) -> Range<usize> {
         self.files[file].docs.clone()
     }
@@ -115,14 +115,14 @@ impl<'a> View<'a> {
         Ok(outline.get_or_init(|| loaded))
     }
 
-    /// `None` for a file's own document.
+    /// It is `None` for a file's own document.
     pub fn symbol(&self, doc: usize) -> Result<Option<&Symbol>> {
         let file = self.file_of(doc);
         let position = (doc - self.files[file].docs.start).checked_sub(1);
         position.map(|position| Ok(&self.outline(file)?.symbols[position])).transpose()
     }
 
-    /// The documents that hold exactly `name` in one of the exact fields, in order.
+    /// Returns the documents that hold exactly `name` in one of the exact fields, in order.
     pub fn with_name(&self, field: Field, name: &str) -> Result<Vec<usize>> {
         self.docs_with(field, words::exact(name))
     }
@@ -170,7 +170,7 @@ impl<'a> View<'a> {
         Ok(scorer.scores)
     }
 
-    /// The files that each recent commit changed, newest first.
+    /// Returns the files that each recent commit changed, newest first.
     pub fn commits(&self) -> impl Iterator<Item = &[u32]> {
         self.history.iter().map(|commit| commit.files.as_slice())
     }

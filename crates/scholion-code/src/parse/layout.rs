@@ -40,7 +40,7 @@ struct At<'a, 'n> {
 }
 
 impl<'a> At<'a, '_> {
-    /// The kind of the ancestor that is `levels` up.
+    /// Returns the kind of the ancestor that is `levels` up.
     fn above(&self, levels: usize) -> &str {
         self.ancestors.len().checked_sub(levels).map_or("", |at| self.ancestors[at].kind())
     }
@@ -176,7 +176,7 @@ fn only_child(node: Node<'_>) -> Option<Node<'_>> {
     children.next().filter(|_| children.next().is_none())
 }
 
-/// A statement that never ends normally, so that its semicolon means nothing.
+/// Recognises a statement that never ends normally, so that its semicolon means nothing.
 fn is_jump(statement: Node<'_>) -> bool {
     statement.kind() == "expression_statement"
         && statement.child(0).is_some_and(|first| {

@@ -79,7 +79,7 @@ impl Rule {
         Self { within: kinds, ..self }
     }
 
-    /// The name that `node` defines and the node that holds it, if the rule matches.
+    /// Returns the name that `node` defines and the node that holds it, if the rule matches.
     pub(super) fn apply<'t>(&self, node: Node<'t>, ancestors: &[Node<'t>], text: &str) -> Option<(String, Node<'t>)> {
         if !self.within.is_empty() && !ancestors.iter().skip(1).all(|outer| self.within.contains(&outer.kind())) {
             return None;

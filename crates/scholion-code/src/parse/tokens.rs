@@ -105,7 +105,7 @@ impl Tokens {
         digest(&[&kept, &self.bytes[from..last.end]].concat())
     }
 
-    /// Whether `body` names something of its own: more than its parameters and what every stub says.
+    /// Returns whether `body` names something of its own: more than its parameters and what every stub says.
     pub(super) fn names_something(&self, whole: Range<usize>, body: Range<usize>) -> bool {
         let token = |(_, span): &(usize, Range<usize>)| &self.bytes[span.clone()];
         let is_stock = |word: &[u8]| {
@@ -119,7 +119,7 @@ impl Tokens {
         })
     }
 
-    /// Whether at least `least` of the tokens within `source` say something.
+    /// Returns whether at least `least` of the tokens within `source` say something.
     pub(super) fn has_substance(&self, source: Range<usize>, least: usize) -> bool {
         let is_telling = |(_, span): &&(usize, Range<usize>)| {
             FILLER.iter().all(|filler| self.bytes[span.clone()] != *filler.as_bytes())

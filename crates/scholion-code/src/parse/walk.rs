@@ -16,7 +16,7 @@ const DEEPEST_EXPANSION: usize = 4;
 /// Types nested deeper than this are generated, and their names would grow without bound.
 const DEEPEST_SCOPE: usize = 16;
 
-/// `None` if the file is so broken that the parser gave up.
+/// It is `None` if the file is so broken that the parser gave up.
 pub(super) fn outline(language: &'static Language, text: &str) -> Option<Outline> {
     let grammar = (language.grammar)();
     let mut parser = Parser::new();
@@ -121,7 +121,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    /// A loop and not a recursion: generated code nests deeper than any stack.
+    /// This is a loop and not a recursion: generated code nests deeper than any stack.
     fn visit(&mut self, tree: &Tree) {
         let mut cursor = tree.walk();
         let (mut ancestors, mut are_nested) = (Vec::new(), Vec::new());

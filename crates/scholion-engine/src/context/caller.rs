@@ -8,7 +8,7 @@ use scholion_model::Writer;
 #[derive(Debug, Clone, Default)]
 pub struct Caller {
     pub writer: Writer,
-    /// `None` if the caller's folder has been deleted.
+    /// It is `None` if the caller's folder has been deleted.
     pub folder: Option<PathBuf>,
     pub repo: Option<String>,
     pub task: Option<String>,

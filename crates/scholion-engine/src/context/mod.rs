@@ -16,6 +16,7 @@ use scholion_store::Store;
 use crate::context::caller::{Caller, Route};
 use crate::context::settings::Settings;
 
+/// A context serves one caller, and is always named `cx`.
 pub(crate) struct Context {
     pub(crate) settings: Settings,
     pub(crate) caller: Caller,
@@ -43,7 +44,7 @@ impl Context {
         }
     }
 
-    /// `None` where nothing can or should be entered in the ledger.
+    /// It is `None` where nothing can or should be entered in the ledger.
     pub(crate) fn ledger_name(&self) -> Option<String> {
         self.caller.ledger_name().filter(|_| !self.is_read_only && self.caller.route != Route::Hook { is_heard: false })
     }
@@ -57,6 +58,7 @@ impl Context {
         clean.into_owned()
     }
 
+    /// `tool` names the MCP tool that does the same outside a sandbox, or is empty if there is none.
     pub(crate) fn require_writable(&self, tool: &str) -> Result<()> {
         if !self.is_read_only {
             return Ok(());
@@ -73,6 +75,7 @@ impl Context {
         &self.caller.writer.agent
     }
 
+    /// Returns whether other machines use the same store.
     pub(crate) fn is_shared(&self) -> bool {
         self.settings.database_url.is_some()
     }

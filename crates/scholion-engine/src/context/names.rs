@@ -8,7 +8,7 @@ pub(crate) fn new_id() -> String {
     uuid::Uuid::new_v4().simple().to_string()
 }
 
-/// The name that `typed` is most likely a slip for, or the start of.
+/// Returns the name that `typed` is most likely a slip for, or the start of.
 pub(crate) fn alike<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     // Comparing takes the product of the lengths.
     let is_short = |name: &&str| (3..=100).contains(&name.len());

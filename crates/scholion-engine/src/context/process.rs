@@ -13,7 +13,7 @@ use scholion_model::{Error, IoContext, Result, text};
 const KEPT_BYTES: usize = 4000;
 
 pub(crate) struct Run {
-    /// `None` if a signal ended it.
+    /// It is `None` if a signal ended it.
     pub(crate) exit_code: Option<i64>,
     pub(crate) output: String,
 }
@@ -75,7 +75,7 @@ impl Run {
     }
 }
 
-/// The end of an output, on one line.
+/// Returns the end of an output, on one line.
 pub(crate) fn last_lines(output: &str) -> String {
     const CHARS: usize = 400;
     let line = output.lines().map(text::one_line).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" | ");

@@ -90,7 +90,7 @@ pub(crate) fn board_page(cx: &Context, page: usize) -> Result<BoardPage> {
     })
 }
 
-/// The most recently active first.
+/// The most recently active comes first.
 pub(crate) fn task_rows(cx: &Context, column: Option<Column>, page: usize) -> Result<Paged<TaskView>> {
     let mut tasks = tasks_by_activity(cx, &location::repos_in_reach(cx, &location::locate(cx)?)?)?;
     tasks.retain(|task| column.is_none_or(|column| column == Column::of(task.state)));

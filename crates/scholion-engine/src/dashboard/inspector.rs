@@ -37,7 +37,7 @@ pub(crate) fn past_packs(cx: &Context, skip: usize, limit: usize) -> Result<Vec<
     Ok(stored.filter_map(|(at, content)| Some(PastPack { at, receipt: private.read_receipt(&content)? })).collect())
 }
 
-/// The slugs and titles of the unfinished tasks that were active last.
+/// Returns the slugs and titles of the unfinished tasks that were active last.
 pub(crate) fn tasks_to_preview(cx: &Context) -> Result<Vec<(String, String)>> {
     Ok(cx
         .store

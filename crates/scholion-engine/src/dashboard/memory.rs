@@ -113,7 +113,7 @@ pub(crate) fn memory_page(
     })
 }
 
-/// A page of a file in the repo's own checkout, with its records. A private file is never shown.
+/// Returns a page of a file in the repo's own checkout, with its records. A private file is never shown.
 pub(crate) fn file_page(cx: &Context, typed: &str, page: usize) -> Result<Paged<Listing>> {
     let working_copy = read::working_copy(cx, &location::locate(cx)?, None)?;
     let missing =

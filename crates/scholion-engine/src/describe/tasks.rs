@@ -210,9 +210,9 @@ impl SubmitReply {
 
 impl Display for RestoreReply {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        write!(
+        writeln!(
             f,
-            "Restored checkpoint {} of {}. To go back: av restore {}\n",
+            "Restored checkpoint {} of {}. To go back: av restore {}",
             self.restored.number, self.task.slug, self.saved.number
         )
     }

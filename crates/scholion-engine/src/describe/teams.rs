@@ -47,20 +47,16 @@ impl BacklogReply {
 
 impl Display for BacklogItem {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        write!(f, "Posted {}: {}\n", self.task.slug, self.status)
+        writeln!(f, "Posted {}: {}", self.task.slug, self.status)
     }
 }
 
 impl Display for EventView {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         let Self { at, agent, kind, repo, task, detail, .. } = self;
-        f.write_str(
-            &(text::one_line(&format!(
-                "{} {agent} {kind} {repo}/{task}{}{detail}",
-                at.minute(),
-                if detail.is_empty() { "" } else { ": " }
-            )) + "\n"),
-        )
+        let colon = if detail.is_empty() { "" } else { ": " };
+        let line = format!("{} {agent} {kind} {repo}/{task}{colon}{detail}", at.minute());
+        writeln!(f, "{}", text::one_line(&line))
     }
 }
 

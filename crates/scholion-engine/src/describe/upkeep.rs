@@ -22,46 +22,43 @@ impl GcReply {
     pub fn describe(&self, dry_run: bool) -> String {
         let refs: Vec<String> =
             self.refs.iter().map(|(slug, commit)| format!("{slug} (was {})", short(commit))).collect();
-        let named = [("workspace", &self.workspaces), ("ref", &refs), ("old trash folder", &self.trash)]
-            .map(|(noun, names)| (names.len(), noun, format!(": {}", text::listed(names, 10))));
-        let counted = [
-            (self.ledger_entries, "old ledger line"),
-            (self.receipts, "old receipt"),
-            (self.index_files, "unused indexed file"),
-        ];
-        let cleared = named
-            .into_iter()
-            .chain(counted.map(|(count, noun)| (count, noun, String::new())))
-            .filter(|(count, ..)| *count > 0);
-        let lines: String =
-            cleared.map(|(count, noun, names)| format!("- {}{names}\n", text::counted(count, noun))).collect();
-        let verb = if dry_run { "Would free" } else { "Freed" };
-        let head = if lines.is_empty() {
-            "Nothing to clear\n".to_owned()
-        } else {
-            format!("{verb} {:.1} MB:\n", self.freed_bytes as f64 / 1e6)
-        };
-        let kept: String = self.kept.iter().map(|kept| text::one_line(&format!("- {kept}")) + "\n").collect();
-        format!(
-            "{head}{lines}{}{kept}",
-            if kept.is_empty() {
-                ""
-            } else {
-                "Kept (--force drops their checkpoints, and moves their unsaved files to the trash):\n"
+        let mut cleared = String::new();
+        for (noun, names) in [("workspace", &self.workspaces), ("ref", &refs), ("old trash folder", &self.trash)] {
+            if !names.is_empty() {
+                cleared += &format!("- {}: {}\n", text::counted(names.len(), noun), text::listed(names, 10));
             }
-        )
+        }
+        for (noun, count) in [
+            ("old ledger line", self.ledger_entries),
+            ("old receipt", self.receipts),
+            ("unused indexed file", self.index_files),
+        ] {
+            if count > 0 {
+                cleared += &format!("- {}\n", text::counted(count, noun));
+            }
+        }
+        let verb = if dry_run { "Would free" } else { "Freed" };
+        let mut out = match cleared.is_empty() {
+            true => "Nothing to clear\n".to_owned(),
+            false => format!("{verb} {:.1} MB:\n{cleared}", self.freed_bytes as f64 / 1e6),
+        };
+        if !self.kept.is_empty() {
+            out += "Kept (--force drops their checkpoints, and moves their unsaved files to the trash):\n";
+            out.extend(self.kept.iter().map(|kept| text::one_line(&format!("- {kept}")) + "\n"));
+        }
+        out
     }
 }
 
 impl Display for InitReply {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        write!(f, "Registered {} (trunk {}): {}\n", self.repo.name, self.repo.trunk, self.index)
+        writeln!(f, "Registered {} (trunk {}): {}", self.repo.name, self.repo.trunk, self.index)
     }
 }
 
 impl Display for RepoReply {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        write!(f, "Removed {}. Its memory is kept, and `av init` there brings it back\n", self.repo.name)
+        writeln!(f, "Removed {}. Its memory is kept, and `av init` there brings it back", self.repo.name)
     }
 }
 

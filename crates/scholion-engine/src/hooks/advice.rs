@@ -6,6 +6,6 @@ pub struct Advice {
     pub context: String,
     /// Why the edit or the stop should not go ahead.
     pub objection: Option<String>,
-    /// The ids of the tasks to checkpoint with [`Context::save_in_background`], which the agent need not wait for.
+    /// The ids of the tasks to checkpoint with `Engine::save_in_background`, which the agent need not wait for.
     pub to_save: Vec<String>,
 }

@@ -33,7 +33,7 @@ pub(crate) fn brief_session(cx: &Context, location: &Location, is_new: bool, has
     Ok(build::pack_for(cx, &working_copy, &ContextRequest::default(), Some(&briefing))?.text)
 }
 
-/// The last session that did anything on this task or in this checkout, if it left no handoff.
+/// Returns the last session that did anything on this task or in this checkout, if it left no handoff.
 fn unfinished_session(cx: &Context, working_copy: &WorkingCopy) -> Result<Option<LastSession>> {
     let own = cx.caller.writer.session.as_ref().map(|name| sessions::session_id(cx, &working_copy.repo.id, name));
     let last = cx.store.recent_sessions(&cx.machine, &working_copy.repo.id)?.into_iter().find(|other| {
@@ -53,7 +53,7 @@ fn unfinished_session(cx: &Context, working_copy: &WorkingCopy) -> Result<Option
     }))
 }
 
-/// The work that the session could take up, or else where its own task is if that is not where it started.
+/// Returns the work that the session could take up, or else where its own task is if that is not where it started.
 fn task_lines(cx: &Context, location: &Location, working_copy: &WorkingCopy) -> Result<Vec<(String, String)>> {
     let mut tasks: Vec<Task> =
         cx.store.unfinished_tasks()?.into_iter().map(|task| fence::with_lease(cx, task)).collect();

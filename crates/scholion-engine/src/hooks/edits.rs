@@ -97,7 +97,7 @@ pub(crate) fn tell_of_lost_claim(cx: &Context, location: &Location) -> Result<St
     lost_claim(cx, &task)?.map_or(Ok(String::new()), |lost| ledger::tell_once(cx, repo, lost_key(&task), lost))
 }
 
-/// What to tell an agent that held the task and no longer does.
+/// Returns what to tell an agent that held the task and no longer does.
 pub(crate) fn lost_claim(cx: &Context, task: &Task) -> Result<Option<String>> {
     let (bindings, writer) = (cx.store.bindings(&task.id)?, &cx.caller.writer);
     let has_held = bindings.iter().any(|binding| binding.agent == writer.agent);

@@ -1,4 +1,4 @@
-//! What an agent is told, unasked, at each point of its session.
+//! The events of an agent's session, and which answer each gets.
 
 use std::path::PathBuf;
 

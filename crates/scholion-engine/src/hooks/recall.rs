@@ -100,7 +100,7 @@ pub(crate) fn recall_for_prompt(cx: &Context, working_copy: &WorkingCopy, prompt
     })
 }
 
-/// The first `limit` lessons that the session neither wrote nor was sent, and how many numbers were not tried.
+/// Returns the first `limit` lessons that the session neither wrote nor was sent, and how many numbers were not tried.
 fn unsent(
     cx: &Context,
     working_copy: &WorkingCopy,

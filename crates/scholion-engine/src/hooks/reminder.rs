@@ -60,7 +60,7 @@ pub(crate) fn remind(cx: &Context, location: &Location) -> Result<Option<String>
     }))
 }
 
-/// What differs now and did not when the session came, and what it has edited and committed since.
+/// Returns what differs now and did not when the session came, and what it has edited and committed since.
 fn changes_of(cx: &Context, working_copy: &WorkingCopy, session: &Session) -> Result<Vec<ChangedFile>> {
     let index = index::outline_cache(cx, &working_copy.repo);
     let disk = Files::on_disk(&working_copy.checkout, index.as_ref());

@@ -29,7 +29,7 @@ pub struct BundleReply {
     pub bundle: Pack,
 }
 
-/// What a reviewer needs. It reads the task's checkpoint, so it needs no workspace.
+/// Returns what a reviewer needs. It reads the task's checkpoint, so it needs no workspace.
 pub(crate) fn bundle(cx: &Context, request: &BundleRequest) -> Result<BundleReply> {
     let budget = limits::check_budget(request.budget.unwrap_or(limits::BUNDLE_BUDGET))?;
     let location = location::locate(cx)?;

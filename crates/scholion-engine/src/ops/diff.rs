@@ -48,7 +48,7 @@ pub(crate) fn diff(cx: &Context, request: &DiffRequest) -> Result<DiffReply> {
     Ok(DiffReply { from, to, files, diff })
 }
 
-/// Two commits or trees, and a checkout whose repo has both.
+/// Returns two commits or trees, and a checkout whose repo has both.
 fn span(cx: &Context, names: &[String]) -> Result<(Checkout, String, String)> {
     let location = location::locate(cx)?;
     let revision = match *names.iter().flat_map(|name| name.split("..")).collect::<Vec<_>>() {

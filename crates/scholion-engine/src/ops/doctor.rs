@@ -39,7 +39,7 @@ pub fn check_git() -> Result<String> {
     Ok(format!("version {major}.{minor}"))
 }
 
-/// The store, and the caller's repo and its index if it is in one.
+/// Checks the store, and the caller's repo and its index if it is in one.
 pub(crate) fn examine(cx: &Context) -> Vec<Finding> {
     let store = cx.store.check_integrity().and_then(|()| cx.require_writable(""));
     let mut findings = vec![Finding::new("store", store.map(|()| cx.store.location()))];

@@ -120,7 +120,7 @@ fn expand_record(cx: &Context, id: &str) -> Result<ExpandReply> {
     Ok(ExpandReply { text: text + &diffs, record: Some(shown), ..ExpandReply::default() })
 }
 
-/// How the code at `now` differs from what the anchor kept. Empty if it kept no text.
+/// Returns how the code at `now` differs from what the anchor kept. Empty if it kept no text.
 fn change_since(cx: &Context, disk: &Files<'_>, anchor: &Anchor, now: &AnchorSpec) -> Result<String> {
     let Some(code) = excerpt(disk, now)? else { return Ok(String::new()) };
     let (new, mut diffs) = (secrets::redact(&code.text), Vec::new());
@@ -136,7 +136,7 @@ fn change_since(cx: &Context, disk: &Files<'_>, anchor: &Anchor, now: &AnchorSpe
     }))
 }
 
-/// A symbol's code, or a file's list of symbols.
+/// Returns a symbol's code, or a file's list of symbols.
 fn expand_code(cx: &Context, typed: &str) -> Result<ExpandReply> {
     let working_copy = prepare::current(cx, &location::locate(cx)?)?;
     let index = index::outline_cache(cx, &working_copy.repo);

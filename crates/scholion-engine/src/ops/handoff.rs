@@ -34,7 +34,7 @@ pub struct HandoffRequest {
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct HandoffReply {
-    /// `None` for a handoff that was left for a branch.
+    /// It is `None` for a handoff that was left for a branch.
     pub task: Option<TaskView>,
     pub branch: Option<String>,
     pub record: String,

@@ -1,4 +1,4 @@
-//! Registering repos.
+//! Registering a repo.
 
 use std::path::PathBuf;
 
@@ -144,7 +144,7 @@ fn repo_to_join(cx: &Context, repos: &[Repo], join: &str, own_id: Option<&str>) 
     Ok(repo)
 }
 
-/// The folder's own name where that can be typed as one word.
+/// Returns the folder's own name where that can be typed as one word.
 fn folder_name(checkout: &Checkout) -> String {
     let name = checkout.repo_folder().file_name().map(|name| name.to_string_lossy().into_owned()).unwrap_or_default();
     if !name.contains(' ') && text::check_name("", &name).is_ok() {

@@ -32,7 +32,7 @@ pub(crate) const ALREADY_HELD: &str = "trunk already held its change";
 pub struct MergeReply {
     pub task: TaskView,
     pub trunk: String,
-    /// `None` if trunk turned out to hold the change already.
+    /// It is `None` if trunk turned out to hold the change already.
     pub commit: Option<String>,
     /// This is where to go, if the caller's own folder was the workspace that is now removed.
     pub go_to: Option<String>,

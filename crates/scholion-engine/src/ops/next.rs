@@ -144,7 +144,7 @@ fn hand_out(cx: &Context, repos: BTreeMap<String, bool>) -> Result<Option<(JobKi
     }))
 }
 
-/// What the agent needs in order to start on the job.
+/// Returns what the agent needs in order to start on the job.
 fn job_reply(
     cx: &Context,
     location: &Location,

@@ -32,22 +32,26 @@ pub struct RecordReply {
     pub spooled: bool,
 }
 
+/// Stores the records in the caller's task, or in its repo if it has none.
 pub(crate) fn record(cx: &Context, request: &RecordRequest) -> Result<RecordReply> {
     let location = location::locate(cx)?;
     let task = current_task::current_task(cx, &location)?;
-    task.iter().try_for_each(|task| fence::check_owner(cx, task, Step::Write)).map_err(keep_text_hint)?;
+    if let Some(task) = &task {
+        fence::check_owner(cx, task, Step::Write).map_err(keep_text_hint)?;
+    }
     let working_copy = prepare::and_read(cx, &location, task.clone())?;
     let index = index::outline_cache(cx, &working_copy.repo);
     let disk = Files::on_disk(&working_copy.checkout, index.as_ref());
     let (records, snippets) = draft::prepare_records(cx, &working_copy, &disk, &request.records)?;
     let (task, records) = if cx.is_read_only {
-        spool::spool(cx, &working_copy, &records, &snippets, None).map(|()| (task, records))?
+        spool::spool(cx, &working_copy, &records, &snippets, None)?;
+        (task, records)
     } else {
         storing::write_records(cx, task.as_ref(), &records, &snippets)?
     };
     checkpoints::autosave(cx, &working_copy, "record")?;
     if records.len() > 1 && !cx.is_read_only {
-        // Indexed now, so that the next pack does not wait for it. If this fails, that pack tries again.
+        // A batch is indexed now, so that the next pack does not wait for it. If this fails, that pack tries again.
         drop(disk);
         drop(index);
         let _ = index::with_indexes(cx, &working_copy.repo, |indexes| {
@@ -55,10 +59,9 @@ pub(crate) fn record(cx: &Context, request: &RecordRequest) -> Result<RecordRepl
         });
         vectors::embed_ahead(cx, &working_copy.repo);
     }
+    let show = |record| Reader::show_new(cx, record, task.as_ref());
     Ok(RecordReply {
-        records: cx
-            .store
-            .read(|| records.iter().map(|record| Reader::show_new(cx, record, task.as_ref())).collect())?,
+        records: cx.store.read(|| records.iter().map(show).collect())?,
         task: task.map(|task| task_view::task_view(cx, &task)).transpose()?,
         repo: working_copy.repo.name.clone(),
         branch: working_copy.status.branch.clone().filter(|_| working_copy.task.is_none()),

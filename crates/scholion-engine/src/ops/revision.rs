@@ -60,7 +60,7 @@ pub(crate) fn task_revision(cx: &Context, location: &Location, task: Task) -> Re
     Ok(Revision { checkout: working_copy.checkout, commit: checkpoint.commit.clone(), task: Some((task, checkpoint)) })
 }
 
-/// A path as typed, from the top of the repo and without a slash at either end.
+/// Returns a path as typed, from the top of the repo and without a slash at either end.
 pub(crate) fn tidy_path(path: &str) -> String {
     let path = path.trim_start_matches("./").trim_matches('/');
     if path == "." { "" } else { path }.to_owned()

@@ -102,7 +102,7 @@ fn check_checkout_is_free(cx: &Context, checkout: &Checkout) -> Result<()> {
     Err(Error::wrong_state(format!("task {slug} is already using this checkout"), hint))
 }
 
-/// A queued task with no owner, not yet stored.
+/// Returns a queued task with no owner, not yet stored.
 pub(crate) fn draft_task(cx: &Context, repo: &Repo, title: Option<&str>, goal: Option<&str>) -> Result<Task> {
     let goal = goal.unwrap_or("").trim();
     limits::check_text("the goal", goal).and(limits::check_text("the title", title.unwrap_or("")))?;

@@ -35,7 +35,7 @@ pub struct TaskShowReply {
     pub history: Vec<Event>,
 }
 
-/// The tasks of the caller's repo, or of every repo from outside one. Oldest first.
+/// Returns the tasks of the caller's repo, or of every repo from outside one. Oldest first.
 pub(crate) fn list_tasks(cx: &Context, request: &TaskListRequest) -> Result<TaskListReply> {
     let location = location::locate(cx)?;
     landed::notice_landings(cx, &location)?;

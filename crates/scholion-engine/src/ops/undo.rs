@@ -60,7 +60,7 @@ pub(crate) fn undo(cx: &Context, name: Option<&str>) -> Result<UndoReply> {
     Ok(UndoReply { task: task_view::task_view(cx, &task)?, trunk: local.repo.trunk, commit })
 }
 
-/// The commits before and after the task's change, between which nobody else has changed anything.
+/// Returns the commits before and after the task's change, between which nobody else has changed anything.
 fn commits_to_revert(cx: &Context, locked: &LockedTask, local: &LocalRepo, last: &Checkpoint) -> Result<[String; 2]> {
     let task = &locked.task;
     let merge = cx.store.events_of(&task.id)?.into_iter().rfind(|event| event.kind == EventKind::Merged);

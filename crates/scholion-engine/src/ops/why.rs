@@ -46,7 +46,7 @@ pub struct WhyReply {
 /// A commit or a task that wrote some of the code.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Origin {
-    /// `None` for work that is not committed.
+    /// It is `None` for work that is not committed.
     pub commit: Option<String>,
     pub subject: String,
     pub author: String,
@@ -198,7 +198,7 @@ fn distance(anchor: &AnchorSpec, asked: &AnchorSpec) -> Option<u8> {
     }
 }
 
-/// `None` for a whole file.
+/// It is `None` for a whole file.
 fn lines_of(disk: &Files<'_>, spec: &AnchorSpec, typed_line: Option<u32>) -> Result<Option<[u32; 2]>> {
     if let Some(line) = typed_line.filter(|_| spec.symbol.is_some() || spec.line.is_some()) {
         return Ok(Some([line, line]));

@@ -20,7 +20,7 @@ impl WiringSite {
     }
 }
 
-/// The checkout whose settings an agent client loads, and the file in which to have git ignore them.
+/// Returns the checkout whose settings an agent client loads, and the file in which to have git ignore them.
 pub(crate) fn wiring_site(cx: &Context) -> Result<WiringSite> {
     let location = location::locate(cx)?;
     let main = location::home_checkout(cx, &location, &location::require_repo(cx, &location)?)?.main();

@@ -173,7 +173,7 @@ pub(crate) fn build_pack(
     }
 }
 
-/// The required ones, and those whose glob matches one of `paths`; the one for the earliest path first.
+/// Returns the required ones, and those whose glob matches one of `paths`; the one for the earliest path first.
 pub(crate) fn conventions_for(cx: &Context, working_copy: &WorkingCopy, paths: &[&str]) -> Result<Vec<ConventionItem>> {
     let mut found = Vec::new();
     for rule in conventions::conventions(cx, &working_copy.repo)? {

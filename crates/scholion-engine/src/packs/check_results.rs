@@ -5,7 +5,7 @@ use scholion_model::{Check, Checkpoint, Result, text};
 use crate::context::Context;
 use crate::context::process::last_lines;
 
-/// A line for the latest run of each command on exactly these files.
+/// Returns a line for the latest run of each command on exactly these files.
 pub(crate) fn check_lines(cx: &Context, checkpoint: &Checkpoint) -> Result<Vec<String>> {
     let mut checks = cx.store.checks(&checkpoint.task_id)?;
     let earlier = checks.iter().filter(|check| check.tree != checkpoint.tree).count();

@@ -11,7 +11,7 @@ use crate::repos::working_copy::WorkingCopy;
 
 const MOST_RECORDS: usize = 12;
 
-/// Each file that is still in conflict, with what to know of it.
+/// Returns each file that is still in conflict, with what to know of it.
 pub(crate) fn open_conflicts(task: &Task, files: &Files<'_>) -> Result<Vec<(String, String)>> {
     let Some(conflicts) = &task.conflicts else { return Ok(Vec::new()) };
     let mut open = Vec::new();
@@ -30,7 +30,7 @@ pub(crate) fn open_conflicts(task: &Task, files: &Files<'_>) -> Result<Vec<(Stri
     Ok(open)
 }
 
-/// The decisions and dead ends behind trunk's changes to the conflicting files.
+/// Returns the decisions and dead ends behind trunk's changes to the conflicting files.
 pub(crate) fn other_side(
     cx: &Context,
     working_copy: &WorkingCopy,

@@ -19,7 +19,8 @@ const COMPARED_TASKS: usize = 3;
 const MOST_TASKS: usize = 100;
 const MOST_LIKELY: usize = 100;
 
-/// Each task's slug and its line, going by its last checkpoint. `likely` are the files that this work may touch.
+/// Returns each task's slug and its line, going by its last checkpoint. `likely` are the files that this work may
+/// touch.
 pub(crate) fn live_work(
     cx: &Context,
     working_copy: &WorkingCopy,

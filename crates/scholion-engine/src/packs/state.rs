@@ -78,7 +78,7 @@ fn handoff_alert(cx: &Context, task: &Task, turns: &[&Event], handoff: Option<&H
     Ok(is_edited.then(|| "The files have been edited since this handoff.".to_owned()))
 }
 
-/// What stands between the task and trunk.
+/// Returns what stands between the task and trunk.
 fn landing_alert(cx: &Context, task: &Task, is_resolved: bool) -> Result<Option<String>> {
     let alert = match &task.conflicts {
         Some(_) if is_resolved => "Its conflicts with trunk are resolved. Next: av submit",

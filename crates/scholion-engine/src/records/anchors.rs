@@ -193,7 +193,7 @@ impl<'a> Resolver<'a> {
     }
 }
 
-/// The code that `spec` points at, if it is there. Of a private file there is only the fingerprint.
+/// Returns the code that `spec` points at, if it is there. Of a private file there is only the fingerprint.
 pub(crate) fn excerpt(files: &Files<'_>, spec: &AnchorSpec) -> Result<Option<Excerpt>> {
     let file = files.get(&spec.path)?;
     let without_text =

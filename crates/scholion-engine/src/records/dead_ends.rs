@@ -16,7 +16,7 @@ const MOST_COMPARED: usize = 200;
 const MOST_ERRORS: usize = 20_000;
 const MOST_FOUND: usize = 3;
 
-/// What a record keeps of these changes. If all of them are too much, it is those under its anchors.
+/// Returns what a record keeps of these changes. If all of them are too much, it is those under its anchors.
 pub(crate) fn diff_to_keep(cx: &Context, changed: &[ChangedFile], anchors: &[Anchor]) -> Option<Vec<FailedPart>> {
     let fits = |parts: &Vec<FailedPart>| {
         !parts.is_empty() && parts.iter().map(|part| part.diff.len()).sum::<usize>() <= limits::KEPT_DIFF_BYTES
@@ -45,7 +45,7 @@ pub(crate) fn has_kept_diffs(cx: &Context, repo: &Repo) -> Result<bool> {
     Ok(!cx.store.lookup_keys(&repo.id, LookupKey::Change, 1)?.is_empty())
 }
 
-/// The dead ends whose failed change is among these, newest first.
+/// Returns the dead ends whose failed change is among these, newest first.
 pub(crate) fn repeated_in(cx: &Context, repo: &Repo, changed: &[ChangedFile]) -> Result<Vec<Record>> {
     if !has_kept_diffs(cx, repo)? {
         return Ok(Vec::new());
@@ -59,7 +59,7 @@ pub(crate) fn repeated_in(cx: &Context, repo: &Repo, changed: &[ChangedFile]) ->
     })
 }
 
-/// The records whose error this output shows, newest first.
+/// Returns the records whose error this output shows, newest first.
 pub(crate) fn errors_in(cx: &Context, repo: &Repo, output: &str) -> Result<Vec<Record>> {
     let keys = cx.store.lookup_keys(&repo.id, LookupKey::Error, MOST_ERRORS)?;
     if keys.is_empty() {

@@ -143,7 +143,7 @@ pub(crate) fn check_record(cx: &Context, working_copy: &WorkingCopy, new: &NewRe
     Ok(record)
 }
 
-/// A record with no anchors, stamped with where it was written.
+/// Returns a record with no anchors, stamped with where it was written.
 pub(crate) fn draft_record(
     cx: &Context,
     working_copy: &WorkingCopy,

@@ -28,7 +28,7 @@ pub(crate) fn records_written(cx: &Context, written: Written<'_>, of_each_kind: 
     Ok(by_kind.collect::<Result<Vec<_>>>()?.concat())
 }
 
-/// The record with that number, unless it is superseded, or is a handoff or a verdict and so no lesson.
+/// Returns the record with that number, unless it is superseded, or is a handoff or a verdict and so no lesson.
 pub(crate) fn lesson_at(cx: &Context, repo: &Repo, number: usize) -> Result<Option<Record>> {
     let Some(Numbered { record, .. }) = cx.store.record_at(&repo.id, number as u32)? else { return Ok(None) };
     Ok((record.is_lesson() && cx.store.superseded_by(&record.id)?.is_none()).then_some(record))
@@ -39,7 +39,7 @@ pub(crate) fn addressed_to(cx: &Context, task: &Task) -> Result<Vec<Numbered>> {
     cx.store.decisions_starting(&task.repo_id, &format!("{}:", task.slug), task.created_at)
 }
 
-/// The newest that `handoff` wrote.
+/// Returns the newest that `handoff` wrote.
 pub(crate) fn last_handoff(cx: &Context, working_copy: &WorkingCopy) -> Result<Option<Record>> {
     let recent = cx.store.current_records(working_copy.written_here(), Kind::Handoff, 16)?;
     Ok(recent.into_iter().map(|found| found.record).find(|record| record.handoff.is_some()))

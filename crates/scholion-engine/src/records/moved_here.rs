@@ -20,7 +20,7 @@ pub(crate) enum Effort {
 }
 
 impl Reader<'_> {
-    /// The numbers of the records on a file or on any symbol in it, in order.
+    /// Returns the numbers of the records on a file or on any symbol in it, in order.
     pub(crate) fn records_on_file(&self, view: &TextView<'_>, path: &str, effort: Effort) -> Result<Vec<usize>> {
         let mut numbers = BTreeSet::from_iter(view.anchored(path, None)?);
         let file = self.files.get(path)?;

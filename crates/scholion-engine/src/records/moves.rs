@@ -100,7 +100,7 @@ impl<'a> MoveFinder<'a> {
         Ok(best.map(|found| (found.spec.clone(), if found.is_same { Freshness::Moved } else { Freshness::Changed })))
     }
 
-    /// What a file that is missing has become.
+    /// Returns what a file that is missing has become.
     pub(crate) fn of_file(&self, anchor: &Anchor) -> Result<Option<String>> {
         let (past, path) = (self.past(anchor), &*anchor.path);
         let whole = |files: &Files<'_>, path: &str| {
@@ -214,7 +214,7 @@ impl<'a> MoveFinder<'a> {
         Ok(candidates)
     }
 
-    /// The other files that may hold the symbol now.
+    /// Returns the other files that may hold the symbol now.
     fn possible_files(&self, anchor: &Anchor, own_name: &str) -> Result<Vec<String>> {
         let Some(view) = self.view()? else {
             let past = self.past(anchor);

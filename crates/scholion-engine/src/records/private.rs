@@ -30,13 +30,13 @@ impl PrivatePaths {
         self.0.iter().any(|disk| disk.is_private(path).unwrap_or(true) || disk.was_encrypted(path).unwrap_or(true))
     }
 
-    /// The hashes of the code that these anchors keep and that may be shown.
+    /// Returns the hashes of the code that these anchors keep and that may be shown.
     pub(crate) fn public_snippets(&self, anchors: &[Anchor]) -> Vec<String> {
         let public = anchors.iter().filter(|anchor| !self.contains(&anchor.path));
         public.flat_map(Anchor::forms).filter_map(|form| form.snippet.clone()).collect()
     }
 
-    /// A stored receipt. One whose pack drew on a private file comes without its text and without those items.
+    /// Returns a stored receipt. One whose pack drew on a private file comes without its text and without those items.
     pub(crate) fn read_receipt(&self, stored: &str) -> Option<Receipt> {
         let mut receipt: Receipt = serde_json::from_str(stored).ok()?;
         let is_public =

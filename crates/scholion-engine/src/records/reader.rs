@@ -52,7 +52,7 @@ impl<'a> Reader<'a> {
         self
     }
 
-    /// A record that was written a moment ago, of which nothing can be in doubt.
+    /// Shows a record that was written a moment ago, of which nothing can be in doubt.
     pub(crate) fn show_new(cx: &Context, record: &Record, task: Option<&Task>) -> Result<ShownRecord> {
         Ok(ShownRecord {
             id: cx.store.record_label(&record.id)?,
@@ -210,7 +210,7 @@ impl<'a> Reader<'a> {
         Ok(self.trunk.get().and_then(Option::as_ref))
     }
 
-    /// Whether trunk gained the record's code after the reader's work left it.
+    /// Returns whether trunk gained the record's code after the reader's work left it.
     fn is_behind_trunk(&self, record: &Record) -> Result<bool> {
         let Some((anchor, trunk)) =
             record.anchors.first().filter(|_| !self.working_copy.is_on_trunk()).zip(self.trunk()?)

@@ -16,7 +16,7 @@ pub(crate) struct Renewals {
     snippets: Snippets,
 }
 
-/// The task's records whose code it has since edited or moved. Whoever hands the work in confirms them.
+/// Returns the task's records whose code it has since edited or moved. Whoever hands the work in confirms them.
 pub(crate) fn renewals(cx: &Context, working_copy: &WorkingCopy) -> Result<Renewals> {
     let index = index::outline_cache(cx, &working_copy.repo);
     let disk = Files::on_disk(&working_copy.checkout, index.as_ref());

@@ -26,7 +26,7 @@ pub struct ChangeView {
     pub parts: Vec<String>,
 }
 
-/// The files that differ between the working copy's base and its disk.
+/// Returns the files that differ between the working copy's base and its disk.
 pub(crate) fn changed_files(working_copy: &WorkingCopy, disk: &Files<'_>) -> Result<Vec<ChangedFile>> {
     let (Some(base), Some(head)) = (working_copy.base()?, &working_copy.status.head) else { return Ok(Vec::new()) };
     let mut changes = if base == head { Vec::new() } else { working_copy.checkout.changes(base, head)? };
@@ -146,7 +146,7 @@ fn part(name: Option<&str>, old: Option<&Piece<'_>>, new: Option<&Piece<'_>>, la
     })
 }
 
-/// A unified diff without line numbers, and how many lines it adds and removes.
+/// Returns a unified diff without line numbers, and how many lines it adds and removes.
 pub(crate) fn diff(before: &[&str], after: &[&str]) -> (String, usize, usize) {
     let same_start = before.iter().zip(after).take_while(|(a, b)| a == b).count();
     let same_end =
@@ -187,7 +187,7 @@ impl ChangeView {
     }
 }
 
-/// The changed symbols, as anchors, that no record covers.
+/// Returns the changed symbols, as anchors, that no record covers.
 pub(crate) fn unexplained(changed: &[ChangedFile], records: &[Record]) -> Vec<String> {
     let is_covered = |path: &str, name: &str| {
         records.iter().flat_map(|record| &record.anchors).any(|anchor| anchor.covers(path, Some(name)))

@@ -57,7 +57,7 @@ pub(crate) struct LocalRepo {
     pub(crate) config: Config,
 }
 
-/// The repo with the trunk that a new task would have, and that trunk's config.
+/// Returns the repo with the trunk that a new task would have, and that trunk's config.
 pub(crate) fn local_repo(cx: &Context, location: &Location, mut repo: Repo) -> Result<LocalRepo> {
     let home = location::home_checkout(cx, location, &repo)?;
     if follow_rename(cx, &home, &mut repo)?.is_none() {
@@ -87,7 +87,7 @@ pub(crate) fn local_repo(cx: &Context, location: &Location, mut repo: Repo) -> R
     Ok(LocalRepo { repo: other, home, config: other_config })
 }
 
-/// The repo with the task's own trunk, and that trunk's config.
+/// Returns the repo with the task's own trunk, and that trunk's config.
 pub(crate) fn local_repo_of(cx: &Context, location: &Location, task: &Task) -> Result<LocalRepo> {
     let mut repo = location::repo_of(cx, task)?;
     if task.base.is_none() {
@@ -102,7 +102,7 @@ fn read_config(cx: &Context, home: &Checkout, repo: &Repo) -> Result<Config> {
     parse_config(cx, &config_bytes(home, repo)?)
 }
 
-/// The trunk that the config in this very checkout names, if it is a branch.
+/// Returns the trunk that the config in this very checkout names, if it is a branch.
 pub(crate) fn trunk_named_in(cx: &Context, checkout: &Checkout) -> Option<String> {
     let trunk = parse_config(cx, &fs::read(checkout.root.join(FILE)).ok()?).ok()?.trunk?;
     checkout.tip_of(&trunk).ok()?.map(|_| trunk)
@@ -133,7 +133,8 @@ pub(crate) fn require_trust(cx: &Context, repo: &Repo, key: &str, command: &str)
     Err(Error::new(Code::Untrusted, message, "a person who has read it can approve it with `av trust`"))
 }
 
-/// The user's own uncommitted config, or else trunk's. A task could rewrite a workspace's, and anyone another branch's.
+/// Returns the user's own uncommitted config, or else trunk's. A task could rewrite a workspace's, and anyone another
+/// branch's.
 fn config_bytes(home: &Checkout, repo: &Repo) -> Result<Vec<u8>> {
     let mut checkouts = vec![home.clone(), home.main()];
     checkouts.dedup();

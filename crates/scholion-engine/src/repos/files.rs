@@ -24,7 +24,7 @@ pub(crate) enum File {
 pub(crate) struct PrivateText(String);
 
 impl PrivateText {
-    /// The symbol's full name, if `typed` names exactly one.
+    /// Returns the symbol's full name, if `typed` names exactly one.
     pub(crate) fn find(&self, path: &str, typed: &str) -> Option<String> {
         match Outline::of(path, &self.0).find(typed) {
             Lookup::Found(name) => Some(name),
@@ -32,7 +32,7 @@ impl PrivateText {
         }
     }
 
-    /// The fingerprint of a symbol, or of the whole file.
+    /// Returns the fingerprint of a symbol, or of the whole file.
     pub(crate) fn fingerprint(&self, path: &str, symbol: Option<&str>) -> Option<String> {
         Outline::of(path, &self.0).excerpt(&self.0, symbol).map(|code| code.fingerprint)
     }
@@ -109,7 +109,7 @@ impl<'a> Files<'a> {
         Ok(self.read.borrow().get(path).cloned().unwrap_or_else(|| Rc::new(File::Missing)))
     }
 
-    /// The text and outline of `file`, which was read from `path`.
+    /// Returns the text and outline of `file`, which was read from `path`.
     pub(crate) fn parsed<'f>(&self, path: &str, file: &'f File) -> Option<(&'f str, &'f Outline)> {
         let File::Text { text, outline } = file else { return None };
         let parse = || self.index.map_or_else(|| Outline::of(path, text), |index| index.outline_of(path, text));

@@ -3,7 +3,7 @@
 use globset::{GlobBuilder, GlobMatcher};
 use scholion_model::{Error, Result, text};
 
-/// The position of the first path that the glob applies to.
+/// Returns the position of the first path that the glob applies to.
 pub(crate) fn glob_matches(glob: &str, paths: &[&str]) -> Option<usize> {
     let matcher = matcher(glob).ok()?;
     paths.iter().position(|path| std::path::Path::new(path).ancestors().any(|part| matcher.is_match(part)))

@@ -26,7 +26,7 @@ impl Location {
 }
 
 impl Caller {
-    /// The id of the repo that the folder is in, by which another process knows it. A checkout that is not
+    /// Returns the id of the repo that the folder is in, by which another process knows it. A checkout that is not
     /// registered gives its path, which names no repo.
     pub fn repo_of_folder(&self) -> Result<Option<String>> {
         let own = self.folder.as_deref().and_then(Checkout::find);
@@ -92,7 +92,7 @@ pub(crate) fn repo_named(cx: &Context, name: &str) -> Result<Repo> {
     })
 }
 
-/// The repo named with `--repo`, or else every one, removed ones too.
+/// Returns the repo named with `--repo`, or else every one, removed ones too.
 pub(crate) fn named_or_all_repos(cx: &Context) -> Result<Vec<Repo>> {
     cx.caller.repo.as_ref().map_or_else(|| cx.store.repos(), |name| Ok(vec![repo_named(cx, name)?]))
 }
@@ -102,7 +102,7 @@ fn repo_choices(cx: &Context) -> Option<String> {
     (!names.is_empty()).then(|| format!("pass --repo with one of: {}", text::listed(&names, 10)))
 }
 
-/// The task's repo, with the task's own trunk.
+/// Returns the task's repo, with the task's own trunk.
 pub(crate) fn repo_of(cx: &Context, task: &Task) -> Result<Repo> {
     let missing =
         || Error::new(Code::StoreFailed, format!("task {} has no repo", task.slug), "the store may be damaged");
@@ -143,7 +143,7 @@ pub(crate) fn not_a_repo(cx: &Context, folder: Option<&Path>) -> Error {
     Error::new(Code::NotARepo, message, format!("run it inside a repo, or {choices}"))
 }
 
-/// A checkout of the user's own: the one the caller is in or came from, else one that this machine knows.
+/// Returns a checkout of the user's own: the one the caller is in or came from, else one that this machine knows.
 pub(crate) fn home_checkout(cx: &Context, location: &Location, repo: &Repo) -> Result<Checkout> {
     if let Some(checkout) =
         location.checkout.as_ref().filter(|_| location.repo.as_ref().is_some_and(|here| here.id == repo.id))
@@ -165,7 +165,7 @@ pub(crate) fn home_checkout(cx: &Context, location: &Location, repo: &Repo) -> R
     })
 }
 
-/// The caller's repo, or every repo from outside one.
+/// Returns the caller's repo, or every repo from outside one.
 pub(crate) fn repos_in_reach(cx: &Context, location: &Location) -> Result<Vec<Repo>> {
     location.repo.clone().map_or_else(|| registered_repos(cx), |repo| Ok(vec![repo]))
 }

@@ -35,7 +35,8 @@ pub(crate) fn without_trailers(text: &str) -> String {
     text::printable(text).lines().map(quote).collect::<String>().trim_end().to_owned()
 }
 
-/// The ids of the tasks that a message says it lands. A forge may put the trailer anywhere in a squashed message.
+/// Returns the ids of the tasks that a message says it lands. A forge may put the trailer anywhere in a squashed
+/// message.
 pub(crate) fn tasks_in(message: &str) -> impl Iterator<Item = &str> {
     message.lines().filter_map(|line| value(line, TASK))
 }

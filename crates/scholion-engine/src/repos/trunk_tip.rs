@@ -11,7 +11,7 @@ use crate::repos::trunk::{find_trunk, no_trunk};
 use crate::repos::upstream::upstream;
 
 impl LocalRepo {
-    /// Its name and its tip.
+    /// Returns its name and its tip.
     pub(crate) fn trunk(&self) -> Result<(String, String)> {
         find_trunk(&self.home, &self.repo)?.ok_or_else(|| no_trunk(&self.home, &self.repo))
     }
@@ -31,7 +31,7 @@ impl LocalRepo {
         Ok(())
     }
 
-    /// The remote, and trunk's name there.
+    /// Returns the remote, and trunk's name there.
     pub(crate) fn shared_trunk(&self) -> Result<Option<(Remote<'_>, &str)>> {
         Ok(upstream(&self.home, &self.repo)?.zip(self.repo.upstream_trunk().map(|(_, branch)| branch)))
     }
@@ -42,13 +42,13 @@ impl LocalRepo {
     }
 }
 
-/// Its name and its tip, after asking the remote if it is the remote's.
+/// Returns its name and its tip, after asking the remote if it is the remote's.
 pub(crate) fn fetch_trunk(cx: &Context, local: &LocalRepo) -> Result<(String, String)> {
     local.shared_trunk()?.map(|(remote, branch)| remote.fetch_branch(branch, cx.agent())).transpose()?;
     local.trunk()
 }
 
-/// The commit that a new task starts from. Says so if that is not where the user would think.
+/// Returns the commit that a new task starts from. Says so if that is not where the user would think.
 pub(crate) fn trunk_to_start_from(cx: &Context, location: &Location, local: &LocalRepo) -> Result<String> {
     let home = &local.home;
     let shared = local.shared_trunk()?;

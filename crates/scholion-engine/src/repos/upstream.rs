@@ -5,7 +5,7 @@ use scholion_vcs::{Checkout, Remote};
 
 use crate::context::Context;
 
-/// A stored repo as this machine reaches it.
+/// Returns a stored repo as this machine reaches it.
 pub(crate) fn with_upstream(cx: &Context, repo: Repo) -> Repo {
     Repo { upstream: cx.settings.remote.clone().filter(|_| cx.is_shared()), ..repo }
 }
@@ -14,7 +14,7 @@ pub(crate) fn repo_with_id(cx: &Context, id: &str) -> Result<Option<Repo>> {
     Ok(cx.store.repo(id)?.map(|repo| with_upstream(cx, repo)))
 }
 
-/// `None` where code stays on this machine.
+/// It is `None` where code stays on this machine.
 pub(crate) fn upstream<'a>(checkout: &'a Checkout, repo: &'a Repo) -> Result<Option<Remote<'a>>> {
     repo.upstream.as_ref().map_or(Ok(None), |name| checkout.remote_named(name))
 }

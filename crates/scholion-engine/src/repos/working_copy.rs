@@ -30,7 +30,7 @@ impl WorkingCopy {
         Ok(())
     }
 
-    /// The task, unless it is finished and these are therefore no longer its files.
+    /// Returns the task, unless it is finished and these are therefore no longer its files.
     pub(crate) fn live_task(&self) -> Option<&Task> {
         self.task.as_ref().filter(|task| !task.state.is_finished())
     }
@@ -45,7 +45,7 @@ impl WorkingCopy {
         self.status.head.as_deref().ok_or_else(|| no_commit(&self.repo))
     }
 
-    /// The commit that this work started from. `None` before the repo's first commit.
+    /// Returns the commit that this work started from, or `None` before the repo's first commit.
     pub(crate) fn base(&self) -> Result<Option<&str>> {
         if self.base.get().is_none() {
             let _ = self.base.set(self.find_base()?);
@@ -78,7 +78,7 @@ impl WorkingCopy {
         Ok(Some(base))
     }
 
-    /// The newest commit that was once trunk's tip and that the task builds on, unless the task made it.
+    /// Returns the newest commit that was once trunk's tip and that the task builds on, unless the task made it.
     fn rebased_onto(&self, head: &str) -> Result<Option<String>> {
         if self.live_task().is_none() {
             return Ok(None);
@@ -87,7 +87,7 @@ impl WorkingCopy {
         Ok((!self.checkout.authored_commits()?.contains(&commit)).then_some(commit))
     }
 
-    /// The changed paths that can be named as text.
+    /// Returns the changed paths that can be named as text.
     pub(crate) fn dirty_paths(&self) -> impl Iterator<Item = &str> {
         self.status.changed.iter().filter_map(|path| path.to_str())
     }

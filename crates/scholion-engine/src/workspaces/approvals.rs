@@ -50,7 +50,8 @@ pub(crate) fn recheck_approval(
     })
 }
 
-/// The approval as it stands for `checkpoint`, if that is the approved change or the same change cleanly rebased.
+/// Returns the approval as it stands for `checkpoint`, if that is the approved change or the same change cleanly
+/// rebased.
 fn carry_over(checkout: &Checkout, old: &Approval, checkpoint: &Checkpoint) -> Option<Approval> {
     let rebased = || checkout.merge(&old.base, &old.commit, &checkpoint.base).ok()?.clean();
     let expected = if old.base == checkpoint.base { Some(old.tree.clone()) } else { rebased() };

@@ -42,12 +42,12 @@ pub(crate) fn autosave(cx: &Context, working_copy: &WorkingCopy, reason: &str) -
     Ok(())
 }
 
-/// Whether the files look just as they did at the last checkpoint.
+/// Returns whether the files look just as they did at the last checkpoint.
 pub(crate) fn is_saved(cx: &Context, task: &Task, status: &Status) -> Result<bool> {
     Ok(cx.store.workspace(&cx.machine, &task.id)?.and_then(|row| row.stamp) == Some(stamp(status)))
 }
 
-/// Whether the refs that keep the task's checkpoints from git's garbage collection are in place.
+/// Returns whether the refs that keep the task's checkpoints from git's garbage collection are in place.
 fn has_refs(cx: &Context, checkout: &Checkout, task: &Task) -> Result<bool> {
     let has_earlier = || Ok::<_, Error>(cx.store.last_checkpoint(&task.id)?.is_some_and(|last| last.number > 1));
     Ok(checkout.has_task_ref(&task.id)? && (!has_earlier()? || checkout.has_history_ref(&task.id)?))

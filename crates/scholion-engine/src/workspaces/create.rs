@@ -18,7 +18,7 @@ use crate::workspaces::sharing::require_commit;
 use crate::workspaces::snapshot::snapshot;
 use crate::workspaces::{checkpoints, fence, folders, locks, machines, provision, sharing};
 
-/// The task's folder. One that is missing is made again from the last checkpoint.
+/// Returns the task's folder. One that is missing is made again from the last checkpoint.
 pub(crate) fn ensure_workspace(cx: &Context, location: &Location, repo: &Repo, task: &Task) -> Result<Checkout> {
     if let Some(workspace) = folders::find_workspace(cx, location, repo, task)? {
         return Ok(workspace);
@@ -113,7 +113,7 @@ fn set_up(cx: &Context, local: &LocalRepo, workspace: &Checkout) {
     }
 }
 
-/// The task's base, or trunk if only another machine has that commit.
+/// Returns the task's base, or trunk if only another machine has that commit.
 fn first_head(cx: &Context, local: &LocalRepo, task: &Task) -> Result<String> {
     let base = || {
         task.base

@@ -9,7 +9,7 @@ use crate::repos::config::LocalRepo;
 use crate::repos::location::Location;
 use crate::repos::{config, location};
 
-/// The task that the caller is working on, if any.
+/// Returns the task that the caller is working on, if any.
 pub(crate) fn current_task(cx: &Context, location: &Location) -> Result<Option<Task>> {
     if cx.caller.no_task {
         return Ok(None);
@@ -49,7 +49,7 @@ pub(crate) fn task_at(cx: &Context, checkout: &Checkout) -> Result<Option<Task>>
     }
 }
 
-/// The task given as an argument, or else the current one.
+/// Returns the task given as an argument, or else the current one.
 pub(crate) fn require_task(cx: &Context, location: &Location, name: Option<&str>) -> Result<Task> {
     if let Some(name) = name {
         return task_named(cx, location, name);
@@ -104,7 +104,7 @@ pub(crate) fn task_named(cx: &Context, location: &Location, name: &str) -> Resul
     Err(Error::not_found(format!("no task is named `{}`", text::one_line(name)), hint))
 }
 
-/// That of the task in whose workspace the caller is, or which it has named. Otherwise it is the repo's.
+/// Returns the repo of the task in whose workspace the caller is, or which it has named, or else the folder's repo.
 pub(crate) fn callers_local_repo(cx: &Context, location: &Location) -> Result<LocalRepo> {
     let is_in_workspace = location.checkout.as_ref().is_some_and(|checkout| checkout.task_id().is_some());
     let is_for_task = is_in_workspace || cx.caller.task.is_some() || location.repo.is_none();
@@ -114,7 +114,7 @@ pub(crate) fn callers_local_repo(cx: &Context, location: &Location) -> Result<Lo
     }
 }
 
-/// The folder's repo, or else that of the caller's task.
+/// Returns the folder's repo, or else that of the caller's task.
 pub(crate) fn caller_repo(cx: &Context) -> Result<Repo> {
     let location = location::locate(cx)?;
     if let Some(repo) = location.repo.as_ref().filter(|_| cx.caller.task.is_none()) {

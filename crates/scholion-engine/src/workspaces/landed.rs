@@ -156,7 +156,7 @@ pub(crate) fn prove(
     Ok(None)
 }
 
-/// The number of the checkpoint that is up for review, unless the task has been sent back or undone since.
+/// Returns the number of the checkpoint that is up for review, unless the task has been sent back or undone since.
 pub(crate) fn submitted_checkpoint(cx: &Context, task: &Task) -> Result<Option<i64>> {
     let is_turn = |kind| matches!(kind, EventKind::Submitted | EventKind::ChangesRequested | EventKind::Undone);
     let last = cx.store.events_of(&task.id)?.into_iter().rfind(|event| is_turn(event.kind));

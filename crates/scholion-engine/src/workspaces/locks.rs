@@ -9,7 +9,7 @@ pub(crate) fn lock_branches(cx: &Context, repo: &Repo) -> Result<FileLock> {
     FileLock::acquire(&cx.settings.home.join("locks").join(format!("{}.branches", repo.id)))
 }
 
-/// The task's lock alone, which is enough to take a checkpoint. Take it before any transaction.
+/// Takes the task's lock alone, which is enough to take a checkpoint. Take it before any transaction.
 pub(crate) fn lock_checkpoints(cx: &Context, task: &Task) -> Result<TaskStore> {
     TaskStore::lock(&cx.settings.home, &task.id)
 }

@@ -43,7 +43,7 @@ pub(crate) fn has_copy(cx: &Context, task: &Task) -> Result<bool> {
     Ok(is_on_another_machine(cx, task)? || is_behind(cx, task)?)
 }
 
-/// The checkpoint that the workspace here was last made from or saved as.
+/// Returns the checkpoint that the workspace here was last made from or saved as.
 pub(crate) fn checkpoint_here(cx: &Context, task: &Task) -> Result<Option<Checkpoint>> {
     match cx.store.workspace(&cx.machine, &task.id)?.and_then(|row| row.checkpoint).filter(|_| cx.is_shared()) {
         Some(number) => Ok(cx.store.checkpoints(&task.id)?.into_iter().find(|saved| saved.number == number)),

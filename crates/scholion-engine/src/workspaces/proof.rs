@@ -25,7 +25,7 @@ pub(crate) fn find_landing(
     Ok(Some(Landing { tree: checkpoint.tree.clone(), commit, before }))
 }
 
-/// The landing of a workspace whose own commits were merged as they are, with nothing left over.
+/// Returns the landing of a workspace whose own commits were merged as they are, with nothing left over.
 pub(crate) fn merged_as_they_are(
     workspace: &Checkout,
     task: &Task,
@@ -51,7 +51,7 @@ pub(crate) fn merged_as_they_are(
     Ok(Some(Landing { tree: last.tree.clone(), commit: last.head.clone(), before }))
 }
 
-/// The paths at which trunk lacks what the last checkpoint of a merged task has.
+/// Returns the paths at which trunk lacks what the last checkpoint of a merged task has.
 pub(crate) fn unlanded_paths(checkout: &Checkout, task: &Task, last: &Checkpoint, tip: &str) -> Result<Vec<String>> {
     let mut on_trunk = Vec::new();
     for commit in task.landing.iter().map(|landing| &landing.commit).chain(&task.landed) {
@@ -93,7 +93,7 @@ fn landed_through_branch(checkout: &Checkout, task: &Task, last: &Checkpoint, ti
     Ok(false)
 }
 
-/// The oldest commit up to `tip` to which the change from `base` to `changed` would add nothing.
+/// Returns the oldest commit up to `tip` to which the change from `base` to `changed` would add nothing.
 ///
 /// One after which the change was reverted does not count.
 fn commit_holding(checkout: &Checkout, base: &str, changed: &str, tip: &str) -> Result<Option<String>> {
@@ -120,7 +120,7 @@ fn commit_holding(checkout: &Checkout, base: &str, changed: &str, tip: &str) -> 
     Ok(holder.map(str::to_owned))
 }
 
-/// The commit from which at most `most` commits lead to `last`, and make the checkpoint's change and no other.
+/// Returns the commit from which at most `most` commits lead to `last`, and make the checkpoint's change and no other.
 fn start_of_change(checkout: &Checkout, checkpoint: &Checkpoint, last: &str, most: usize) -> Result<Option<String>> {
     let Checkpoint { base, commit, .. } = checkpoint;
     let tree = checkout.tree_of(last)?;
@@ -147,11 +147,14 @@ mod tests {
     use super::*;
     use crate::testing::Scratch;
 
+    /// A commit is given as the files that it writes.
+    type Commit<'a> = &'a [(&'a str, &'a str)];
+
     #[test]
     fn a_change_has_landed_once_trunk_holds_all_of_it_and_can_be_undone_if_it_came_alone() {
         let (a, b, theirs) = (("a", "new"), ("b", "new"), ("theirs", "new"));
         // Each row has trunk's commits, the one at which the change has landed, and whether it came alone.
-        let rows: [(&[&[(&str, &str)]], _); 7] = [
+        let rows: [(&[Commit<'_>], _); 7] = [
             (&[&[theirs]], None),
             (&[&[a]], None),
             (&[&[theirs], &[a, b]], Some((1, true))),

@@ -109,7 +109,7 @@ pub(crate) fn reconnect(
     Ok(Some(workspace))
 }
 
-/// The last checkpoint's files, with the commits that git's entry says were made after it.
+/// Returns the last checkpoint's files, with the commits that git's entry says were made after it.
 fn files_to_restore(home: &Checkout, entry: &WorktreeEntry, last: &Checkpoint) -> Result<String> {
     match home.head_of(entry)? {
         Some(head) if head != last.head => Ok(home.merge(&last.head, &head, &last.commit)?.clean().unwrap_or(head)),

@@ -94,7 +94,7 @@ impl<'a> Removal<'a> {
         Ok(())
     }
 
-    /// The folder that would go.
+    /// Returns the folder that would go.
     pub(crate) fn folder(&self) -> Option<&Path> {
         self.locked.workspace.as_ref().filter(|_| !self.locked.task.here).map(|workspace| &*workspace.root)
     }
@@ -202,7 +202,7 @@ pub(crate) fn remove_if_safe(cx: &Context, location: &Location, locked: &LockedT
     remove_if_safe().unwrap_or_else(|error| cx.warn(format!("the workspace was not removed: {error}")));
 }
 
-/// The files from which the task's records keep text.
+/// Returns the files from which the task's records keep text.
 fn paths_in_records(cx: &Context, task_id: &str) -> Result<BTreeSet<String>> {
     let mut paths = BTreeSet::new();
     for &kind in scholion_model::Kind::ALL {

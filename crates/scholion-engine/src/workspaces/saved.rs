@@ -9,7 +9,8 @@ use crate::repos::location::Location;
 use crate::repos::working_copy::WorkingCopy;
 use crate::workspaces::{checkpoints, fence, folders, locks, machines, outdated, read};
 
-/// The task's checkpoint as of now, and a working copy in whose repo to read it. No missing workspace is made for this.
+/// Returns the task's checkpoint as of now, and a working copy in whose repo to read it. No missing workspace is made
+/// for this.
 pub(crate) fn save(cx: &Context, location: &Location, task: &Task) -> Result<(WorkingCopy, Checkpoint)> {
     if !cx.is_read_only {
         return save_locked(cx, &locks::lock_checkpoints(cx, task)?, location, task);

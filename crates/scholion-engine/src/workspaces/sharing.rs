@@ -46,7 +46,7 @@ pub(crate) fn push_or_warn(cx: &Context, repo: &Repo, task: &Task, checkpoint: &
     }
 }
 
-/// The newest checkpoint that this clone has or can fetch. A later one may be on another machine alone.
+/// Returns the newest checkpoint that this clone has or can fetch. A later one may be on another machine alone.
 pub(crate) fn newest_available(
     cx: &Context,
     checkout: &Checkout,
@@ -87,7 +87,8 @@ pub(crate) fn newest_available(
     Ok(newest)
 }
 
-/// Notes that the workspace now has the files of `checkpoint`. On the machine that has the task's files, that is where it goes on from.
+/// Notes that the workspace now has the files of `checkpoint`. On the machine that has the task's files, that is
+/// where it goes on from.
 pub(crate) fn note_checkpoint_here(
     cx: &Context,
     task: &Task,
@@ -115,7 +116,7 @@ pub(crate) fn delete_pushed(cx: &Context, local: &LocalRepo, task: &Task) -> Res
     cx.store.write(|| cx.store.save_task_machine(&task.id, &TaskMachine { pushed: None, ..task_machine }))
 }
 
-/// Whether the checkpoint holds more than the commit that it started from, as far as this clone can tell.
+/// Returns whether the checkpoint holds more than the commit that it started from, as far as this clone can tell.
 fn holds_work(checkpoint: &Checkpoint, checkout: &Checkout) -> bool {
     checkout.tree_of(&checkpoint.base).ok().as_ref() != Some(&checkpoint.tree)
 }

@@ -57,7 +57,7 @@ pub(crate) fn snapshot(cx: &Context, working_copy: &WorkingCopy) -> Result<Snaps
     working_copy.checkout.snapshot(&status, &cx.scratch())
 }
 
-/// Whether a file's name says that keys are all it is for, so that no change needs it.
+/// Returns whether a file's name says that keys are all it is for, so that no change needs it.
 pub(crate) fn is_key_file(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let is_public = [".example", ".sample", ".template", ".dist", ".pub"].iter().any(|end| name.ends_with(end));

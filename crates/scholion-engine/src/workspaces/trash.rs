@@ -38,7 +38,7 @@ impl Trash {
         Ok(folder)
     }
 
-    /// The folders that have been here for more than 30 days. Each one's name starts with its date.
+    /// Returns the folders that have been here for more than 30 days. Each one's name starts with its date.
     pub(crate) fn expired(&self) -> Vec<PathBuf> {
         let is_expired = |folder: &Path| {
             let date = folder.file_name().and_then(|name| Time::parse(name.to_str()?.get(..10)?).ok());

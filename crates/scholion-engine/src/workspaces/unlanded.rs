@@ -8,7 +8,7 @@ use crate::repos::location;
 use crate::repos::location::Location;
 use crate::workspaces::proof::unlanded_paths;
 
-/// The paths at which trunk lacks what a merged task's last checkpoint has.
+/// Returns the paths at which trunk lacks what a merged task's last checkpoint has.
 pub(crate) fn unlanded_work(cx: &Context, location: &Location, task: &Task) -> Result<Vec<String>> {
     let last = cx.store.last_checkpoint(&task.id)?.filter(|_| task.state == TaskState::Merged && !task.here);
     let Some(last) = last else { return Ok(Vec::new()) };

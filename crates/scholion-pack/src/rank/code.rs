@@ -26,7 +26,7 @@ impl CodeRanking {
         self.evidence.get(Signal::Edited, doc) > 0.0
     }
 
-    /// The files that the work will probably touch.
+    /// Returns the files that the work will probably touch.
     pub fn likely_files(&self) -> Vec<usize> {
         let least = self.files.first().map_or(0.0, |(_, best)| best - cutoffs::LIKELY_GAP);
         self.files.iter().take_while(|(_, score)| *score >= least).map(|(file, _)| *file).collect()

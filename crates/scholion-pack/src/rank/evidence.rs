@@ -43,7 +43,8 @@ impl Evidence {
         self.columns.iter().map(|(signal, values)| signal.weight() * values.get(candidate).unwrap_or(&0.0)).sum()
     }
 
-    /// The best candidates that `admit` lets in and that something ties to the goal. Ties go to the earlier one.
+    /// Returns the best candidates that `admit` lets in and that something ties to the goal. Ties go to the earlier
+    /// one.
     pub(crate) fn rank(&self, limit: usize, admit: impl Fn(usize) -> bool) -> Vec<Ranked> {
         let (mut scores, mut is_tied) = (vec![0.0; self.count], vec![false; self.count]);
         for (signal, values) in &self.columns {
@@ -64,7 +65,7 @@ impl Evidence {
         best
     }
 
-    /// The signals that count most for a candidate, with their part of its score.
+    /// Returns the signals that count most for a candidate, with their part of its score.
     pub(crate) fn why(&self, candidate: usize) -> String {
         let mut parts: Vec<(&str, f32)> = Vec::new();
         for (signal, values) in &self.columns {

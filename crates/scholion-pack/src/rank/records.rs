@@ -166,7 +166,7 @@ impl<'a> RecordRanking<'a> {
     }
 }
 
-/// Whether a record scores so far below the best that it would only be noise.
+/// Returns whether a record scores so far below the best that it would only be noise.
 pub fn is_far_behind(score: f32, best: f32) -> bool {
     score < best * cutoffs::RECORD_SHARE
 }

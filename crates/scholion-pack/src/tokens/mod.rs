@@ -42,7 +42,7 @@ pub(crate) fn line_within(line: &str, limit: usize) -> Option<String> {
     best
 }
 
-/// The length in bytes of the first piece, as cl100k's pattern splits text.
+/// Returns the length in bytes of the first piece, as cl100k's pattern splits text.
 fn piece_length(text: &str) -> usize {
     let run = |from: usize, belongs: &dyn Fn(char) -> bool| {
         text[from..].find(|c| !belongs(c)).map_or(text.len(), |at| from + at)

@@ -44,7 +44,7 @@ pub(super) struct Call<'a> {
     warnings: Vec<String>,
 }
 
-/// The text of the result, or of the refusal.
+/// Returns the text of the result, or of the refusal.
 pub(super) fn run(
     tool: &Tool,
     backend: &Backend,

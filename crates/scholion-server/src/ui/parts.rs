@@ -12,7 +12,7 @@ pub(super) fn time(at: Time) -> Markup {
     html! { time datetime=(at) title=(at.minute()) { (at.minute()) } }
 }
 
-/// A name from the store, as words.
+/// Returns a name from the store, as words.
 pub(super) fn words(name: &str) -> String {
     name.replace('_', " ")
 }

@@ -31,7 +31,7 @@ pub(super) struct Visit {
 /// A page's title and what is in its `main`.
 pub(super) type View = (String, Markup);
 
-/// The name that a dispute or a confirmation from the dashboard goes by.
+/// Returns the name that a dispute or a confirmation from the dashboard goes by.
 pub(super) fn person() -> String {
     std::env::var("USER").ok().filter(|name| text::check_name("", name).is_ok()).unwrap_or_else(|| "person".to_owned())
 }

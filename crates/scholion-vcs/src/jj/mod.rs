@@ -131,7 +131,7 @@ async fn find_mismatch(side: &SideFolder, workspace: &Workspace, repo: &Readonly
     Ok(is_used(repo).await?.then_some(JjMismatch::OtherBase(head)))
 }
 
-/// The paths that these commits, or those under them that jj made, add or change.
+/// Returns the paths that these commits, or those under them that jj made, add or change.
 pub(crate) fn paths_in(folder: &Path, commits: &[String]) -> scholion_model::Result<Vec<PathBuf>> {
     SideFolder::of(folder).paths_in(commits)
 }
@@ -231,7 +231,7 @@ async fn rewrite(folder: &Path, task_id: &str, checkout: &Checkout, change: &Cha
     Ok(is_ours.then(|| commit.id().hex()))
 }
 
-/// The first of the commits that lead from one of git's up to `top`.
+/// Returns the first of the commits that lead from one of git's up to `top`.
 fn bottom_of_stack(top: &Commit, from_git: &BTreeSet<String>) -> Result<Option<Commit>> {
     let mut commit = top.clone();
     while let Some(parent) = commit.parent_ids().first() {

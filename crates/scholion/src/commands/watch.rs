@@ -106,7 +106,7 @@ fn start(av: &Invocation, words: &[String]) -> Result<(Child, Pid)> {
     Ok((child, Pid::from_raw(if has_group { -id } else { id })))
 }
 
-/// `None` if we were told to stop, once the child has ended.
+/// It is `None` if we were told to stop, once the child has ended.
 fn wait((mut child, target): (Child, Pid), stop: &Receiver<()>) -> Result<Option<ExitStatus>> {
     let mut stopping: Option<Instant> = None;
     loop {

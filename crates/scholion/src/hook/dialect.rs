@@ -80,7 +80,7 @@ impl Payload {
         vec![event]
     }
 
-    /// Whether the client shows the model what a hook says at this event.
+    /// Returns whether the client shows the model what a hook says at this event.
     pub(super) fn takes_context(&self) -> bool {
         match self.dialect {
             Dialect::Common => true,

@@ -30,7 +30,7 @@ pub(super) fn touched(command: &str, folder: &Path) -> Touched {
     touched
 }
 
-/// The files that a patch in Codex's format names.
+/// Returns the files that a patch in Codex's format names.
 pub(super) fn patched(patch: &str, folder: &Path) -> Vec<PathBuf> {
     let starts = ["*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: "];
     patch

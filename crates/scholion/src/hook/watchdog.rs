@@ -15,7 +15,7 @@ const PATIENCE_FOR_INPUT: Duration = Duration::from_millis(800);
 
 pub(super) struct Watchdog {
     output: Output,
-    /// `None` once there is an answer. The watching thread holds the lock until it has ended the process.
+    /// It is `None` once there is an answer. The watching thread holds the lock until it has ended the process.
     watch: Arc<Mutex<Option<Watch>>>,
 }
 

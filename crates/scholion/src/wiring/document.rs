@@ -141,7 +141,7 @@ impl Document {
         Some(())
     }
 
-    /// `None` if there is nothing to write.
+    /// It is `None` if there is nothing to write.
     pub(super) fn changed_text(&self) -> Result<Option<String>> {
         if !self.is_changed {
             return Ok(None);

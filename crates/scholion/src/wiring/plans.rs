@@ -1,6 +1,7 @@
 //! The entries that wire each client, and the files that they go in.
 //!
-//! Only files that load inside a task's workspace too are used: Claude Code's local settings, and the others' user-level ones.
+//! Only files that load inside a task's workspace too are used: Claude Code's local settings, and the others'
+//! user-level ones.
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -206,7 +207,7 @@ impl Client {
         }
     }
 
-    /// Whether an item of a list of hooks runs us and nothing else.
+    /// Returns whether an item of a list of hooks runs us and nothing else.
     pub(super) fn is_own_hook(self, item: &Value) -> bool {
         let ends = ["av", "scholion"].map(|name| format!("/{name} hook {} || true", self.name()));
         item["hooks"][1].is_null()
@@ -258,7 +259,7 @@ impl Plan {
     }
 }
 
-/// The program that a hook or a server entry runs.
+/// Returns the program that a hook or a server entry runs.
 pub(super) fn program_in(entry: &Value) -> Option<PathBuf> {
     let command = command_in(entry)?;
     if entry.get("args").is_some() {

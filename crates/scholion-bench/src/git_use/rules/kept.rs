@@ -65,7 +65,8 @@ impl Kept {
         Ok(())
     }
 
-    /// All but what only the earlier checkpoints of a finished task held, or after `uninstall` those of any task.
+    /// Returns all but what only the earlier checkpoints of a finished task held, or after `uninstall` those of any
+    /// task.
     fn due_after_clean_up(&self, world: &World, before: &Holdings, operation: Av) -> Tokens {
         let mut due = &before.elsewhere | &self.without_any;
         due.extend(self.last_states.values().flatten());

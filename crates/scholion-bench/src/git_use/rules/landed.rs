@@ -122,7 +122,7 @@ impl Landed {
         forbid(&foreign, "rule 2: undo takes back someone else's change")
     }
 
-    /// What a change removes, and what it adds.
+    /// Returns what a change removes, and what it adds.
     fn difference(&self, turn: &Turn<'_>, change: &Change) -> Result<(Tokens, Tokens)> {
         // A file that is taken out of git stays on disk, so the disk cannot tell that its deletion was meant.
         let left_out: &[&str] = if self.has_untracked { &[LOCAL] } else { &[] };

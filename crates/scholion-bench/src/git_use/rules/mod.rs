@@ -28,7 +28,7 @@ pub(super) struct Turn<'a> {
 }
 
 impl Turn<'_> {
-    /// The program's operation, if the step was one and it succeeded.
+    /// Returns the program's operation, if the step was one and it succeeded.
     fn success(&self) -> Option<Av> {
         match self.step.action {
             Action::Av(operation) if self.reply.is_some_and(Reply::is_ok) => Some(operation),
@@ -36,7 +36,7 @@ impl Turn<'_> {
         }
     }
 
-    /// What the step took off the disk in its own folder, and what it put there.
+    /// Returns what the step took off the disk in its own folder, and what it put there.
     fn taken_and_brought(&self) -> (Tokens, Tokens) {
         let Some(folder) = self.world.folder(self.step.task) else { return Default::default() };
         let (before, after) = (self.before.under(&folder), self.after.under(&folder));

@@ -4,7 +4,7 @@ use crate::git_use::token::{self, Tokens};
 use crate::git_use::world::World;
 use crate::lab::Result;
 
-/// The lines of every file in a commit, apart from the paths to leave out.
+/// Returns the lines of every file in a commit, apart from the paths to leave out.
 pub(super) fn text(world: &World, commit: &str, left_out: &[&str]) -> Result<String> {
     let excluded: Vec<String> = left_out.iter().map(|path| format!(":!{path}")).collect();
     let mut args = vec!["grep", "-h", "--text", "-e", "", commit, "--", "."];
@@ -25,7 +25,7 @@ pub(super) fn exists(world: &World, name: &str) -> Result<bool> {
     Ok(world.try_git(&world.checkout, &["cat-file", "-e", name])?.is_ok())
 }
 
-/// The tree that git makes of the change from `base` to `theirs` on top of `ours`, or `None` on a conflict.
+/// Returns the tree that git makes of the change from `base` to `theirs` on top of `ours`, or `None` on a conflict.
 pub(super) fn merged(world: &World, base: &str, ours: &str, theirs: &str) -> Result<Option<String>> {
     // Copies with one common parent fix the merge base, which git before 2.40 cannot be told.
     let copy = |commit: &str, parent: &[&str]| {

@@ -58,7 +58,7 @@ pub(crate) fn scrub_store(cx: &Context, backups: &[PathBuf]) -> Result<Vec<Strin
     Ok(remains)
 }
 
-/// All of them if there is no `needle`.
+/// Returns all of them if there is no `needle`.
 pub(crate) fn backups_holding(cx: &Context, needle: Option<&str>) -> Vec<PathBuf> {
     let all =
         backups_of(&cx.settings.store_path()).read_dir().into_iter().flatten().flatten().map(|entry| entry.path());

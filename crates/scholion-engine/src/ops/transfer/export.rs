@@ -64,7 +64,7 @@ pub(crate) fn export(cx: &Context, out: &mut dyn Write) -> Result<()> {
     })
 }
 
-/// A repo's conventions, and its records with all that belongs to them. A snippet in `written` is left out,
+/// Returns a repo's conventions, and its records with all that belongs to them. A snippet in `written` is left out,
 /// and so is the text of private files.
 pub(crate) fn each_memory_line(
     cx: &Context,
@@ -92,7 +92,7 @@ pub(crate) fn each_memory_line(
     Ok(())
 }
 
-/// The caller's repo's conventions and current records, by the file that each is about.
+/// Returns the caller's repo's conventions and current records, by the file that each is about.
 pub(crate) fn export_markdown(cx: &Context) -> Result<MarkdownReply> {
     let repo = current_task::caller_repo(cx)?;
     let mut markdown = format!("# Notes on {}\n", repo.name);

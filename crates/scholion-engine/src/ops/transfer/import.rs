@@ -34,7 +34,7 @@ pub struct ImportRequest {
 
 #[derive(Debug)]
 pub struct ImportFile {
-    /// `None` for standard input.
+    /// It is `None` for standard input.
     pub path: Option<PathBuf>,
     pub bytes: Vec<u8>,
     /// It was found in a folder, and not named by itself.
@@ -92,7 +92,7 @@ pub(crate) fn import(cx: &Context, request: &ImportRequest) -> Result<ImportRepl
     Ok(reply)
 }
 
-/// Its path from the top of the repo, or else its name.
+/// Returns its path from the top of the repo, or else its name.
 fn source_name(cx: &Context, file: &ImportFile) -> String {
     let Some(path) = &file.path else { return "standard input".to_owned() };
     let inside = path.canonicalize().ok().zip(location::folder_checkout(cx));

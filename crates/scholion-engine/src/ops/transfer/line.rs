@@ -65,7 +65,7 @@ impl Line {
         }
     }
 
-    /// The ids under which it can be purged: its own first, then its record's.
+    /// Returns the ids under which it can be purged: its own first, then its record's.
     pub(crate) fn ids(&self) -> Vec<&str> {
         match self {
             Self::Snippet { hash: id, .. }
@@ -79,7 +79,7 @@ impl Line {
         }
     }
 
-    /// What its author chose to say, if it can be purged.
+    /// Returns what its author chose to say, if it can be purged.
     pub(crate) fn texts(&self) -> Vec<&String> {
         match self {
             Self::Snippet { text, .. } | Self::Dispute(Dispute { reason: text, .. }) => vec![text],
@@ -92,7 +92,7 @@ impl Line {
         }
     }
 
-    /// Its free text, in which a secret could be.
+    /// Returns its free text, in which a secret could be.
     pub(crate) fn prose(&mut self) -> Vec<&mut String> {
         match self {
             Self::Record(Record { summary, body, error, handoff, diff, .. }) => {
@@ -124,7 +124,7 @@ impl Line {
         }
     }
 
-    /// The hashes of the snippets that it refers to.
+    /// Returns the hashes of the snippets that it refers to.
     pub(crate) fn snippets(&self) -> Vec<String> {
         self.anchors().iter().flat_map(Anchor::forms).filter_map(|form| form.snippet.clone()).collect()
     }

@@ -58,7 +58,7 @@ impl<'a> Mentions<'a> {
         Ok(first_of(specs))
     }
 
-    /// The code that a change touched, as far as it is still there; product code if there is any.
+    /// Returns the code that a change touched, as far as it is still there; product code if there is any.
     pub(crate) fn of_parts(&self, parts: &[FailedPart]) -> Result<Vec<AnchorSpec>> {
         let (mut symbols, mut files) = (Vec::new(), Vec::new());
         for part in parts {
