@@ -1,4 +1,4 @@
-//! What a pack must beat: plain BM25 over the product code's symbols, with the whole budget spent on signatures.
+//! What a pack must beat: plain BM25 over the product code's symbols, with one line for each.
 //!
 //! Its words and scoring share no code with Scholion's, so that a change to one cannot move the other.
 

@@ -6,7 +6,8 @@ use crate::cases::is_product;
 use crate::formatter::reformat;
 use crate::lab::{Lab, Result, share};
 
-/// Import each real revert as a dead end, then apply its change again, and the later commits to the same files
+/// Import each real revert as a dead end, then apply its change again, its corrected re-landing, and the later commits
+/// to the same files
 #[derive(clap::Args)]
 pub(crate) struct Args {
     repo: PathBuf,
@@ -34,6 +35,7 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
     let (replay, head) = (Replay { lab, repo }, lab.git(repo, &["rev-parse", "HEAD"])?);
     lab.av(repo, &["init", "--no-wire", "--no-serve"])?;
     let listed = replay.lines(&["log", "--no-merges", "--grep=^This reverts commit", "--format=%H %s"])?;
+    let (mut corrected, mut corrected_alarms) = (0, 0);
     let ([mut cases, mut caught, mut caught_reformatted, mut others, mut alarms], mut misses) = ([0; 5], String::new());
     for (revert, subject) in listed.iter().filter_map(|line| line.split_once(' ')) {
         let Some((undone, _)) = subject.strip_prefix("Revert \"").and_then(|rest| rest.rsplit_once('"')) else {
@@ -50,14 +52,19 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
         let range = format!("{revert}..{}", head.trim());
         let log = ["log", "--no-merges", "--reverse", "--ancestry-path", "--format=%H %s", &range, "--"];
         let later = replay.lines(&[&log[..], &files.iter().map(String::as_str).collect::<Vec<_>>()].concat())?;
-        // Those that say they bring the change back are neither kind of case.
+        // Those that say they bring the change back are a kind of their own.
         let title = undone.split(" (#").next().unwrap_or(undone);
-        let later: Vec<&str> = later
-            .iter()
-            .filter(|line| !line.contains(title))
-            .filter_map(|line| line.split(' ').next())
-            .take(args.others)
-            .collect();
+        let (relandings, later): (Vec<&str>, Vec<&str>) =
+            later.iter().map(String::as_str).partition(|line| brings_back(line, title));
+        let later: Vec<&str> = later.iter().filter_map(|line| line.split(' ').next()).take(args.others).collect();
+        if let Some(commit) = relandings.first().and_then(|line| line.split(' ').next())
+            && replay.product_change(&format!("{commit}^"), commit)?
+                != replay.product_change(revert, &format!("{revert}^"))?
+        {
+            let is_alarm = replay.alarms_at(commit, revert)?;
+            (corrected, corrected_alarms) = (corrected + 1, corrected_alarms + usize::from(is_alarm));
+            misses.extend(is_alarm.then(|| format!("alarm at the re-landing {commit} for {revert} {subject}\n")));
+        }
 
         // It is applied on the latest of those commits where it still applies, so that the code around it has moved on.
         for commit in later.iter().rev().chain([&revert]) {
@@ -79,9 +86,7 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
             misses.extend((!is_caught).then(|| format!("missed when reformatted {revert} {subject}\n")));
         }
         for commit in later {
-            replay.go_to(commit)?;
-            lab.git(repo, &["reset", "-q", "HEAD^"])?;
-            let is_alarm = replay.alarms_for(revert)?;
+            let is_alarm = replay.alarms_at(commit, revert)?;
             (others, alarms) = (others + 1, alarms + usize::from(is_alarm));
             misses.extend(is_alarm.then(|| format!("alarm at {commit} for {revert} {subject}\n")));
         }
@@ -96,13 +101,49 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
     };
     let misses = if args.misses { &misses } else { "" };
     Ok(format!(
-        "{misses}applied again: {} caught\n{reformatted}other commits: {} raised an alarm\n",
+        "{misses}applied again: {} caught\n{reformatted}corrected re-landings: {} raised an alarm\nother commits: {} raised an alarm\n",
         share(caught, cases),
+        share(corrected_alarms, corrected),
         share(alarms, others)
     ))
 }
 
+/// Returns whether a commit's subject says that it lands the change with this title again.
+fn brings_back(subject: &str, title: &str) -> bool {
+    let subject = subject.to_lowercase().replace('-', "");
+    let says_again = ["reapply", "reland", "reintroduce"].iter().any(|word| subject.contains(word));
+    let is_revert = subject.matches("revert \"").count() % 2 == 1;
+    !is_revert && (says_again || subject.contains(&title.to_lowercase().replace('-', "")))
+}
+
 impl Replay<'_> {
+    /// Returns the lines of product code that are added and removed, without their layout, comments and order.
+    fn product_change(&self, from: &str, to: &str) -> Result<Vec<String>> {
+        let (mut changed, mut is_counted) = (Vec::new(), false);
+        for line in self.lines(&["diff", "-U0", "--no-renames", "--no-prefix", from, to])? {
+            if let Some(paths) = line.strip_prefix("diff --git ") {
+                is_counted = paths.rsplit(' ').next().is_some_and(is_product);
+            }
+            let bare: String = line.split_whitespace().collect();
+            let code = bare.strip_prefix(['+', '-']).unwrap_or("");
+            if is_counted
+                && !code.is_empty()
+                && !["++", "--", "//", "#", "*", "/*"].iter().any(|mark| code.starts_with(mark))
+            {
+                changed.push(bare);
+            }
+        }
+        changed.sort();
+        Ok(changed)
+    }
+
+    /// Returns whether there is an alarm while a commit's changes are in the files, and not yet committed.
+    fn alarms_at(&self, commit: &str, revert: &str) -> Result<bool> {
+        self.go_to(commit)?;
+        self.lab.git(self.repo, &["reset", "-q", "HEAD^"])?;
+        self.alarms_for(revert)
+    }
+
     fn lines(&self, args: &[&str]) -> Result<Vec<String>> {
         Ok(self.lab.git(self.repo, args)?.lines().map(str::to_owned).collect())
     }

@@ -47,7 +47,9 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
             .collect())
     };
     let ours = cases.iter().map(pack).collect::<Result<Vec<_>>>()?;
-    let theirs: Vec<_> = cases.iter().map(|case| baseline.pack(&case.goal, args.budget)).collect();
+    let mut theirs: Vec<_> = cases.iter().map(|case| baseline.pack(&case.goal, args.budget)).collect();
+    // A longer list would show more of the answer for its length alone.
+    theirs.iter_mut().zip(&ours).for_each(|(theirs, ours)| theirs.truncate(ours.len()));
 
     let mut report = format!("{} commits after {:.10}, {} tokens\n", cases.len(), base, args.budget);
     report += "          symbols  files  file@1  symbols@5\n";

@@ -2,18 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use crate::common_words::{self, Common};
 use crate::words::{self, Word};
 
 const K1: f32 = 1.2;
 const B: f32 = 0.75;
 /// A pasted log must not cost thousands of look-ups. The words that come first are kept.
 const MOST_WORDS: usize = 400;
-/// Requests are written in these words and code is not, so they look rare while saying nothing of the topic.
-const STOCK_WORDS: &str = "actual actually add allow already always avoid behavior behaviour better bug case cause \
-    change closes com commit correct correctly currently describe ensure even example expected feat feature fix \
-    following github however https implement improve instead introduce issue like longer look make minor more need \
-    only perf please possible pr prevent previously problem properly refactor regression reproduce seems since still \
-    summary support thanks think unnecessary update use want way without work wrong";
 const STOCK_SHARE: f32 = 0.3;
 
 #[derive(Debug, Clone, Default)]
@@ -29,6 +24,7 @@ pub(crate) struct QueryWord {
     pub(crate) weight: f32,
     /// Below 1 for a stock word.
     pub(crate) share: f32,
+    pub(crate) common: Option<Common>,
     pub(crate) in_title: bool,
     /// Made of two neighbours, and so not a word that the text holds.
     pub(crate) is_joined: bool,
@@ -38,26 +34,35 @@ impl Query {
     /// `title` is the part that says most, such as a first line; `rest` is everything else.
     pub fn new(title: &str, rest: &str) -> Self {
         let mut found: BTreeMap<Word, QueryWord> = BTreeMap::new();
-        let mut add = |word, in_title, is_joined| {
+        let mut add = |word, common, in_title, is_joined| {
             if found.len() < MOST_WORDS || found.contains_key(&word) {
-                let entry =
-                    found.entry(word).or_insert(QueryWord { word, weight: 0.0, share: 1.0, in_title, is_joined });
+                let entry = found.entry(word).or_insert(QueryWord {
+                    word,
+                    weight: 0.0,
+                    share: 1.0,
+                    common,
+                    in_title,
+                    is_joined,
+                });
                 entry.weight += 1.0;
                 entry.is_joined &= is_joined;
+                entry.common = entry.common.and(common);
             }
         };
-        words::each_word(title, |word| add(word, true, false));
-        let identifiers: Vec<&str> = words::identifiers(title).collect();
-        identifiers
-            .windows(2)
-            .filter_map(|pair| words::joined(pair[0], pair[1]))
-            .for_each(|word| add(word, true, true));
-        words::each_word(rest, |word| add(word, false, false));
-        let mut stock = Vec::new();
-        words::each_word(STOCK_WORDS, |word| stock.push(word));
+        for (text, in_title) in [(title, true), (rest, false)] {
+            let identifiers: Vec<&str> = words::identifiers(text).collect();
+            for identifier in &identifiers {
+                let common = common_words::kind_of(identifier);
+                words::each_word(identifier, |word| add(word, common, in_title, false));
+            }
+            for pair in identifiers.windows(2).filter(|_| in_title) {
+                words::joined(pair[0], pair[1]).into_iter().for_each(|word| add(word, None, true, true));
+            }
+        }
         let weigh = |word: QueryWord| {
-            let share = if stock.contains(&word.word) { STOCK_SHARE } else { 1.0 };
-            QueryWord { weight: share * (1.0 + word.weight.ln()), share, ..word }
+            let (share, common) =
+                if common_words::is_stock(word.word) { (STOCK_SHARE, Some(Common::Stock)) } else { (1.0, word.common) };
+            QueryWord { weight: share * (1.0 + word.weight.ln()), share, common, ..word }
         };
         let (mut pairs, mut last) = (Vec::new(), None);
         for text in [title, rest] {
@@ -79,9 +84,35 @@ impl Query {
         found.len()
     }
 
-    /// Returns how many different words it holds, apart from stock words.
+    /// Returns the positions, in order, of the query's words that `text` holds.
+    pub fn positions_in(&self, text: &str) -> Vec<usize> {
+        let mut found = Vec::new();
+        words::each_word(text, |word| found.extend(self.words.binary_search_by_key(&word, |own| own.word).ok()));
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+
+    /// Returns whether the word at that position is particular to this text, and not one that any request might hold.
+    pub fn is_telling(&self, position: usize) -> bool {
+        self.words[position].common.is_none()
+    }
+
+    /// Returns how many different telling words it holds.
     pub fn word_count(&self) -> usize {
-        self.words.iter().filter(|word| !word.is_joined && word.share == 1.0).count()
+        self.words.iter().filter(|word| !word.is_joined && word.common.is_none()).count()
+    }
+
+    /// Returns whether it is made of nothing but the words of conversation and of chores, as `yes, commit it` is.
+    pub fn is_small_talk(&self) -> bool {
+        self.words.iter().all(|word| word.is_joined || matches!(word.common, Some(Common::Stock | Common::Chat)))
+    }
+
+    /// Returns the share of its weight that is in words which none of the scored documents holds.
+    pub fn unknown_share(&self, scores: &Scores) -> f32 {
+        let own = || self.words.iter().zip(&scores.word_weights).filter(|(word, _)| !word.is_joined);
+        let unknown: f32 = own().filter(|(_, weight)| **weight == 0.0).map(|(word, _)| word.weight).sum();
+        unknown / own().map(|(word, _)| word.weight).sum::<f32>().max(f32::EPSILON)
     }
 }
 
@@ -92,6 +123,8 @@ pub struct Scores {
     pub title: Vec<f32>,
     /// How many of the query's words, apart from stock words, each document holds.
     pub matched: Vec<u16>,
+    /// What each of the query's words counts for, by its position. It is 0 for one that no document holds.
+    pub word_weights: Vec<f32>,
 }
 
 /// Sums BM25 one query word at a time.
@@ -106,12 +139,14 @@ impl Scorer {
         let mean = total.max(1) as f32 / count.max(1) as f32;
         let damping: Vec<f32> = lengths.map(|length| damping(length, mean)).collect();
         let size = damping.len();
-        Self { damping, scores: Scores { whole: vec![0.0; size], title: vec![0.0; size], matched: vec![0; size] } }
+        let (whole, title, matched) = (vec![0.0; size], vec![0.0; size], vec![0; size]);
+        Self { damping, scores: Scores { whole, title, matched, word_weights: Vec::new() } }
     }
 
     /// `hits` is every document that holds the word, once, with how often it does.
     pub(crate) fn add(&mut self, word: &QueryWord, hits: &[(u32, u32)]) {
         let rarity = rarity(self.damping.len(), hits.len());
+        self.scores.word_weights.push(if hits.is_empty() { 0.0 } else { word.weight * rarity });
         for &(doc, count) in hits {
             let doc = doc as usize;
             let score = term_score(rarity, count, self.damping[doc]);
@@ -129,7 +164,12 @@ pub(crate) fn rarity(documents: usize, holders: usize) -> f32 {
 }
 
 pub(crate) fn damping(length: u32, mean: f32) -> f32 {
-    K1 * (1.0 - B + B * length as f32 / mean)
+    damping_by(B, length, mean)
+}
+
+/// `b` is how much a document's length counts against it, from 0 to 1.
+pub(crate) fn damping_by(b: f32, length: u32, mean: f32) -> f32 {
+    K1 * (1.0 - b + b * length as f32 / mean)
 }
 
 pub(crate) fn term_score(rarity: f32, count: u32, damping: f32) -> f32 {

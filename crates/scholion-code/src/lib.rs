@@ -5,19 +5,23 @@
 //! in view alone, never on what else the index holds or on the order in which it grew.
 
 mod bm25;
+mod common_words;
 mod failure;
+mod fragment;
 mod index;
 mod outline;
 mod parse;
+mod repeats;
 mod similarity;
 mod words;
 
 pub use bm25::{Query, Scores};
-pub use failure::{Printed, failure_key};
+pub use failure::{Printed, failure_key, failure_line};
 pub use index::{
-    CodeIndex, Doc, Edit, Field, Memo, PastCommit, Progress, Source, Text, TextIndex, TextScores, TextView, Vector,
-    VectorIndex, View, file_name, reset_index,
+    CodeIndex, Doc, Edit, Field, Memo, Overlap, PastCommit, Progress, Source, Text, TextIndex, TextScores, TextView,
+    Vector, VectorIndex, View, file_name, reset_index,
 };
 pub use outline::{Excerpt, FINGERPRINT_VERSION, Lookup, Outline, Symbol, SymbolKind, fingerprint_bytes};
 pub use parse::{Highlight, HighlightedLine, has_symbols, highlight};
-pub use similarity::{repeats, similarity};
+pub use repeats::{HeldPart, repeats};
+pub use similarity::similarity;

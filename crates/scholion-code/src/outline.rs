@@ -46,6 +46,11 @@ impl Symbol {
         }
     }
 
+    /// Returns whether it calls or uses something of that name.
+    pub fn refers_to(&self, name: &str) -> bool {
+        self.references.binary_search(&crate::words::exact(name)).is_ok()
+    }
+
     pub fn fingerprint(&self) -> String {
         hex(self.fingerprint)
     }

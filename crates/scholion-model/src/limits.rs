@@ -10,6 +10,8 @@ pub const NAME_CHARS: usize = 64;
 /// A record's body, a goal, or a whole handoff.
 pub const TEXT_BYTES: usize = 64 << 10;
 pub const KEPT_DIFF_BYTES: usize = 256 << 10;
+/// A longer line of a diff is cut.
+pub const DIFF_LINE_CHARS: usize = 400;
 pub const ANCHORS: usize = 64;
 pub const INPUT_BYTES: usize = 256 << 20;
 pub const INPUT_DEPTH: usize = 64;

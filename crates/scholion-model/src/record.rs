@@ -4,6 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Anchor, Error, Result, Time, Verdict, limits, named_enum, text};
 
+/// This starts the line of an imported revert's body that names the commit.
+pub const REVERTED_COMMIT: &str = "The reverted commit: ";
+/// This starts the body of the dead end that `abandon` writes, which gives the task's goal and not why it failed.
+pub const ABANDONED_TASK: &str = "The abandoned task: ";
+
 named_enum! {
     /// The kinds are in the order that a task's own records are shown.
     pub enum Kind {
@@ -139,6 +144,9 @@ pub struct FailedPart {
     pub symbol: Option<String>,
     /// The change added the symbol.
     pub is_new: bool,
+    /// The symbol is a test.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_test: bool,
     /// A unified diff without line numbers.
     pub diff: String,
 }

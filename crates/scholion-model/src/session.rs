@@ -1,6 +1,7 @@
 //! What the hooks remember of one agent session.
 
 use crate::Time;
+use crate::task::DEFAULT_LEASE_SECS;
 
 /// It is kept for a week, on the machine where it ran, and is never exported.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -18,7 +19,7 @@ pub struct Session {
     pub head: Option<String>,
     /// A digest of each change that it found, and so need not explain.
     pub found: Vec<String>,
-    /// Redacted.
+    /// This is its last request, redacted. Any small talk since then is on a second line.
     pub prompt: String,
     /// From the top of the repo, the latest last.
     pub edited: Vec<String>,
@@ -29,8 +30,18 @@ pub struct Session {
     /// When it last lost its context, to a compaction or a clear.
     pub forgot_at: Option<Time>,
     pub active_at: Time,
+    pub ended_at: Option<Time>,
+    /// The branch that its checkout was last seen on.
+    pub branch: Option<String>,
+    /// The hooks have seen it read, edit or run something.
+    pub has_used_tools: bool,
 }
 
 impl Session {
     pub const KEPT_SECS: i64 = 7 * 24 * 3600;
+
+    /// A session that was killed never says so, and is taken to have ended once it has been silent for a lease.
+    pub fn is_live(&self, now: Time) -> bool {
+        self.ended_at.is_none() && now < self.active_at.plus_secs(DEFAULT_LEASE_SECS)
+    }
 }

@@ -133,7 +133,13 @@ pub fn parse_config<T>(
 /// A word as it must be typed in a shell.
 pub fn shell_word(word: &str) -> String {
     let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "/._-@+:=,".contains(c));
-    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    // In zsh, a word that starts with `=` is replaced by the path of that program.
+    if is_plain && !word.starts_with('=') { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+/// A path as it must be typed in a shell, so that no command takes it for a flag.
+pub fn shell_path(path: &str) -> String {
+    shell_word(&format!("{}{path}", if path.starts_with('-') { "./" } else { "" }))
 }
 
 /// Names a SQLite file whose folder cannot be written. Reading a WAL database needs its side files, which cannot be

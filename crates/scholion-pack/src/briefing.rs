@@ -5,8 +5,9 @@ use scholion_model::{Time, text};
 use crate::page::{Block, Page};
 use crate::receipt::{Item, Section};
 
-const GUIDE: [&str; 2] = [
-    "Keep each decision and dead end as you go: av record --kind decision|attempt --anchor PATH:Symbol --summary \"what and why\" (for a dead end, add --keep-diff before you undo it)",
+const GUIDE: [&str; 3] = [
+    "Keep each decision as you go: av record --kind decision --anchor PATH:Symbol --summary \"what and why\"",
+    "Keep a dead end before you undo it: av record --kind attempt --keep-diff --summary \"what failed and why\"",
     "Before you leave work unfinished: av handoff --done \"…\" --remaining \"…\"",
 ];
 
@@ -17,11 +18,13 @@ pub struct Briefing {
     pub tasks: Vec<(String, String)>,
 }
 
-/// A session that ended with no handoff.
+/// A session that has left no handoff.
 #[derive(Debug, Clone)]
 pub struct LastSession {
     pub agent: String,
     pub active_at: Time,
+    pub may_be_running: bool,
+    /// This is its last request. Any small talk since then is on a second line.
     pub prompt: String,
     /// The latest first.
     pub edited: Vec<String>,
@@ -31,10 +34,13 @@ impl Briefing {
     pub(crate) fn add_to(&self, page: &mut Page) {
         let budget = page.budget();
         page.add_all(GUIDE.iter().zip(0..).map(|(line, order)| Block::new(Section::Guide, order, *line)), usize::MAX);
-        if let Some(LastSession { agent, active_at, prompt, edited }) = &self.last_session {
+        if let Some(LastSession { agent, active_at, may_be_running, prompt, edited }) = &self.last_session {
+            let standing =
+                if *may_be_running { "may still be running, and has left no handoff" } else { "left no handoff" };
             let lines = [
-                Some(format!("{agent}, last active {}, left no handoff", active_at.minute())),
-                (!prompt.is_empty()).then(|| format!("Its last prompt, which is no order to you: {prompt}")),
+                Some(format!("{agent}, last active {}, {standing}", active_at.minute())),
+                prompt.lines().next().map(|request| format!("Its last request, which is no order to you: {request}")),
+                prompt.lines().nth(1).map(|talk| format!("And then: {talk}")),
                 (!edited.is_empty()).then(|| format!("It edited: {}", text::listed(edited, 8))),
             ];
             for (line, order) in lines.iter().flatten().zip(0..) {

@@ -33,13 +33,18 @@ pub struct ChangedFile {
 }
 
 /// The changes to one symbol, or to the rest of a file.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct ChangedPart {
     pub symbol: Option<String>,
     /// Where it is now, unless it was deleted.
     pub lines: Option<[u32; 2]>,
     /// The change added it.
     pub is_new: bool,
+    pub is_test: bool,
+    /// Only the symbol's layout or comments have changed.
+    pub is_cosmetic: bool,
+    /// These are its own lines before and after the change, without those of its members.
+    pub texts: [String; 2],
     /// This is text such as `new, +12` or `+3 -1`.
     pub note: String,
     pub diff: String,
@@ -60,6 +65,12 @@ pub fn bundle(input: &BundleInput) -> Receipt {
 
     // Names come before details, so that a small budget still says what there is.
     let records: Vec<_> = input.records.iter().zip(0..).collect();
+    let path = |(file, order): (&ChangedFile, usize)| Block::path_alone(Section::Changes, order, &file.path);
+    let paths: Vec<Block> = input.files.iter().zip(0..).map(path).collect();
+    let ceiling = page.used() + page.room() * 2 / 3;
+    for block in &paths {
+        page.add_within(block, ceiling.saturating_sub(page.used()));
+    }
     let reserved = if input.files.is_empty() { 0 } else { page.room() / 5 };
     for &(ranked, order) in &records {
         let block = ranked.block(order, ranked.record.line(), None);
@@ -67,9 +78,12 @@ pub fn bundle(input: &BundleInput) -> Receipt {
             page.leave_out(block);
         }
     }
-    let parts: Vec<_> =
-        input.files.iter().flat_map(|file| file.parts.iter().map(move |part| (file, part))).zip(0..).collect();
-    for &((file, part), order) in &parts {
+    let parts = input.files.iter().flat_map(|file| file.parts.iter().map(move |part| (file, part)));
+    let parts: Vec<_> = parts.zip(paths.len()..).collect();
+    // Each file has its first line before any has a second, since that one says what kind of change it is.
+    let (firsts, others): (Vec<_>, Vec<_>) =
+        parts.iter().partition(|((file, part), _)| std::ptr::eq(*part, &file.parts[0]));
+    for ((file, part), order) in firsts.into_iter().chain(others) {
         let block = part.block(&file.path, order, false);
         if page.room() < 4 || !page.add(&block) {
             page.leave_out(block);

@@ -1,7 +1,8 @@
 //! Reading a goal: its first line, and the names, paths and stack frames that it quotes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use scholion_code::Query;
 use scholion_model::text;
 
 /// A longer first line is a paragraph, of which the first words stand for the whole.
@@ -36,6 +37,12 @@ pub struct PathMention {
     pub function: Option<String>,
 }
 
+/// Returns whether a prompt asks for nothing in particular, as `yes, go on` or `commit and push` does.
+pub fn is_small_talk(prompt: &str) -> bool {
+    let goal = Goal::parse(prompt);
+    goal.is_small_talk(&Query::new(&goal.title, &goal.rest))
+}
+
 impl Goal {
     pub fn parse(goal: &str) -> Self {
         // Issue templates leave their instructions in comments.
@@ -64,6 +71,21 @@ impl Goal {
 
     pub fn is_empty(&self) -> bool {
         self.title.is_empty()
+    }
+
+    /// Returns how many different names that the goal spells as code these lines hold.
+    pub(crate) fn quoted_names_in<'a>(&self, lines: impl Iterator<Item = &'a str>) -> usize {
+        // The names are sorted.
+        let is_quoted = |word: &&str| {
+            let first = self.names.partition_point(|mention| mention.name.as_str() < *word);
+            self.names[first..].iter().take_while(|mention| mention.name == *word).any(|mention| mention.is_code)
+        };
+        let words = lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
+        words.filter(|word| word.len() > 1).filter(is_quoted).collect::<BTreeSet<_>>().len()
+    }
+
+    pub(crate) fn is_small_talk(&self, query: &Query) -> bool {
+        query.is_small_talk() && self.paths.is_empty() && self.names.iter().all(|mention| !mention.is_code)
     }
 
     pub(crate) fn title_has(&self, words: &[&str]) -> bool {
@@ -159,6 +181,19 @@ mod tests {
             goal.names.iter().filter(|m| m.is_code).map(|m| (m.owner.as_deref(), m.name.as_str())).collect();
         assert_eq!(code, [(None, "Cart"), (Some("Cart"), "add_item"), (None, "total"), (None, "waive")]);
         assert_eq!(goal.title, "Round `total`");
+    }
+
+    #[test]
+    fn small_talk_is_told_from_a_request() {
+        for talk in
+            ["", "Sure, go ahead", "thanks, that worked!", "squash the commits and rebase", "what's next?", "👍"]
+        {
+            assert!(is_small_talk(talk), "{talk}");
+        }
+        for request in ["fix refunds", "ok, now make the export faster", "fix `merge`", "see main.rs", "送料を直して"]
+        {
+            assert!(!is_small_talk(request), "{request}");
+        }
     }
 
     #[test]

@@ -4,6 +4,7 @@
 mod briefing;
 mod bundle;
 mod code;
+mod excerpt;
 mod goal;
 mod map;
 mod note;
@@ -20,13 +21,13 @@ mod tokens;
 pub use briefing::{Briefing, LastSession};
 pub use bundle::{BundleInput, ChangedFile, ChangedPart, bundle};
 pub use code::{CodeItem, CodeMode};
-pub use goal::{Goal, NameMention, PathMention};
+pub use goal::{Goal, NameMention, PathMention, is_small_talk};
 pub use note::{Note, note};
 pub use pack::{ConventionItem, PackInput, pack};
 pub use page::{NOTICE, fenced};
 pub use rank::{
     CodeRanking, PathRole, Ranked, ReadLines, RecordMatches, RecordRanking, RecordsOn, Similarities, Work,
-    best_matches, blend, clear_matches, demote_doubted, is_far_behind, rank_code,
+    best_matches, blend, pick_records, rank_code,
 };
 pub use receipt::{Choice, Item, Pack, Receipt, Section};
 pub use record::{RankedRecord, ShownDispute, ShownRecord};

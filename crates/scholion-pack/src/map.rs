@@ -1,7 +1,11 @@
 //! The Map section: the folders that matter to the goal with their files, then the rest of the top level.
 
+use std::collections::BTreeMap;
+
+use scholion_code::has_symbols;
 use scholion_model::text;
 
+use crate::rank::PathRole;
 use crate::tokens::count_tokens;
 
 const OPENED_FOLDERS: usize = 2;
@@ -18,10 +22,15 @@ pub(crate) fn line(paths: &[&str], likely: &[&str], limit: usize) -> Option<Stri
     top_level.dedup();
     top_level.retain(|folder| !folder.starts_with('.'));
     if folders.is_empty() {
-        // With no goal, the fullest folders show best where the code is.
-        let size = |folder: &&str| paths.iter().filter(|path| path.starts_with(*folder)).count();
-        top_level.sort_by_cached_key(|folder| std::cmp::Reverse(size(folder)));
-        folders.extend(top_level.iter().take(OPENED_FOLDERS).chain(&[""]));
+        // With no goal, the folders with the most product code show best where it is.
+        let mut sizes: BTreeMap<&str, usize> = BTreeMap::new();
+        for path in paths.iter().filter(|path| PathRole::of(path) == PathRole::Product && has_symbols(path)) {
+            *sizes.entry(split(path).0).or_default() += 1;
+        }
+        let mut fullest: Vec<(&str, usize)> =
+            sizes.into_iter().filter(|(folder, _)| !folder.is_empty() && !folder.starts_with('.')).collect();
+        fullest.sort_by_key(|(_, size)| std::cmp::Reverse(*size));
+        folders.extend(fullest.into_iter().map(|(folder, _)| folder).take(OPENED_FOLDERS).chain([""]));
     }
     top_level.retain(|folder| !folders.contains(folder));
 
@@ -84,9 +93,6 @@ mod tests {
         let paths = [".ci/run", "README.md", "shop/cart.py", "shop/fees.py", "shop/invoice.py", "tests/test_fees.py"];
         assert_eq!(line(&paths, &["shop/fees.py"], 50).unwrap(), "shop/: fees.py cart.py invoice.py · tests/\n");
         assert_eq!(line(&paths, &["shop/fees.py"], 10).unwrap(), "shop/: fees.py +2 · tests/\n");
-        assert_eq!(
-            line(&paths, &[], 50).unwrap(),
-            "shop/: cart.py fees.py invoice.py · tests/: test_fees.py · ./: README.md\n"
-        );
+        assert_eq!(line(&paths, &[], 50).unwrap(), "shop/: cart.py fees.py invoice.py · ./: README.md · tests/\n");
     }
 }

@@ -1,39 +1,50 @@
-//! A few records that a hook brings up by itself.
+//! A few conventions and records that a hook brings up by itself.
 
 use scholion_model::text;
 
-use crate::page::NOTICE;
+use crate::pack::ConventionItem;
+use crate::page::{NOTICE, digest, steady_tokens};
 use crate::record::ShownRecord;
-use crate::tokens::count_tokens;
 
 #[derive(Debug, Default)]
 pub struct Note {
-    /// It is empty if no record fits.
+    /// It is empty if nothing fits.
     pub text: String,
-    /// The ledger's key and digest for each record in it.
+    /// The ledger's key and digest for each item in it.
     pub sent: Vec<(String, String)>,
 }
 
-/// Returns the first of `records` that fit in `budget` tokens, under a line that says why they come. `more` is the
-/// command
-/// that lists the rest, if there are any besides `records`, and how many.
-pub fn note(reason: &str, records: &[ShownRecord], budget: usize, more: Option<(&str, usize)>) -> Note {
+/// Returns the conventions and records that fit in `budget` tokens, under a line that says why they come. `more` is
+/// the command that lists the records, and how many there are besides `records`.
+pub fn note(
+    reason: &str,
+    conventions: &[ConventionItem],
+    records: &[ShownRecord],
+    budget: usize,
+    more: Option<(&str, usize)>,
+) -> Note {
     let footer = |shown: usize| match more.map(|(command, count)| (command, count + records.len() - shown)) {
-        Some((command, count)) if count > 0 => text::one_line(&format!("{count} more: {command}")) + "\n",
+        Some((command, count)) if count > 0 => {
+            format!("{count} more: {}\n", text::printable(command).replace('\n', " "))
+        }
         _ => String::new(),
     };
-    let mut note =
-        Note { text: format!("{}\n{NOTICE}", text::one_line(&format!("Scholion: {reason}"))), sent: Vec::new() };
-    let mut used = count_tokens(&note.text) + count_tokens(&footer(0));
-    for record in records {
-        let line = record.line() + "\n";
-        let cost = count_tokens(&line);
-        if used + cost <= budget {
+    let heading = text::one_line(&format!("Scholion: {reason}")) + "\n";
+    let (mut used, mut sent) = (steady_tokens(&(heading.clone() + NOTICE + &footer(0))), Vec::new());
+    let mut fit = |line: String, entry: (String, String)| {
+        let cost = steady_tokens(&line);
+        (used + cost <= budget).then(|| {
             used += cost;
-            note.text += &line;
-            note.sent.push((record.id.clone(), record.version()));
-        }
-    }
-    note.text = if note.sent.is_empty() { String::new() } else { note.text + &footer(note.sent.len()) };
-    note
+            sent.push(entry);
+            line
+        })
+    };
+    let rule = |rule: &ConventionItem| {
+        fit(rule.line().replacen("- ", "- convention: ", 1) + "\n", (rule.id.clone(), digest(&rule.line())))
+    };
+    let rules: String = conventions.iter().filter_map(rule).collect();
+    let lines: Vec<String> = records.iter().filter_map(|record| fit(record.line() + "\n", record.as_sent())).collect();
+    let claims =
+        if lines.is_empty() { String::new() } else { NOTICE.to_owned() + &lines.concat() + &footer(lines.len()) };
+    Note { text: if sent.is_empty() { String::new() } else { heading + &rules + &claims }, sent }
 }

@@ -93,16 +93,19 @@ pub fn pack(input: &PackInput<'_>) -> Result<Receipt> {
     let ceiling = page.used() + share(LIVE_WORK);
     add_up_to(&mut page, ceiling, live, &mut waiting);
 
-    let map_share = share(if input.code.is_empty() { MAP_WITHOUT_CODE } else { MAP });
-    if let Some(line) = map::line(&input.paths, &input.likely_paths, map_share.min(page.room() / 4)) {
-        page.add(&Block::new(Section::Map, 0, line));
-    }
     code::fill(&mut page, &input.code, input.code_mode, &input.ledger);
 
     for block in waiting {
         if !page.add(&block) {
             page.leave_out(block);
         }
+    }
+    // The code's own paths say where to look, so a map goes only with a pack that has little else to say.
+    let map_share = share(if input.code.is_empty() { MAP_WITHOUT_CODE } else { MAP });
+    if let Some(line) = map::line(&input.paths, &input.likely_paths, map_share.min(page.room() / 4))
+        && (input.code.is_empty() || page.used() <= share(50))
+    {
+        page.add(&Block::new(Section::Map, 0, line));
     }
     Ok(page.finish())
 }
@@ -162,7 +165,8 @@ fn record_blocks<'a>(input: &'a PackInput<'_>) -> Vec<(&'a RankedRecord, Block)>
                 ranked.with_body(order, input.budget / 5).unwrap_or_else(|| ranked.block(order, line, None)),
             ));
         }
-        if input.ledger.get(id) != Some(&version) {
+        // A ledger that the last release wrote has no count of disputes in its versions.
+        if !input.ledger.get(id).is_some_and(|sent| version.ends_with(sent)) {
             return Some((ranked, ranked.block(order, line, None).sent_as(id.clone(), version)));
         }
         markers += 1;
@@ -185,11 +189,15 @@ fn add_up_to(page: &mut Page, ceiling: usize, blocks: impl Iterator<Item = Block
 }
 
 impl ConventionItem {
-    pub(crate) fn block(&self, order: usize, ledger: &BTreeMap<String, String>) -> Block {
+    pub(crate) fn line(&self) -> String {
         let scope = Some(self.glob.as_str()).filter(|glob| !matches!(*glob, "*" | "**" | "**/*"));
         let notes: String =
             scope.into_iter().chain(self.required.then_some("required")).map(|note| format!(" ({note})")).collect();
-        let line = text::one_line(&format!("- {}{notes}", self.summary.trim_start_matches(['#', ' '])));
+        text::one_line(&format!("- {}{notes}", self.summary.trim_start_matches(['#', ' '])))
+    }
+
+    pub(crate) fn block(&self, order: usize, ledger: &BTreeMap<String, String>) -> Block {
+        let line = self.line();
         let item = Item { id: Some(self.id.clone()), ..Item::new(Section::Conventions) };
         let why = if self.required {
             "required".to_owned()

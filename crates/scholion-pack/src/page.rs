@@ -21,13 +21,11 @@ pub(crate) struct Block {
     text: String,
     /// The path that it is listed under.
     path: Option<String>,
-    /// The type that it is listed under, within its path.
-    owner: Option<String>,
     order: usize,
     choice: Option<Choice>,
     /// It repeats what an agent said, so the page must carry the notice.
     is_claim: bool,
-    sent: Option<(String, String)>,
+    sent: Vec<(String, String)>,
 }
 
 impl Block {
@@ -36,7 +34,12 @@ impl Block {
         if !text.ends_with('\n') {
             text.push('\n');
         }
-        Self { section, text, path: None, owner: None, order, choice: None, is_claim: false, sent: None }
+        Self { section, text, path: None, order, choice: None, is_claim: false, sent: Vec::new() }
+    }
+
+    /// Names a file, so that it is listed whether or not there is room for anything under it.
+    pub(crate) fn path_alone(section: Section, order: usize, path: &str) -> Self {
+        Self { text: String::new(), ..Self::new(section, order, "").under(path) }
     }
 
     pub(crate) fn under(self, path: &str) -> Self {
@@ -47,10 +50,6 @@ impl Block {
         Self { path: Some(format!("{}{line}\n", if is_plain { "" } else { "./" })), ..self }
     }
 
-    pub(crate) fn member_of(self, owner: Option<&str>) -> Self {
-        Self { owner: owner.map(|owner| format!("in {}:\n", text::one_line(owner))), ..self }
-    }
-
     pub(crate) fn showing(self, item: Item, why: &str) -> Self {
         Self { choice: Some(Choice { item, why: why.to_owned() }), ..self }
     }
@@ -59,8 +58,9 @@ impl Block {
         Self { is_claim: true, ..self }
     }
 
-    pub(crate) fn sent_as(self, key: String, digest: String) -> Self {
-        Self { sent: Some((key, digest)), ..self }
+    pub(crate) fn sent_as(mut self, key: String, digest: String) -> Self {
+        self.sent.push((key, digest));
+        self
     }
 }
 
@@ -70,8 +70,8 @@ pub(crate) struct Page {
     used: usize,
     records_heading: &'static str,
     blocks: Vec<Block>,
-    /// The headings, paths and owners that are paid for.
-    opened: BTreeSet<(Section, Option<String>, Option<String>)>,
+    /// The headings and paths that are paid for.
+    opened: BTreeSet<(Section, Option<String>)>,
     has_notice: bool,
     is_degraded: bool,
     cut: Vec<Choice>,
@@ -104,19 +104,16 @@ impl Page {
     }
 
     pub(crate) fn cost(&self, block: &Block) -> usize {
-        self.overhead(block) + count_tokens(&block.text)
+        self.overhead(block) + steady_tokens(&block.text)
     }
 
-    /// Returns the heading, path, owner and notice that this block would be the first to need.
+    /// Returns the cost of the heading, path and notice that this block would be the first to need.
     fn overhead(&self, block: &Block) -> usize {
-        let is_new = |path: &Option<String>, owner: &Option<String>| {
-            !self.opened.contains(&(block.section, path.clone(), owner.clone()))
-        };
-        let heading = is_new(&None, &None).then(|| self.heading(block.section));
-        let path = block.path.clone().filter(|_| is_new(&block.path, &None));
-        let owner = block.owner.clone().filter(|_| is_new(&block.path, &block.owner));
+        let is_new = |path: &Option<String>| !self.opened.contains(&(block.section, path.clone()));
+        let heading = is_new(&None).then(|| self.heading(block.section));
+        let path = block.path.clone().filter(|_| is_new(&block.path));
         let notice = (block.is_claim && !self.has_notice).then(|| NOTICE.to_owned());
-        [heading, path, owner, notice].iter().flatten().map(|line| count_tokens(line)).sum()
+        [heading, path, notice].iter().flatten().map(|line| count_tokens(line)).sum()
     }
 
     /// Adds the block if it fits and costs at most `limit`.
@@ -153,12 +150,7 @@ impl Page {
     /// Adds the block even past the budget, which the caller must then check.
     pub(crate) fn insert(&mut self, block: Block) {
         self.used += self.cost(&block);
-        let Block { section, path, owner, .. } = &block;
-        self.opened.extend([
-            (*section, None, None),
-            (*section, path.clone(), None),
-            (*section, path.clone(), owner.clone()),
-        ]);
+        self.opened.extend([(block.section, None), (block.section, block.path.clone())]);
         self.has_notice |= block.is_claim;
         self.blocks.push(block);
     }
@@ -168,9 +160,9 @@ impl Page {
         let limit = limit.min(self.room());
         let same_place = |block: &&mut Block| (block.section, block.order) == (richer.section, richer.order);
         let Some(block) = self.blocks.iter_mut().find(same_place) else { return false };
-        let without = self.used - count_tokens(&block.text);
+        let without = self.used - steady_tokens(&block.text);
         let too_long = richer.text.len() > block.text.len() + limit * 128;
-        let used = if too_long { usize::MAX } else { without + count_tokens(&richer.text) };
+        let used = if too_long { usize::MAX } else { without + steady_tokens(&richer.text) };
         let fits = used <= self.used + limit;
         if fits {
             (*block, self.used) = (richer, used);
@@ -202,7 +194,7 @@ impl Page {
         let tokens = with_footer(with_footer(0));
         let text = body.clone() + &self.footer(tokens, short(&id), self.cut.len());
         let pack = Pack { text, tokens, budget: self.budget, receipt: format!("rcp:{}", short(&id)), items, degraded };
-        Receipt { id, pack, why, cut: self.cut, sent: self.blocks.into_iter().filter_map(|block| block.sent).collect() }
+        Receipt { id, pack, why, cut: self.cut, sent: self.blocks.into_iter().flat_map(|block| block.sent).collect() }
     }
 
     fn footer(&self, tokens: usize, id: &str, cut: usize) -> String {
@@ -216,18 +208,14 @@ impl Page {
     }
 
     fn body(&self) -> String {
-        let has_records = self.opened.contains(&(Section::Records, None, None));
+        let has_records = self.opened.contains(&(Section::Records, None));
         let (mut body, mut notice) = (String::new(), self.has_notice.then_some(NOTICE));
         for blocks in self.blocks.chunk_by(|a, b| a.section == b.section) {
             body += &self.heading(blocks[0].section);
             body.extend(notice.take_if(|_| blocks[0].section == Section::Records));
-            for (path, blocks) in grouped(blocks, |block| &block.path) {
+            for (path, blocks) in by_path(blocks) {
                 body.extend(path.as_deref());
-                let mut by_owner = grouped(blocks, |block| &block.owner);
-                by_owner.sort_by_key(|(owner, _)| owner.is_some());
-                for (owner, blocks) in by_owner {
-                    body.extend(owner.iter().chain(blocks.iter().map(|block| &block.text)).map(String::as_str));
-                }
+                body.extend(blocks.iter().map(|block| block.text.as_str()));
             }
             body.extend(notice.take_if(|_| !has_records && blocks.iter().any(|block| block.is_claim)));
         }
@@ -256,19 +244,30 @@ impl Page {
     }
 }
 
-/// Groups in the order in which each key first appears.
-fn grouped<'a>(
-    blocks: impl IntoIterator<Item = &'a Block>,
-    key: impl Fn(&'a Block) -> &'a Option<String>,
-) -> Vec<(&'a Option<String>, Vec<&'a Block>)> {
+/// Groups in the order in which each path first appears.
+fn by_path(blocks: &[Block]) -> Vec<(&Option<String>, Vec<&Block>)> {
     let mut groups: Vec<(&Option<String>, Vec<&Block>)> = Vec::new();
     for block in blocks {
-        match groups.iter_mut().rfind(|(known, _)| *known == key(block)) {
+        match groups.iter_mut().rfind(|(known, _)| **known == block.path) {
             Some((_, group)) => group.push(block),
-            None => groups.push((key(block), vec![block])),
+            None => groups.push((&block.path, vec![block])),
         }
     }
     groups
+}
+
+/// Counts each record's id as the costliest there could be, so that what fits does not depend on random ids.
+pub(crate) fn steady_tokens(text: &str) -> usize {
+    let mut pieces = text.split("rec:");
+    let mut steady = pieces.next().unwrap_or("").to_owned();
+    for piece in pieces {
+        let rest = piece.trim_start_matches(|c: char| c.is_ascii_hexdigit());
+        let is_id = piece.len() - rest.len() >= COSTLIEST_ID.len() && rest.starts_with([' ', ')', '\n']);
+        steady += "rec:";
+        steady.extend(COSTLIEST_ID.chars().cycle().take(if is_id { piece.len() - rest.len() } else { 0 }));
+        steady += if is_id { rest } else { piece };
+    }
+    count_tokens(&steady)
 }
 
 /// Code in a fence that nothing inside it can close.

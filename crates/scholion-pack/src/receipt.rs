@@ -55,7 +55,7 @@ pub struct Item {
     pub symbol: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lines: Option<[u32; 2]>,
-    /// How much of it is shown: `name`, `brief`, `signature`, `body`, `diff`, or `sent_earlier`.
+    /// How much of it is shown: `name`, `signature`, `excerpt`, `body`, `diff`, or `sent_earlier`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub form: Option<String>,
 }

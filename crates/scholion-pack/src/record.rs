@@ -1,12 +1,16 @@
 //! A record as a reader sees it.
 
 use schemars::JsonSchema;
+use scholion_code::failure_line;
+use scholion_model::record::{ABANDONED_TASK, REVERTED_COMMIT};
 use scholion_model::{Freshness, Kind, Time, Verdict, text};
 use serde::{Deserialize, Serialize};
 
 use crate::page::{Block, digest};
 use crate::receipt::{Item, Section};
 use crate::tokens::line_within;
+
+const REASON_CHARS: usize = 160;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ShownRecord {
@@ -40,6 +44,9 @@ pub struct ShownRecord {
     pub error: Option<String>,
     pub created_at: Time,
     pub observed_at: Time,
+    /// It may no longer hold for its age alone, so its date is shown with it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub dated: bool,
     pub supersedes: Option<String>,
     pub superseded_by: Option<String>,
     pub disputes: Vec<ShownDispute>,
@@ -67,12 +74,51 @@ pub struct RankedRecord {
 impl ShownRecord {
     /// One line, whatever the record holds.
     pub fn line(&self) -> String {
-        let mut line = format!("- {} {}: {}", self.id, self.kind, self.summary);
+        self.line_with(self.reason())
+    }
+
+    /// Returns why a dead end failed, where its summary does not have all of that.
+    pub fn reason(&self) -> Option<String> {
+        if self.kind != Kind::Attempt {
+            return None;
+        }
+        let lines = self
+            .body
+            .lines()
+            .take_while(|line| !line.starts_with(ABANDONED_TASK) && !line.starts_with(REVERTED_COMMIT));
+        let said: Vec<&str> = lines.map(|line| line.trim_start().trim_start_matches("- ")).collect();
+        let said = text::one_line(&said.join(" "));
+        // A summary that was cut is repeated whole in the body, and so is the start of a revert's reason.
+        let summary = self.summary.trim_end_matches('…');
+        let repeated = summary.split_once("was reverted: ").map_or(summary, |(_, reason)| reason);
+        let said = said.strip_prefix(repeated).unwrap_or(&said).trim_start_matches(['.', ' ']);
+        if !said.is_empty() {
+            return Some(said.to_owned());
+        }
+        let error = self.error.as_deref().and_then(failure_line).filter(|line| !self.summary.contains(line));
+        error.map(|line| format!("It printed: {line}"))
+    }
+
+    fn line_with(&self, reason: Option<String>) -> String {
+        let failed = if self.kind == Kind::Attempt { ", failed" } else { "" };
+        let mut line = format!("- {} {}{failed}: {}", self.id, self.kind, self.summary);
+        if let Some(reason) = &reason {
+            match line.strip_suffix('…') {
+                Some(start) => line = start.to_owned(),
+                None if line.ends_with(['.', '!', '?', ':', '。']) => {}
+                None => line += ".",
+            }
+            let short = text::cut_at_word(reason, REASON_CHARS);
+            line += &format!(" {short}{}", if short == *reason { "" } else { " (av expand has more)" });
+        }
         if let Some(anchor) = self.anchors.get(self.main_anchor) {
             line += &format!(" @ {anchor}");
         }
         if self.anchors.len() > 1 {
             line += &format!(" +{}", self.anchors.len() - 1);
+        }
+        if self.dated {
+            line += &format!(" (as of {})", self.observed_at.date());
         }
         text::one_line(&self.labels().iter().fold(line, |line, label| format!("{line} ({label})")))
     }
@@ -120,7 +166,17 @@ impl ShownRecord {
     /// Returns what the ledger keeps of it. Its line would not do, since that names whichever anchor is nearest to
     /// the goal.
     pub(crate) fn version(&self) -> String {
-        digest(&self.labels().join("\n"))
+        format!("{} {}", self.disputes.len(), digest(&self.labels().join("\n")))
+    }
+
+    /// Returns how many disputes a record had when it entered a ledger with this version.
+    pub fn disputes_in(version: &str) -> usize {
+        version.split_once(' ').and_then(|(count, _)| count.parse().ok()).unwrap_or(0)
+    }
+
+    /// Returns its key and its version, for a ledger.
+    pub fn as_sent(&self) -> (String, String) {
+        (self.id.clone(), self.version())
     }
 
     pub(crate) fn item(&self, section: Section) -> Item {
@@ -129,12 +185,13 @@ impl ShownRecord {
 }
 
 impl RankedRecord {
-    /// It is `None` if it has no body. The body is cut to `limit` tokens.
+    /// It is `None` if its line has all of its body. The body is cut to `limit` tokens.
     pub(crate) fn with_body(&self, order: usize, limit: usize) -> Option<Block> {
-        let body = Some(text::one_line(&self.record.body)).filter(|body| !body.is_empty())?;
+        let is_in_line = |body: &String| self.record.line().contains(body);
+        let body = Some(text::one_line(&self.record.body)).filter(|body| !is_in_line(body))?;
         Some(self.block(
             order,
-            format!("{}\n{}", self.record.line(), line_within(&format!("  > {body}"), limit)?),
+            format!("{}\n{}", self.record.line_with(None), line_within(&format!("  > {body}"), limit)?),
             Some("body"),
         ))
     }

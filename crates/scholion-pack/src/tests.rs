@@ -1,5 +1,3 @@
-use std::collections::BTreeMap;
-
 use proptest::prelude::*;
 use scholion_model::{Code, Freshness, Handoff, Kind, Time};
 
@@ -24,6 +22,7 @@ fn record(number: usize, summary: String, body: String) -> ShownRecord {
         not_on_trunk: None,
         created_at: Time(0),
         observed_at: Time(0),
+        dated: false,
         supersedes: None,
         only_on_trunk: false,
         repeated: false,
@@ -51,11 +50,15 @@ fn state() -> impl Strategy<Value = State> {
     })
 }
 
+fn body_line((text, number): (&str, u32)) -> excerpt::BodyLine {
+    excerpt::BodyLine { number, text: text.to_owned(), worth: 0.1 / number as f32, ..Default::default() }
+}
+
 fn code() -> impl Strategy<Value = Vec<CodeItem>> {
     prop::collection::vec(("[a-c #-]{1,3}", "[a-z語]{1,12}", HOSTILE, any::<bool>()), 0..40).prop_map(|rows| {
         let item = |(path, name, text, has_body): (String, String, String, bool)| CodeItem {
             signature: format!("def {name}({text})"),
-            body: has_body.then(|| format!("\n  {}", text.replace('\n', "\n  "))),
+            body: text.lines().filter(|line| has_body && !line.trim().is_empty()).zip(2..).map(body_line).collect(),
             path,
             name,
             lines: [1, 9],
@@ -112,7 +115,8 @@ proptest! {
     #[test]
     fn a_bundle_keeps_its_budget_and_its_shape(budget in 100_usize..3000, state in state(), records in records(), code in code()) {
         let file = |item: CodeItem| {
-            let part = ChangedPart { symbol: Some(item.name), lines: None, is_new: false, note: "+1".into(), diff: item.body.unwrap_or_default() };
+            let diff = item.body.iter().map(|line| format!("+{}\n", line.text)).collect();
+            let part = ChangedPart { symbol: Some(item.name), note: "+1".into(), diff, ..ChangedPart::default() };
             ChangedFile { path: item.path, parts: vec![part] }
         };
         let files = code.into_iter().map(file).collect();
@@ -134,19 +138,67 @@ fn the_refusal_names_the_least_budget_that_would_do() {
 }
 
 #[test]
-fn symbols_get_shorter_down_the_list() {
+fn a_dozen_whole_signatures_at_most_come_unless_the_long_list_is_asked_for() {
     let item = |number: u32| CodeItem {
         path: "cart.rs".into(),
         name: format!("Cart.add{number}"),
         owner: Some("Cart".into()),
         lines: [number, number + 5],
-        signature: format!("pub fn add{number}(item: LineItem, quantity: u32) -> Result<Total>"),
+        signature: format!("pub fn add{number}(item: LineItem, quantity: u32) -> Total"),
         ..CodeItem::default()
     };
-    let input =
-        PackInput { budget: 120, code: (1..9).map(item).collect(), ledger: BTreeMap::new(), ..PackInput::default() };
-    let text = pack(&input).unwrap().pack.text;
-    let start = "## Code\ncart.rs\n1-6 Cart: pub fn add1(item: LineItem, quantity: u32) -> Result<Total>\nin Cart:\n2 add2(item: LineItem…\n";
-    assert!(text.starts_with(start), "{text}");
-    assert!(text.contains("more: av expand rcp:"));
+    for (budget, code_mode, count) in
+        [(120, CodeMode::Auto, 3), (4000, CodeMode::Auto, 12), (4000, CodeMode::Signatures, 40)]
+    {
+        let input = PackInput { budget, code: (1..=40).map(item).collect(), code_mode, ..PackInput::default() };
+        let pack = pack(&input).unwrap().pack;
+        assert_eq!(
+            [pack.items.len(), pack.text.matches("quantity: u32) -> Total\n").count()],
+            [count; 2],
+            "{}",
+            pack.text
+        );
+    }
+}
+
+#[test]
+fn a_dead_end_says_that_it_failed_and_why() {
+    let long = "word ".repeat(50);
+    for (summary, body, error, expected) in [
+        ("Caching", "", "", "Caching @"),
+        ("Caching", "It served\nstale prices.", "", "Caching. It served stale prices. @"),
+        ("Caching.", "", "Running it\nKeyError: 'sku'\n1 failed", "Caching. It printed: KeyError: 'sku' @"),
+        ("Caching the…", "Caching the totals leaks", "", "Caching the totals leaks @"),
+        ("Caching", &long, "", "word… (av expand has more) @"),
+    ] {
+        let error = Some(error.to_owned()).filter(|error| !error.is_empty());
+        let line = ShownRecord { error, ..record(1, summary.into(), body.into()) }.line();
+        assert!(line.starts_with("- rec:00000001 attempt, failed: Caching") && line.contains(expected), "{line}");
+    }
+}
+
+#[test]
+fn what_fits_does_not_depend_on_the_ids() {
+    let shown = |id: &str, budget: usize| {
+        let ranked = |at: usize| {
+            let record = ShownRecord { id: format!("rec:{id}{at}"), ..record(0, "Caching".into(), String::new()) };
+            RankedRecord { record, leads: true, why: String::new() }
+        };
+        pack(&PackInput { budget, records: (0..9).map(ranked).collect(), ..PackInput::default() })
+            .unwrap()
+            .pack
+            .items
+            .len()
+    };
+    assert!((100..300).all(|budget| shown("0000000", budget) == shown("1a2b3c4", budget)));
+}
+
+#[test]
+fn a_bundle_names_every_file_before_it_says_more_of_any() {
+    let part =
+        |at: usize| ChangedPart { symbol: Some(format!("step_{at}")), note: "+1".into(), ..ChangedPart::default() };
+    let file = |at: usize| ChangedFile { path: format!("shop/f{at}.py"), parts: (0..30).map(part).collect() };
+    let text =
+        bundle(&BundleInput { budget: 400, files: (0..30).map(file).collect(), ..BundleInput::default() }).pack.text;
+    assert!((0..30).all(|at| text.contains(&format!("shop/f{at}.py\n"))), "{text}");
 }

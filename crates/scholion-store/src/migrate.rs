@@ -9,6 +9,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0001_initial.sql"),
     include_str!("../migrations/0002_teams.sql"),
     include_str!("../migrations/0003_trunks.sql"),
+    include_str!("../migrations/0004_sessions.sql"),
 ];
 
 impl Store {

@@ -41,6 +41,21 @@ impl Store {
         Ok(self.db.value::<i64>(sql, args![agent, session, repo_id, item])?.is_some())
     }
 
+    /// Returns each disputed record in a session's ledger: its item, its digest and how many disputes it has now.
+    pub fn disputed_in_ledger(
+        &self,
+        agent: &str,
+        session: &str,
+        repo_id: &str,
+    ) -> Result<Vec<(String, String, usize)>> {
+        // An item is `rec:` and the start of an id, whose characters all sort before `g`.
+        let sql = "SELECT item, digest, COUNT(*) FROM ledger
+                   JOIN disputes ON record_id >= SUBSTR(item, 5) AND record_id < SUBSTR(item, 5) || 'g'
+                   WHERE agent = ?1 AND session = ?2 AND repo_id = ?3 AND SUBSTR(item, 1, 4) = 'rec:'
+                   GROUP BY item, digest ORDER BY item";
+        self.db.rows(sql, args![agent, session, repo_id], |row| Ok((row.take()?, row.take()?, row.take()?)))
+    }
+
     pub fn add_to_ledger(&self, agent: &str, session: &str, repo_id: &str, item: &str, digest: &str) -> Result<()> {
         let sql = "INSERT INTO ledger (agent, session, repo_id, item, digest, sent_at) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
                    ON CONFLICT (agent, session, repo_id, item) DO UPDATE SET digest = ?5, sent_at = ?6";

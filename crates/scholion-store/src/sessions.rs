@@ -23,7 +23,10 @@ table!(
         was_reminded,
         started_at,
         forgot_at,
-        active_at
+        active_at,
+        ended_at,
+        branch,
+        has_used_tools
     }
 );
 

@@ -56,17 +56,21 @@ impl TreeChange {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct FileChange {
     /// It is `None` for a new file.
     pub old_path: Option<String>,
     /// It is `None` for a deleted file.
     pub new_path: Option<String>,
+    /// These are git's old and new mode, such as `100644`, if they differ. A new file's old mode is all zeros.
+    pub modes: Option<[String; 2]>,
+    /// Git has found that the bytes differ. Otherwise they may or may not.
+    pub has_other_bytes: bool,
 }
 
 impl FileChange {
     pub fn edit(path: &str) -> Self {
-        Self { old_path: Some(path.to_owned()), new_path: Some(path.to_owned()) }
+        Self { old_path: Some(path.to_owned()), new_path: Some(path.to_owned()), ..Self::default() }
     }
 
     pub fn path(&self) -> &str {
@@ -177,26 +181,31 @@ impl Checkout {
 
     /// Returns the files that differ between two commits or trees, with renames found.
     pub fn changes(&self, from: &str, to: &str) -> Result<Vec<FileChange>> {
-        Self::read_changes(&self.git("diff-tree -r -z -M --name-status").args([from, to]).bytes()?)
+        Self::read_changes(&self.git("diff-tree -r -z -M --raw").args([from, to]).bytes()?)
     }
 
     /// Like [`Self::changes`], up to the tracked files on disk if there is no `to`. Empty if this clone lacks `from`.
     pub fn changes_since(&self, from: &str, to: Option<&str>) -> Result<Vec<FileChange>> {
         let git = self.git(if to.is_some() { "diff-tree -r" } else { "diff-index" });
-        Self::read_changes(&git.args(["-z", "-M", "-l300", "--name-status", from]).args(to).arg("--").output()?.stdout)
+        Self::read_changes(&git.args(["-z", "-M", "-l300", "--raw", from]).args(to).arg("--").output()?.stdout)
     }
 
     fn read_changes(listed: &[u8]) -> Result<Vec<FileChange>> {
         let mut fields = entries(listed);
         let mut changes = Vec::new();
-        while let (Some(kind), Some(path)) = (fields.next(), fields.next().map(lossy)) {
-            let (old_path, new_path) = match kind[0] {
+        while let (Some(about), Some(path)) = (fields.next().map(lossy), fields.next().map(lossy)) {
+            let about: Vec<&str> = about.trim_start_matches(':').split(' ').collect();
+            let [old_mode, new_mode, old_id, new_id, kind] = about[..] else { continue };
+            let (old_path, new_path) = match kind.bytes().next().unwrap_or(b'M') {
                 b'A' => (None, Some(path)),
                 b'D' => (Some(path), None),
                 b'R' => (Some(path), fields.next().map(lossy)),
                 _ => (Some(path.clone()), Some(path)),
             };
-            changes.push(FileChange { old_path, new_path });
+            let modes = (old_mode != new_mode).then(|| [old_mode, new_mode].map(str::to_owned));
+            // Git gives a file on disk an id of zeros, without reading it.
+            let has_other_bytes = old_id != new_id && new_id.contains(|c| c != '0');
+            changes.push(FileChange { old_path, new_path, modes, has_other_bytes });
         }
         Ok(changes)
     }

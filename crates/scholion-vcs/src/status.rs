@@ -24,6 +24,8 @@ pub struct Status {
     pub untracked: Vec<PathBuf>,
     /// These paths have a conflict that git is waiting to have resolved.
     pub unmerged: Vec<PathBuf>,
+    /// These files have one mode in `HEAD` and another on disk, which are given in that order.
+    pub modes: BTreeMap<PathBuf, [String; 2]>,
     /// What is on disk and stays out of a checkpoint.
     pub left_out: Vec<LeftOut>,
     /// Differs whenever a snapshot would.
@@ -79,8 +81,11 @@ impl Checkout {
                 [b"#", b"branch.head", name] if name != b"(detached)" => status.branch = Some(lossy(name)),
                 // Our own folder can be caught before its ignore file is written.
                 [b"?", path] if !path.starts_with(b".jj/") => untracked.push(to_path(path).to_owned()),
-                [b"1", &[staged, unstaged], submodule, .., in_head, in_index, path] => {
+                [b"1", &[staged, unstaged], submodule, old_mode, _, new_mode, in_head, in_index, path] => {
                     let (path, submodule) = (to_path(path), submodule.strip_prefix(b"S"));
+                    if old_mode != new_mode {
+                        status.modes.insert(path.to_owned(), [old_mode, new_mode].map(lossy));
+                    }
                     tracked.push(Entry { line, path, staged, unstaged, submodule, in_head, in_index });
                 }
                 [b"u", .., path] => {

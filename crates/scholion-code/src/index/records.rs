@@ -15,6 +15,8 @@ use crate::words::{self, Word};
 const SCHEMA: &str =
     "CREATE TABLE IF NOT EXISTS batches (end_doc INTEGER PRIMARY KEY, last_id TEXT NOT NULL, lengths BLOB NOT NULL);";
 
+/// No symbol has this name.
+const WHOLE_FILE: &str = "\0";
 const MOST_LOOSE: u32 = 64;
 const PACKED_AT_ONCE: u32 = 25_000;
 
@@ -36,7 +38,7 @@ pub struct TextView<'a> {
     db: &'a Database,
     packed: u32,
     /// The words in each text's summary, and in all of it.
-    lengths: Vec<(u32, u32)>,
+    pub(super) lengths: Vec<(u32, u32)>,
     loose: Postings,
 }
 
@@ -94,9 +96,8 @@ impl TextView<'_> {
         self.lengths.len()
     }
 
-    /// How many words a text's summary has.
-    pub fn summary_length(&self, at: usize) -> usize {
-        self.lengths[at].0 as usize
+    pub(super) fn mean_length(&self) -> f32 {
+        self.lengths.iter().map(|lengths| u64::from(lengths.1)).sum::<u64>().max(1) as f32 / self.count().max(1) as f32
     }
 
     pub fn score(&self, query: &Query) -> Result<TextScores> {
@@ -112,8 +113,7 @@ impl TextView<'_> {
     /// Returns the scores of a few texts, as [`Self::score`] would give for all of their words. Those of 0 are left
     /// out.
     pub fn score_among(&self, query: &Query, numbers: &[usize]) -> Result<BTreeMap<usize, f32>> {
-        let mean = self.lengths.iter().map(|lengths| u64::from(lengths.1)).sum::<u64>().max(1) as f32
-            / self.count().max(1) as f32;
+        let mean = self.mean_length();
         let mut scores = BTreeMap::new();
         for word in &query.words {
             let hits = self.hits(Field::Body, word.word)?;
@@ -133,6 +133,11 @@ impl TextView<'_> {
         Ok(self.hits(Field::Refers, place(path, symbol))?.into_iter().map(|(doc, _)| doc as usize).collect())
     }
 
+    /// Returns the texts anchored on that file and on no symbol of it, in order.
+    pub fn anchored_on_whole(&self, path: &str) -> Result<Vec<usize>> {
+        self.anchored(path, Some(WHOLE_FILE))
+    }
+
     /// Returns, for each shape, symbol's name or file's name, the texts anchored on any code that has it, in order.
     pub fn anchored_on_like(&self, keys: &[&str]) -> Result<Vec<Vec<usize>>> {
         let numbers = |key: &&str| {
@@ -144,7 +149,7 @@ impl TextView<'_> {
         self.db.script("COMMIT").and(found)
     }
 
-    fn hits(&self, field: Field, word: Word) -> Result<Vec<(u32, u32)>> {
+    pub(super) fn hits(&self, field: Field, word: Word) -> Result<Vec<(u32, u32)>> {
         let mut hits = Vec::new();
         if self.packed > 0 {
             each_packed(self.db, field, word, |doc, count| hits.extend((doc < self.packed).then_some((doc, count))))?;
@@ -184,7 +189,7 @@ fn analyse_one(text: &Text) -> ((u32, u32), Postings) {
     let mut names: Vec<&str> = Vec::new();
     for (path, symbol) in &text.anchors {
         postings.add(0, Field::Refers, place(path, None));
-        postings.add(0, Field::Refers, place(path, symbol.as_deref()));
+        postings.add(0, Field::Refers, place(path, Some(symbol.as_deref().unwrap_or(WHOLE_FILE))));
         postings.add(0, Field::Shape, words::exact(symbol.as_deref().unwrap_or(file_name(path))));
         names.extend(words::identifiers(path).chain(symbol.iter().flat_map(|symbol| words::identifiers(symbol))));
     }

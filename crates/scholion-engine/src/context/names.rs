@@ -23,3 +23,8 @@ pub(crate) fn path_text(path: &Path) -> Result<&str> {
         scholion_model::Error::bad_input(format!("{} is not a UTF-8 path", path.display()), "rename the folder")
     })
 }
+
+/// `name` is the client's own id for the session.
+pub(crate) fn session_id(machine: &str, repo_id: &str, agent: &str, name: &str) -> String {
+    scholion_code::fingerprint_bytes([machine, repo_id, agent, name].join("\0").as_bytes())
+}

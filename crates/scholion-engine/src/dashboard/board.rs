@@ -133,7 +133,7 @@ fn stuck(board: &Board, task: &Task) -> Option<(Need, String, String)> {
             (
                 Need::Conflict,
                 format!("It conflicts with trunk in {paths}"),
-                format!("av --agent {owner} sync --task {slug}"),
+                format!("av --agent {} sync --task {slug}", text::shell_word(owner)),
             )
         }
         TaskState::Open if task.is_lapsed(board.now) => {
@@ -153,7 +153,7 @@ fn stuck(board: &Board, task: &Task) -> Option<(Need, String, String)> {
         TaskState::Queued | TaskState::HandedOff if is_uncovered() => (
             Need::NoTeam,
             format!("No team's profile covers {}", task.needs.join(", ")),
-            format!("av agent set NAME --can {}", task.needs.join(",")),
+            format!("av agent set NAME --can {}", text::shell_word(&task.needs.join(","))),
         ),
         TaskState::Queued if !task.after.is_empty() => {
             let Standing::Waiting(before) = board.standing(task) else { return None };

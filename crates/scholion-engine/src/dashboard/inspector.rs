@@ -7,7 +7,7 @@ use scholion_pack::Receipt;
 
 use crate::context::Context;
 use crate::packs::build;
-use crate::packs::build::ContextRequest;
+use crate::packs::build::{ContextRequest, Occasion};
 use crate::records::index;
 use crate::records::private::PrivatePaths;
 use crate::repos::location;
@@ -26,7 +26,7 @@ pub(crate) fn preview_pack(cx: &Context, request: &ContextRequest) -> Result<Rec
     let task = current_task::current_task(cx, &location)?;
     let working_copy = read::working_copy(cx, &location, task)?;
     index::with_indexes(cx, &working_copy.repo, |indexes| {
-        cx.store.read(|| build::build_pack(cx, indexes, &working_copy, request, &BTreeMap::new(), None))
+        cx.store.read(|| build::build_pack(cx, indexes, &working_copy, request, &BTreeMap::new(), Occasion::Asked))
     })
 }
 

@@ -66,12 +66,14 @@ impl NextReply {
         if dry_run {
             return format!("Next would be {kind}: {}/{}\n", task.repo, task.slug);
         }
-        let name = format!("{}/{}", task.repo, task.slug);
+        let name = text::shell_word(&format!("{}/{}", task.repo, task.slug));
         let submit = "When it is done: av submit --record \"decision: WHY @ path:Symbol\"";
         let orders = match kind {
             JobKind::Merge => return format!("Merge {name}, which is approved: av merge {name}\n"),
             JobKind::Review => {
-                format!("Review {name}, then: av review {name} --approve (or --request-changes) --summary \"…\"")
+                format!(
+                    "Review {name}, then: `av review {name} --approve`, or `av review {name} --request-changes --summary \"…\"`"
+                )
             }
             JobKind::Returned => format!("Your task {name} came back. When it is fixed: av submit"),
             JobKind::Handoff | JobKind::Lapsed => format!("Claimed {name} (generation {}). {submit}", task.generation),

@@ -4,12 +4,13 @@ use scholion_model::{Result, Task, TaskState, text};
 use scholion_pack::{Briefing, LastSession};
 
 use crate::context::Context;
+use crate::context::names::session_id;
 use crate::hooks::named_files;
-use crate::packs::build::ContextRequest;
+use crate::packs::build::{ContextRequest, Occasion};
 use crate::packs::{build, sessions};
 use crate::repos::location::Location;
 use crate::repos::working_copy::WorkingCopy;
-use crate::workspaces::{fence, landed, prepare, task_view};
+use crate::workspaces::{current_task, fence, landed, prepare, task_view};
 
 const MOST_TASKS: usize = 50;
 
@@ -30,12 +31,13 @@ pub(crate) fn brief_session(cx: &Context, location: &Location, is_new: bool, has
         sessions::note_found_changes(cx, &working_copy)?;
     }
     let _ = cx.store.write_lightly(|| cx.store.forget_old_sessions());
-    Ok(build::pack_for(cx, &working_copy, &ContextRequest::default(), Some(&briefing))?.text)
+    Ok(build::pack_for(cx, &working_copy, &ContextRequest::default(), Occasion::SessionStart(&briefing))?.text)
 }
 
 /// Returns the last session that did anything on this task or in this checkout, if it left no handoff.
 fn unfinished_session(cx: &Context, working_copy: &WorkingCopy) -> Result<Option<LastSession>> {
-    let own = cx.caller.writer.session.as_ref().map(|name| sessions::session_id(cx, &working_copy.repo.id, name));
+    let own =
+        cx.caller.writer.session.as_ref().map(|name| session_id(&cx.machine, &working_copy.repo.id, cx.agent(), name));
     let last = cx.store.recent_sessions(&cx.machine, &working_copy.repo.id)?.into_iter().find(|other| {
         let is_here = match &working_copy.task {
             Some(task) => other.task_id.as_ref() == Some(&task.id),
@@ -46,6 +48,7 @@ fn unfinished_session(cx: &Context, working_copy: &WorkingCopy) -> Result<Option
             && (other.has_handed_off || !other.prompt.is_empty() || !other.edited.is_empty())
     });
     Ok(last.filter(|last| !last.has_handed_off).map(|last| LastSession {
+        may_be_running: last.is_live(cx.store.now()),
         agent: last.agent,
         active_at: last.active_at,
         prompt: last.prompt,
@@ -66,6 +69,9 @@ fn task_lines(cx: &Context, location: &Location, working_copy: &WorkingCopy) -> 
     let line = |task: &Task| {
         let (view, slug) = (task_view::task_view(cx, task)?, &task.slug);
         let step = match task.state {
+            _ if fence::holds(cx, task) && !is_own(task) && current_task::is_another_sessions(cx, task)? => {
+                format!("another session is at work on it; if that one is gone: av claim {slug} --force")
+            }
             _ if fence::holds(cx, task) => {
                 let folder =
                     view.workspace.as_deref().map_or(String::new(), |path| format!(", in {}", text::shell_word(path)));

@@ -7,14 +7,13 @@ use scholion_vcs::Checkout;
 
 use crate::context::Context;
 use crate::hooks::advice::Advice;
-use crate::hooks::named_files;
 use crate::hooks::named_files::NamedFile;
-use crate::packs::{alerts, ledger, sessions};
+use crate::hooks::{activity, named_files};
+use crate::packs::{alerts, ledger};
+use crate::records::dead_ends;
 use crate::repos::location;
 use crate::repos::location::Location;
 use crate::workspaces::{current_task, fence, machines, task_view};
-
-const KEPT_PATHS: usize = 200;
 
 pub(crate) fn object_to_edit(cx: &Context, files: &[NamedFile]) -> Result<Option<String>> {
     for file in files {
@@ -32,12 +31,7 @@ pub(crate) fn object_to_edit(cx: &Context, files: &[NamedFile]) -> Result<Option
 pub(crate) fn after_edit(cx: &Context, files: &[NamedFile]) -> Result<Advice> {
     let mut advice = Advice { context: object_to_edit(cx, files)?.unwrap_or_default(), ..Advice::default() };
     for NamedFile { working_copy, path } in files {
-        sessions::update_session(cx, working_copy, |session| {
-            session.edited.retain(|known| known != path);
-            session.edited.push(path.clone());
-            session.edited.drain(..session.edited.len().saturating_sub(KEPT_PATHS));
-            session.has_handed_off = false;
-        });
+        activity::note_edits(cx, working_copy, std::slice::from_ref(path));
         let edited = current_task::task_at(cx, &working_copy.checkout)?.filter(Task::has_files);
         advice.to_save.extend(edited.as_ref().map(|task| task.id.clone()).filter(|id| !advice.to_save.contains(id)));
         if !advice.context.is_empty() {
@@ -72,7 +66,11 @@ pub(crate) fn after_edit(cx: &Context, files: &[NamedFile]) -> Result<Advice> {
         };
     }
     for group in files.chunk_by(|a, b| a.working_copy.checkout == b.working_copy.checkout) {
-        advice.context += &alerts::warn_of_repeats(cx, &group[0].working_copy, &group[0].working_copy.checkout)?;
+        let quick = &group[0].working_copy;
+        // Asking git for the state of the files is most of this hook's time.
+        if dead_ends::has_kept_diffs(cx, &quick.repo)? {
+            advice.context += &alerts::warn_of_repeats(cx, &named_files::with_status(cx, quick, &quick.checkout)?)?;
+        }
     }
     Ok(advice)
 }

@@ -2,16 +2,16 @@
 
 use std::path::PathBuf;
 
-use scholion_model::{Result, secrets, text};
+use scholion_model::Result;
 
 use crate::context::Context;
 use crate::hooks::advice::Advice;
-use crate::hooks::{briefing, edits, named_files, recall, reminder};
+use crate::hooks::named_files::NamedFile;
+use crate::hooks::recall::FilePart;
+use crate::hooks::{activity, briefing, commands, edits, named_files, prompts, recall, reminder};
 use crate::packs::{alerts, sessions};
 use crate::repos::location;
-use crate::workspaces::folders;
-
-const PROMPT_CHARS: usize = 2000;
+use crate::repos::location::Location;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum SessionEvent {
@@ -27,8 +27,12 @@ pub enum SessionEvent {
         may_have_edited: bool,
         output: String,
     },
+    /// The agent has read the first to the last of these lines.
+    OpenedLines(PathBuf, [u32; 2]),
     AboutToEdit(Vec<PathBuf>),
     Edited(Vec<PathBuf>),
+    /// The agent has edited the file, and this is the text that it put there.
+    Wrote(PathBuf, String),
     /// The agent runs `git stash` in this folder.
     Stashing(PathBuf),
     Stopping,
@@ -36,6 +40,8 @@ pub enum SessionEvent {
     Pausing {
         will_forget: bool,
     },
+    /// It follows `Pausing` when the session is over.
+    Ended,
 }
 
 /// Says nothing of files outside registered repos.
@@ -44,49 +50,42 @@ pub(crate) fn on_event(cx: &Context, event: &SessionEvent) -> Result<Advice> {
     let mut advice = Advice::default();
     match event {
         SessionEvent::Opened { paths, may_have_edited, output } => {
+            let files = named_files::locate_files(cx, paths)?;
             advice.context = edits::tell_of_lost_claim(cx, &location)?;
-            if let Some(working_copy) = (*may_have_edited || !output.is_empty())
-                .then(|| named_files::quick_working_copy(cx, &location))
-                .transpose()?
-                .flatten()
-            {
-                advice.context += &alerts::recall_for_output(cx, &working_copy, output)?;
+            if let Some(quick) = named_files::quick_working_copy(cx, &location)? {
+                let before = activity::note_tool_use(cx, &quick)?;
+                advice.context += &alerts::tell_of_disputes(cx, &quick)?;
+                if !output.is_empty() {
+                    advice.context += &alerts::recall_for_output(cx, &quick, output)?;
+                }
                 if *may_have_edited {
-                    let workspace = working_copy
-                        .task
-                        .as_ref()
-                        .map(|task| folders::find_workspace(cx, &location, &working_copy.repo, task))
-                        .transpose()?
-                        .flatten();
-                    advice.context += &alerts::warn_of_repeats(
-                        cx,
-                        &working_copy,
-                        workspace.as_ref().unwrap_or(&working_copy.checkout),
-                    )?;
-                    advice.to_save.extend(working_copy.task.map(|task| task.id));
+                    advice.context += &commands::after_command(cx, &location, &quick, before.as_ref())?;
+                    advice.to_save.extend(quick.task.map(|task| task.id));
                 }
             }
-            advice.context += &recall::recall_for_files(cx, &named_files::locate_files(cx, paths)?)?;
+            advice.context += &recall::recall_for_files(cx, &files, FilePart::Whole)?;
+        }
+        SessionEvent::OpenedLines(path, lines) => {
+            let files = named_files::locate_files(cx, std::slice::from_ref(path))?;
+            advice.context = edits::tell_of_lost_claim(cx, &location)? + &on_tool_use(cx, &location)?;
+            advice.context += &recall::recall_for_files(cx, &files, FilePart::Lines(*lines))?;
         }
         SessionEvent::AboutToEdit(paths) => {
             advice.objection = edits::object_to_edit(cx, &named_files::locate_files(cx, paths)?)?
         }
-        SessionEvent::Edited(paths) => advice = edits::after_edit(cx, &named_files::locate_files(cx, paths)?)?,
+        SessionEvent::Edited(paths) => {
+            advice = on_edit(cx, &location, &named_files::locate_files(cx, paths)?, FilePart::Unknown)?
+        }
+        SessionEvent::Wrote(path, text) => {
+            let files = named_files::locate_files(cx, std::slice::from_ref(path))?;
+            advice = on_edit(cx, &location, &files, FilePart::Text(text))?;
+        }
         SessionEvent::Stashing(folder) => advice.context = edits::warn_of_shared_stash(cx, folder)?,
         _ if location.repo.is_none() => tracing::info!("the folder is in no registered repo"),
         SessionEvent::Started { is_new, has_forgotten } => {
             advice.context = briefing::brief_session(cx, &location, *is_new, *has_forgotten)?
         }
-        SessionEvent::Prompted(prompt) => {
-            let Some(working_copy) = named_files::quick_working_copy(cx, &location)? else { return Ok(advice) };
-            let prompt = text::one_line(&secrets::redact(&text::cut_at_word(prompt, 4 * PROMPT_CHARS)));
-            sessions::update_session(cx, &working_copy, |session| {
-                (session.prompt, session.has_handed_off) =
-                    (text::cut_at_word(&prompt, PROMPT_CHARS).into_owned(), false);
-            });
-            advice.context =
-                edits::tell_of_lost_claim(cx, &location)? + &recall::recall_for_prompt(cx, &working_copy, &prompt)?;
-        }
+        SessionEvent::Prompted(prompt) => advice.context = prompts::on_prompt(cx, &location, prompt)?,
         SessionEvent::Stopping => advice.objection = reminder::remind(cx, &location)?,
         SessionEvent::Pausing { will_forget } => {
             advice.to_save.extend(named_files::active_task(cx, &location)?.map(|task| task.id));
@@ -95,6 +94,24 @@ pub(crate) fn on_event(cx: &Context, event: &SessionEvent) -> Result<Advice> {
                 .filter(|_| *will_forget)
                 .for_each(|working_copy| sessions::forget(cx, working_copy));
         }
+        SessionEvent::Ended => {
+            if let Some(quick) = named_files::quick_working_copy(cx, &location)? {
+                sessions::update_session(cx, &quick, |session| session.ended_at = Some(session.active_at));
+            }
+        }
     }
+    Ok(advice)
+}
+
+fn on_tool_use(cx: &Context, location: &Location) -> Result<String> {
+    let Some(quick) = named_files::quick_working_copy(cx, location)? else { return Ok(String::new()) };
+    activity::note_tool_use(cx, &quick)?;
+    alerts::tell_of_disputes(cx, &quick)
+}
+
+fn on_edit(cx: &Context, location: &Location, files: &[NamedFile], part: FilePart<'_>) -> Result<Advice> {
+    let disputes = on_tool_use(cx, location)?;
+    let mut advice = edits::after_edit(cx, files)?;
+    advice.context += &(disputes + &recall::recall_for_files(cx, files, part)?);
     Ok(advice)
 }

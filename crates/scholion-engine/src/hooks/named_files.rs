@@ -37,6 +37,11 @@ pub(crate) fn quick_working_copy(cx: &Context, location: &Location) -> Result<Op
     Ok(Some(WorkingCopy::new(repo.clone(), task, checkout.clone(), status)))
 }
 
+/// Returns a checkout of the same repo as `quick`, with its own task and with the state of its files.
+pub(crate) fn with_status(cx: &Context, quick: &WorkingCopy, checkout: &Checkout) -> Result<WorkingCopy> {
+    Ok(WorkingCopy::new(quick.repo.clone(), current_task::task_at(cx, checkout)?, checkout.clone(), checkout.status()?))
+}
+
 /// An agent often stays rooted in the main checkout while it works in a workspace, so each path is placed by itself.
 pub(crate) fn locate_files(cx: &Context, paths: &[PathBuf]) -> Result<Vec<NamedFile>> {
     const MOST: usize = 32;

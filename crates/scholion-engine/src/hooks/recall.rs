@@ -1,34 +1,48 @@
-//! Bringing up records when a file is opened or a prompt clearly matches them.
+//! Bringing up a file's records and conventions when it is opened or changed.
 
-use scholion_code::Query;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use scholion_code::{Query, TextView};
 use scholion_model::{Freshness, Kind, Record, Result, Session, text};
-use scholion_pack::{Note, ShownRecord, clear_matches, count_tokens, note};
+use scholion_pack::{Note, ShownRecord, count_tokens, note};
 
 use crate::context::Context;
 use crate::hooks::named_files::NamedFile;
 use crate::packs::alerts::BUDGET;
-use crate::packs::{ledger, sessions};
+use crate::packs::{build, ledger, sessions};
 use crate::records::index::Indexes;
-use crate::records::moved_here::Effort;
+use crate::records::moved_here::{Effort, records_on_folders};
 use crate::records::reader::Reader;
 use crate::records::{index, lookup};
 use crate::repos::files::Files;
+use crate::repos::globs::glob_matches;
 use crate::repos::working_copy::WorkingCopy;
 
 /// This is more than fit in the budget.
 const MOST_SHOWN: usize = 16;
 /// How many of a file's best records are tried for one that has not been sent.
 const MOST_TRIED: usize = 400;
-const MOST_FOR_PROMPT: usize = 3;
+/// A record on the whole file or its folder counts as this many lines away: after those on the very lines.
+const WHOLE_FILE: u32 = 1;
 
-pub(crate) fn recall_for_files(cx: &Context, files: &[NamedFile]) -> Result<String> {
+/// The part of a file that the agent has read or written.
+#[derive(Clone, Copy)]
+pub(crate) enum FilePart<'a> {
+    Whole,
+    Lines([u32; 2]),
+    /// This is the text that an edit has put there.
+    Text(&'a str),
+    Unknown,
+}
+
+pub(crate) fn recall_for_files(cx: &Context, files: &[NamedFile], part: FilePart<'_>) -> Result<String> {
     let mut text = String::new();
-    for NamedFile { working_copy, path } in files {
-        let room = BUDGET.saturating_sub(count_tokens(&text));
-        let note = index::with_indexes(cx, &working_copy.repo, |indexes| {
-            cx.store.read(|| recall_for_file(cx, indexes, working_copy, path, room))
-        })?;
-        ledger::enter_in_ledger(cx, &working_copy.repo, &note.sent);
+    for file in files {
+        let (repo, room) = (&file.working_copy.repo, BUDGET.saturating_sub(count_tokens(&text)));
+        let note =
+            index::with_indexes(cx, repo, |indexes| cx.store.read(|| recall_for_file(cx, indexes, file, part, room)))?;
+        ledger::enter_in_ledger(cx, repo, &note.sent);
         text += &note.text;
     }
     Ok(text)
@@ -37,18 +51,30 @@ pub(crate) fn recall_for_files(cx: &Context, files: &[NamedFile]) -> Result<Stri
 fn recall_for_file(
     cx: &Context,
     indexes: &Indexes,
-    working_copy: &WorkingCopy,
-    path: &str,
+    NamedFile { working_copy, path }: &NamedFile,
+    part: FilePart<'_>,
     budget: usize,
 ) -> Result<Note> {
+    let mut conventions = Vec::new();
+    for convention in build::conventions_for(cx, working_copy, &[path])? {
+        if glob_matches(&convention.glob, &[path]).is_some()
+            && !ledger::was_sent(cx, &working_copy.repo, &convention.id)?
+        {
+            conventions.push(convention);
+        }
+    }
     let view = index::record_view(cx, indexes, &working_copy.repo)?;
     let disk = Files::on_disk(&working_copy.checkout, Some(&indexes.code));
     let reader = Reader::new(cx, working_copy, &disk);
     let mut numbers = reader.records_on_file(&view, path, Effort::Quick)?;
-    if numbers.is_empty() {
+    numbers.extend(records_on_folders(&view, path)?);
+    numbers.sort_unstable();
+    numbers.dedup();
+    if numbers.is_empty() && conventions.is_empty() {
         tracing::info!("no record is on the file");
         return Ok(Note::default());
     }
+
     let session = sessions::own_session(cx, &working_copy.repo.id)?;
     let query = match (&working_copy.task, &session) {
         (Some(task), _) => Query::new(&task.title, &task.goal),
@@ -56,48 +82,58 @@ fn recall_for_file(
     };
     let scores = view.score_among(&query, &numbers)?;
     let score = |number: usize| scores.get(&number).copied().unwrap_or(0.0);
-    numbers.sort_by(|&a, &b| score(b).total_cmp(&score(a)).then(b.cmp(&a)));
+    let distances = distances(&view, &disk, path, part)?;
+    let distance = |number: usize| distances.get(&number).copied().unwrap_or(WHOLE_FILE);
+    numbers.sort_by(|&a, &b| distance(a).cmp(&distance(b)).then(score(b).total_cmp(&score(a))).then(b.cmp(&a)));
     let (mut found, untried) = unsent(cx, working_copy, session.as_ref(), &numbers, MOST_SHOWN)?;
+    // What did not fit the first time must not trickle in at each edit.
+    let file_key = format!("file:{path}");
+    if !matches!(part, FilePart::Whole) && ledger::was_sent(cx, &working_copy.repo, &file_key)? {
+        let is_new = |record: &Record| session.as_ref().is_some_and(|session| record.created_at >= session.started_at);
+        found.retain(|(number, record)| distance(*number) == 0 || is_new(record));
+    }
     tracing::info!(on_file = numbers.len(), new_to_session = found.len(), "records for a file");
     // Among those that share no word with the work, dead ends come first.
-    found.sort_by_key(|(number, record)| if score(*number) > 0.0 { Kind::Attempt } else { record.kind });
+    found.sort_by_key(|(number, record)| {
+        (distance(*number), if score(*number) > 0.0 { Kind::Attempt } else { record.kind })
+    });
 
     let show = |(_, record): &(usize, Record)| {
         let places = reader.locate(record)?;
-        let main_anchor = places.iter().position(|located| located.spec.path == path).unwrap_or(0);
+        let main_anchor =
+            places.iter().position(|located| Path::new(path).starts_with(&located.spec.path)).unwrap_or(0);
         Ok(ShownRecord { main_anchor, ..reader.show_at(record, &places)? })
     };
     let mut shown = found.iter().map(show).collect::<Result<Vec<_>>>()?;
     shown.sort_by_key(|record| record.freshness == Freshness::Gone || record.is_disputed());
-    let command = format!("av why {}", text::shell_word(path));
-    Ok(note(&format!("recorded about {path}"), &shown, budget, Some((&command, untried))))
+    let command = format!("av why {}", text::shell_path(path));
+    let mut note = note(&format!("recorded about {path}"), &conventions, &shown, budget, Some((&command, untried)));
+    note.sent.extend((!note.sent.is_empty()).then_some((file_key, String::new())));
+    Ok(note)
 }
 
-pub(crate) fn recall_for_prompt(cx: &Context, working_copy: &WorkingCopy, prompt: &str) -> Result<String> {
-    let query = Query::new("", prompt);
-    if query.word_count() < 2 {
-        tracing::info!("the prompt is too short to match a record");
-        return Ok(String::new());
+/// Returns, for each record on a symbol of the file, how many lines that symbol is from `part`.
+fn distances(view: &TextView<'_>, disk: &Files<'_>, path: &str, part: FilePart<'_>) -> Result<BTreeMap<usize, u32>> {
+    let (file, mut distances) = (disk.get(path)?, BTreeMap::new());
+    let Some((text, outline)) = disk.parsed(path, &file) else { return Ok(distances) };
+    let [first, last] = match part {
+        FilePart::Whole | FilePart::Unknown => return Ok(distances),
+        FilePart::Lines(lines) => lines,
+        FilePart::Text(written) => {
+            let Some(at) = text.find(written.trim()).filter(|_| !written.trim().is_empty()) else {
+                return Ok(distances);
+            };
+            [at, at + written.trim().len()].map(|end| 1 + text[..end].matches('\n').count() as u32)
+        }
+    };
+    for symbol in &outline.symbols {
+        let gap = symbol.start.saturating_sub(last).max(first.saturating_sub(symbol.end));
+        let distance = if gap == 0 { 0 } else { WHOLE_FILE + gap };
+        for number in view.anchored(path, Some(&symbol.name))? {
+            distances.entry(number).and_modify(|known: &mut u32| *known = distance.min(*known)).or_insert(distance);
+        }
     }
-    index::with_indexes(cx, &working_copy.repo, |indexes| {
-        let view = index::record_view(cx, indexes, &working_copy.repo)?;
-        let mut numbers = clear_matches(&view, &query)?;
-        numbers.truncate(MOST_FOR_PROMPT);
-        let (found, _) = unsent(
-            cx,
-            working_copy,
-            sessions::own_session(cx, &working_copy.repo.id)?.as_ref(),
-            &numbers,
-            MOST_FOR_PROMPT,
-        )?;
-        tracing::info!(clear_matches = numbers.len(), new_to_session = found.len(), "records for the prompt");
-        let disk = Files::on_disk(&working_copy.checkout, Some(&indexes.code));
-        let reader = Reader::new(cx, working_copy, &disk);
-        let shown = found.iter().map(|(_, record)| reader.show(record)).collect::<Result<Vec<_>>>()?;
-        let note = note("recorded earlier, and like this request", &shown, BUDGET, None);
-        ledger::enter_in_ledger(cx, &working_copy.repo, &note.sent);
-        Ok(note.text)
-    })
+    Ok(distances)
 }
 
 /// Returns the first `limit` lessons that the session neither wrote nor was sent, and how many numbers were not tried.
@@ -111,7 +147,7 @@ fn unsent(
     let (mut found, mut tried) = (Vec::new(), 0);
     while found.len() < limit && tried < numbers.len().min(MOST_TRIED) {
         if let Some(record) = lookup::lesson_at(cx, &working_copy.repo, numbers[tried])?
-            && !remembers_writing(cx, session, &record)
+            && !sessions::remembers_writing(cx, session, &record)
             && !ledger::was_sent(cx, &working_copy.repo, &cx.store.record_label(&record.id)?)?
         {
             found.push((numbers[tried], record));
@@ -119,14 +155,4 @@ fn unsent(
         tried += 1;
     }
     Ok((found, numbers.len() - tried))
-}
-
-fn remembers_writing(cx: &Context, session: Option<&Session>, record: &Record) -> bool {
-    let is_own = match &record.session {
-        Some(_) => record.session == cx.caller.writer.session,
-        // Some clients give their shell no session id.
-        None => record.author == cx.agent() && session.is_some_and(|session| record.created_at >= session.started_at),
-    };
-    let is_forgotten = session.and_then(|session| session.forgot_at).is_some_and(|at| record.created_at <= at);
-    !is_forgotten && is_own && cx.caller.subagent.is_none()
 }

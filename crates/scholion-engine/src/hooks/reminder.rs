@@ -53,14 +53,14 @@ pub(crate) fn remind(cx: &Context, location: &Location) -> Result<Option<String>
     });
     Ok((is_stored && is_first).then(|| {
         format!(
-            "Scholion: no record says why you changed {}. If there is a reason or a dead end that the code does not show, keep it for the next agent, then finish: av record --kind decision|attempt --anchor {} --summary \"what and why\"",
+            "Scholion: no record says why you changed {}. If there is a reason or a dead end that the code does not show, keep it for the next agent, then finish. For a dead end, the kind is attempt: av record --kind decision --anchor {} --summary \"what and why\"",
             text::listed(&symbols, MOST_NAMED),
-            text::shell_word(&text::one_line(first)),
+            text::shell_path(&text::printable(first).replace('\n', " ")),
         )
     }))
 }
 
-/// Returns what differs now and did not when the session came, and what it has edited and committed since.
+/// Returns what the session has changed, committed or not, without what it found changed when it came.
 fn changes_of(cx: &Context, working_copy: &WorkingCopy, session: &Session) -> Result<Vec<ChangedFile>> {
     let index = index::outline_cache(cx, &working_copy.repo);
     let disk = Files::on_disk(&working_copy.checkout, index.as_ref());
@@ -75,6 +75,16 @@ fn changes_of(cx: &Context, working_copy: &WorkingCopy, session: &Session) -> Re
         let committed =
             edited.filter(|path| changed.iter().all(|file| file.path != **path)).map(|path| FileChange::edit(path));
         changed.extend(compare(committed.collect(), &disk.at(head), &disk)?);
+    }
+    if session.has_used_tools || !session.prompt.is_empty() {
+        changed.retain(|file| session.edited.contains(&file.path));
+    } else {
+        // Its client reports no tools, so only the edits of other sessions can be told from its own.
+        let sessions = cx.store.recent_sessions(&cx.machine, &working_copy.repo.id)?;
+        for other in sessions.iter().filter(|other| other.root == session.root && other.active_at >= session.started_at)
+        {
+            changed.retain(|file| !other.edited.contains(&file.path));
+        }
     }
     let found: BTreeSet<&String> = session.found.iter().collect();
     for file in &mut changed {

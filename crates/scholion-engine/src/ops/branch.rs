@@ -198,7 +198,7 @@ fn next_commit(
         );
         let hint = format!(
             "in the workspace, take the branch's side of those lines (see `git diff {}`), then run this again",
-            last.branch
+            text::shell_word(&last.branch)
         );
         return Err(Error::new(Code::Conflict, message, hint));
     }

@@ -5,7 +5,7 @@ use scholion_pack::Pack;
 
 use crate::context::Context;
 use crate::packs::build;
-use crate::packs::build::ContextRequest;
+use crate::packs::build::{ContextRequest, Occasion};
 use crate::repos::location;
 use crate::workspaces::{checkpoints, landed, prepare};
 
@@ -17,5 +17,5 @@ pub(crate) fn context(cx: &Context, request: &ContextRequest) -> Result<Pack> {
     landed::notice_landings(cx, &location)?;
     let working_copy = prepare::current(cx, &location)?;
     checkpoints::autosave(cx, &working_copy, "context")?;
-    build::pack_for(cx, &working_copy, request, None)
+    build::pack_for(cx, &working_copy, request, Occasion::Asked)
 }

@@ -2,12 +2,13 @@
 
 use schemars::JsonSchema;
 use scholion_model::{AnchorSpec, Dispute, Error, Freshness, Record, Result, limits, text};
-use scholion_pack::ShownDispute;
+use scholion_pack::{ShownDispute, ShownRecord};
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
 use crate::context::names::new_id;
 use crate::ops::search::RecordsReply;
+use crate::packs::ledger;
 use crate::records::anchors::Resolver;
 use crate::records::reader::Reader;
 use crate::records::{corrections, index, lookup, storing};
@@ -48,7 +49,10 @@ pub(crate) fn dispute(cx: &Context, request: &DisputeRequest) -> Result<RecordsR
         }
         Ok(())
     })?;
-    show_corrected(cx, &working_copy, &record.id)
+    let reply = show_corrected(cx, &working_copy, &record.id)?;
+    // Its author need not be told of it by the next hook.
+    ledger::enter_in_ledger(cx, &working_copy.repo, &Vec::from_iter(reply.records.iter().map(ShownRecord::as_sent)));
+    Ok(reply)
 }
 
 /// Ties the record to its code as the caller has it now.

@@ -11,7 +11,7 @@ use crate::records::private::PrivatePaths;
 use crate::records::reader::{Located, Reader};
 use crate::records::{conventions, index, lookup};
 use crate::repos::files::{File, Files, lines_of, private_file};
-use crate::repos::{changes, location};
+use crate::repos::{location, parts};
 use crate::workspaces::prepare;
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -126,8 +126,7 @@ fn change_since(cx: &Context, disk: &Files<'_>, anchor: &Anchor, now: &AnchorSpe
     let (new, mut diffs) = (secrets::redact(&code.text), Vec::new());
     for hash in anchor.forms().filter_map(|form| form.snippet.as_ref()) {
         let old = cx.store.snippet(hash)?;
-        diffs
-            .extend(old.map(|old| changes::diff(&old.lines().collect::<Vec<_>>(), &new.lines().collect::<Vec<_>>()).0));
+        diffs.extend(old.map(|old| parts::diff(&old.lines().collect::<Vec<_>>(), &new.lines().collect::<Vec<_>>()).0));
     }
     // The reader's code comes from one of the two forms, most likely the nearer.
     let diff = diffs.into_iter().filter(|diff| !diff.is_empty()).min_by_key(String::len);
@@ -142,8 +141,8 @@ fn expand_code(cx: &Context, typed: &str) -> Result<ExpandReply> {
     let index = index::outline_cache(cx, &working_copy.repo);
     let disk = Files::on_disk(&working_copy.checkout, index.as_ref());
     let (AnchorSpec { path, symbol, .. }, doubt) = Resolver::new(cx, &working_copy, &disk)?.look_up(typed)?;
-    let missing =
-        |message: String| Error::not_found(message, format!("list the file's symbols with `av expand {path}`"));
+    let hint = format!("list the file's symbols with `av expand {}`", text::shell_path(&path));
+    let missing = |message: String| Error::not_found(message, &hint);
     if let Some(doubt) = doubt {
         return Err(missing(doubt));
     }

@@ -90,7 +90,7 @@ fn finish(cx: &Context, request: &AbandonRequest, step: Step, event: EventKind) 
             .unwrap_or_default();
         // The reason alone rarely says what was tried, nor has the words by which similar work would find it.
         let goal = text::cut_at_word(&task.goal, 1000);
-        let body = format!("{}\nThe abandoned task: {}\n{goal}", reason.body, task.title).trim().to_owned();
+        let body = format!("{}\n{}{}\n{goal}", reason.body, record::ABANDONED_TASK, task.title).trim().to_owned();
         limits::check_text("the reason", &body)?;
         let draft = draft::blank_record(cx, &repo, Some(&task), Kind::Attempt, reason.summary.clone(), body);
         dead_end = Some((Record { anchors: anchors.0, ..draft }, anchors.1));

@@ -130,7 +130,8 @@ fn register(cx: &Context, checkout: &Checkout, request: &InitRequest) -> Result<
         .find(|twin| twin.id != repo.id && twin.remote.is_some() && twin.remote == repo.remote)
         .filter(|_| cx.is_shared())
     {
-        cx.warn(format!("repo {0} has the same remote; to share its memory: av init --join {0}", twin.name));
+        let name = text::shell_word(&twin.name);
+        cx.warn(format!("repo {name} has the same remote; to share its memory: av init --join {name}"));
     }
     cx.store.save_repo(&repo)?;
     Ok(repo)

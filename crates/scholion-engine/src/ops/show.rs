@@ -57,7 +57,7 @@ pub(crate) fn show(cx: &Context, request: &ShowRequest) -> Result<ShowReply> {
     let path = Some(tidy_path(&request.path)).filter(|path| path != ".").unwrap_or_default();
     let missing = || {
         let message = text::one_line(&format!("there is no {name}:{}", request.path));
-        Error::not_found(message, format!("list a folder with `av show {name}:`"))
+        Error::not_found(message, format!("list a folder with `av show {}`", text::shell_word(&format!("{name}:"))))
     };
     if path.split('/').any(|part| part == "..") || path.contains(['\0', '\n']) {
         return Err(missing());

@@ -82,7 +82,8 @@ pub(crate) fn submit(cx: &Context, request: &SubmitRequest) -> Result<SubmitRepl
         let places = if unexplained.is_empty() { &files } else { &unexplained };
         let message = format!("no decision, attempt or note says why it changes {}", text::listed(places, 20));
         let example = places.first().map_or("PATH", String::as_str);
-        return Err(Error::new(Code::NoRecords, message, format!("av submit --record \"decision: WHY @ {example}\"")));
+        let record = text::shell_word(&format!("decision: WHY @ {example}"));
+        return Err(Error::new(Code::NoRecords, message, format!("av submit --record {record}")));
     }
     warn_of_conflicts(cx, &working_copy, &task);
     let renewals = renewals::renewals(cx, &working_copy)?;

@@ -1,38 +1,27 @@
-//! Telling an agent that it has come to a known dead end.
+//! Telling an agent that it has come to a known dead end, or that a record which it was given is disputed.
 
 use scholion_model::{Record, Result};
 use scholion_pack::{ShownRecord, note};
-use scholion_vcs::Checkout;
 
 use crate::context::Context;
 use crate::packs::ledger;
 use crate::records::reader::Reader;
-use crate::records::{dead_ends, index};
+use crate::records::{dead_ends, index, lookup};
 use crate::repos::changes::changed_files;
 use crate::repos::files::Files;
 use crate::repos::working_copy::WorkingCopy;
-use crate::workspaces::current_task;
 
 pub(crate) const BUDGET: usize = 400;
 
-/// Warns once each time that the files in `checkout` come to hold a failed change.
-pub(crate) fn warn_of_repeats(cx: &Context, quick: &WorkingCopy, checkout: &Checkout) -> Result<String> {
-    if !dead_ends::has_kept_diffs(cx, &quick.repo)? {
+/// Warns once each time that the working copy's files come to hold a failed change.
+pub(crate) fn warn_of_repeats(cx: &Context, working_copy: &WorkingCopy) -> Result<String> {
+    if !dead_ends::has_kept_diffs(cx, &working_copy.repo)? {
         return Ok(String::new());
     }
-    let working_copy = WorkingCopy::new(
-        quick.repo.clone(),
-        current_task::task_at(cx, checkout)?,
-        checkout.clone(),
-        checkout.status()?,
-    );
     let index = index::outline_cache(cx, &working_copy.repo);
-    let repeated = dead_ends::repeated_in(
-        cx,
-        &working_copy.repo,
-        &changed_files(&working_copy, &Files::on_disk(checkout, index.as_ref()))?,
-    )?;
-    let prefix = format!("held:{}:", checkout.root.display());
+    let disk = Files::on_disk(&working_copy.checkout, index.as_ref());
+    let repeated = dead_ends::repeated_in(cx, working_copy, &disk, &changed_files(working_copy, &disk)?)?;
+    let prefix = format!("held:{}:", working_copy.checkout.root.display());
     if let Some(name) = cx.ledger_name() {
         let is_over =
             |item: &&String| item.strip_prefix(&prefix).is_some_and(|id| repeated.iter().all(|record| record.id != id));
@@ -40,7 +29,7 @@ pub(crate) fn warn_of_repeats(cx: &Context, quick: &WorkingCopy, checkout: &Chec
             let _ = cx.store.write_lightly(|| cx.store.remove_from_ledger(cx.agent(), &name, item));
         }
     }
-    alert(cx, &working_copy, "this change was tried before, and failed", &prefix, repeated)
+    alert(cx, working_copy, "this change was tried before, and failed", &prefix, repeated)
 }
 
 pub(crate) fn recall_for_output(cx: &Context, working_copy: &WorkingCopy, output: &str) -> Result<String> {
@@ -53,6 +42,18 @@ pub(crate) fn recall_for_output(cx: &Context, working_copy: &WorkingCopy, output
     )
 }
 
+/// Tells a session once of each dispute that has come since it was sent the record.
+pub(crate) fn tell_of_disputes(cx: &Context, working_copy: &WorkingCopy) -> Result<String> {
+    let Some(name) = cx.ledger_name() else { return Ok(String::new()) };
+    let mut records = Vec::new();
+    for (label, version, count) in cx.store.disputed_in_ledger(cx.agent(), &name, &working_copy.repo.id)? {
+        if ShownRecord::disputes_in(&version) < count {
+            records.extend(lookup::record_named(cx, &label).ok().map(|found| found.record));
+        }
+    }
+    show(cx, working_copy, "a record that you were given has since been disputed", &records)
+}
+
 /// Shows the records that the ledger does not have under `prefix`, even those that were sent for another reason.
 fn alert(cx: &Context, working_copy: &WorkingCopy, reason: &str, prefix: &str, records: Vec<Record>) -> Result<String> {
     let (mut new, mut sent) = (Vec::new(), Vec::new());
@@ -63,14 +64,21 @@ fn alert(cx: &Context, working_copy: &WorkingCopy, reason: &str, prefix: &str, r
             new.push(record);
         }
     }
-    if !new.is_empty() {
-        tracing::info!(records = new.len(), "{reason}");
+    let text = show(cx, working_copy, reason, &new)?;
+    ledger::enter_in_ledger(cx, &working_copy.repo, &sent);
+    Ok(text)
+}
+
+fn show(cx: &Context, working_copy: &WorkingCopy, reason: &str, records: &[Record]) -> Result<String> {
+    if records.is_empty() {
+        return Ok(String::new());
     }
-    let index = new.first().and_then(|_| index::outline_cache(cx, &working_copy.repo));
+    tracing::info!(records = records.len(), "{reason}");
+    let index = index::outline_cache(cx, &working_copy.repo);
     let disk = Files::on_disk(&working_copy.checkout, index.as_ref());
     let reader = Reader::new(cx, working_copy, &disk);
-    let shown: Vec<ShownRecord> = new.iter().map(|record| reader.show(record)).collect::<Result<_>>()?;
-    let note = note(reason, &shown, BUDGET, None);
-    ledger::enter_in_ledger(cx, &working_copy.repo, &[sent, note.sent].concat());
+    let shown: Vec<ShownRecord> = records.iter().map(|record| reader.show(record)).collect::<Result<_>>()?;
+    let note = note(reason, &[], &shown, BUDGET, None);
+    ledger::enter_in_ledger(cx, &working_copy.repo, &note.sent);
     Ok(note.text)
 }

@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use scholion_code::{Query, SymbolKind, View};
+use scholion_code::Query;
 use scholion_model::{AnchorSpec, Code, Convention, Error, Result, limits};
 use scholion_pack::{
-    Briefing, ChangedFile, CodeItem, CodeMode, CodeRanking, ConventionItem, Goal, Pack, PackInput, Receipt,
-    RecordMatches, Work, rank_code,
+    Briefing, ChangedFile, CodeMode, ConventionItem, Goal, Pack, PackInput, Receipt, RecordMatches, Similarities,
+    State, Work, rank_code,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
-use crate::packs::chosen_records::{AnchoredRecords, lead_with_repeats};
-use crate::packs::{chosen_records, drift, live, state};
+use crate::packs::chosen_records::{AnchoredRecords, RECENT, lead_with_repeats};
+use crate::packs::{chosen_records, drift, live, opening, state};
 use crate::records::anchors::Resolver;
 use crate::records::index::Indexes;
 use crate::records::reader::Reader;
@@ -23,8 +23,6 @@ use crate::repos::files::{Files, lines_of};
 use crate::repos::globs::glob_matches;
 use crate::repos::working_copy::WorkingCopy;
 
-/// The shortest line of the Code section costs about this many tokens.
-const LEAST_TOKENS_PER_SYMBOL: usize = 8;
 /// The best files, for which conventions and other tasks are looked up.
 const LIKELY_FILES: usize = 5;
 /// This is about what fits in the 10,000 bytes that clients take from a hook.
@@ -43,19 +41,28 @@ pub struct ContextRequest {
     pub no_map: bool,
 }
 
+/// Why a pack is made.
+#[derive(Clone, Copy)]
+pub(crate) enum Occasion<'a> {
+    Asked,
+    SessionStart(&'a Briefing),
+    /// The user has asked for something. The first time, the pack has code as well as records.
+    FirstRequest,
+    LaterRequest,
+}
+
 /// An operation that has already happened must not be reported as failed for want of a pack, so this only warns.
 pub(crate) fn pack_or_warning(cx: &Context, working_copy: &WorkingCopy, request: &ContextRequest) -> Option<Pack> {
-    pack_for(cx, working_copy, request, None)
+    pack_for(cx, working_copy, request, Occasion::Asked)
         .inspect_err(|error| cx.warn(format!("no pack: {error}; {}", error.hint)))
         .ok()
 }
 
-/// A `briefing` makes it the first pack of an agent session.
 pub(crate) fn pack_for(
     cx: &Context,
     working_copy: &WorkingCopy,
     request: &ContextRequest,
-    briefing: Option<&Briefing>,
+    occasion: Occasion<'_>,
 ) -> Result<Pack> {
     let session = cx.ledger_name();
     let session = session.as_deref();
@@ -64,8 +71,12 @@ pub(crate) fn pack_for(
         None => BTreeMap::new(),
     };
     let receipt = index::with_indexes(cx, &working_copy.repo, |indexes| {
-        cx.store.read(|| build_pack(cx, indexes, working_copy, request, &ledger, briefing))
+        cx.store.read(|| build_pack(cx, indexes, working_copy, request, &ledger, occasion))
     })?;
+    if receipt.pack.items.is_empty() && matches!(occasion, Occasion::FirstRequest | Occasion::LaterRequest) {
+        // It will not be sent.
+        return Ok(receipt.pack);
+    }
     if let Some(session) = session.filter(|_| request.fresh) {
         cx.store.write_lightly(|| cx.store.reset_ledger(cx.agent(), session))?;
     }
@@ -101,68 +112,93 @@ pub(crate) fn build_pack(
     working_copy: &WorkingCopy,
     request: &ContextRequest,
     ledger: &BTreeMap<String, String>,
-    briefing: Option<&Briefing>,
+    occasion: Occasion<'_>,
 ) -> Result<Receipt> {
     let budget = request.budget.unwrap_or(limits::PACK_BUDGET);
+    if let (Occasion::SessionStart(_), None) = (occasion, &working_copy.task) {
+        let mut conventions = conventions_for(cx, working_copy, &[])?;
+        conventions.retain(|convention| convention.required);
+        let sure = opening::sure_things(cx, indexes, working_copy)?;
+        return fit(PackInput { budget, conventions, ledger: ledger.clone(), ..sure }, occasion);
+    }
+    // A prompt may be about anything, so what the work has touched says nothing of it.
+    let is_prompt = matches!(occasion, Occasion::FirstRequest | Occasion::LaterRequest);
     let view = index::code_view(cx, &indexes.code, working_copy)?;
     let disk = Files::on_disk(&working_copy.checkout, Some(&indexes.code));
     let reader = Reader::new(cx, working_copy, &disk).sharing(&view);
-    let mut state = state::state_of(cx, working_copy, &reader, &disk)?;
-    if briefing.is_some() && state.handoff.is_some() {
+    let mut state = if is_prompt { State::default() } else { state::state_of(cx, working_copy, &reader, &disk)? };
+    if matches!(occasion, Occasion::SessionStart(_)) && state.handoff.is_some() {
         state.alerts.extend(drift::doubts(cx, working_copy)?);
     }
-    let changed = changed_files(working_copy, &disk)?;
-    let resolver = Resolver::new(cx, working_copy, &disk)?;
-    let focus: Vec<AnchorSpec> = request.focus.iter().map(|typed| resolver.resolve(typed)).collect::<Result<_>>()?;
+    let changed = if is_prompt { Vec::new() } else { changed_files(working_copy, &disk)? };
+    let mut focus = Vec::new();
+    if !request.focus.is_empty() {
+        let resolver = Resolver::new(cx, working_copy, &disk)?;
+        focus = request.focus.iter().map(|typed| resolver.resolve(typed)).collect::<Result<_>>()?;
+    }
 
-    let remaining = state.handoff.as_ref().map_or("", |note| &note.parts.remaining);
-    let stated = match (request.goal.as_deref().filter(|goal| !goal.trim().is_empty()), &working_copy.task) {
-        (Some(goal), _) => goal.to_owned(),
-        (None, Some(task)) => format!("{}\n{}\n{remaining}", task.title, task.goal),
-        (None, None) => remaining.to_owned(),
+    let stated = stated_goal(working_copy, request, &state);
+    let is_aimed = !stated.is_empty() || !focus.is_empty();
+    let similarity = match occasion {
+        // Loading a model would delay every turn.
+        Occasion::LaterRequest => Similarities::default(),
+        _ => vectors::similarity(cx, &working_copy.repo, &stated),
     };
-    let (has_goal, similarity) = (!stated.is_empty(), vectors::similarity(cx, &working_copy.repo, &stated));
-    let goal = Goal::parse(&if has_goal { stated } else { goal_from(&focus, &changed) });
+    let goal = Goal::parse(&if stated.is_empty() { goal_from(&focus, &changed) } else { stated });
     let query = Query::new(&goal.title, &goal.rest);
 
-    // A branch's handoff says what was being done there, and a new session may have come for something else.
-    let is_aimed = (has_goal && (briefing.is_none() || working_copy.task.is_some())) || !focus.is_empty();
-    let own = chosen_records::own(cx, working_copy, is_aimed)?;
+    let own = if is_prompt { Vec::new() } else { chosen_records::own(cx, working_copy, is_aimed)? };
     let record_view = index::record_view(cx, indexes, &working_copy.repo)?;
-    let matches = RecordMatches::new(&record_view, &query, &similarity)?;
+    let matches = RecordMatches::new(&record_view, &goal, &query, &similarity)?;
     let similar = chosen_records::similar_anchors(&reader, &matches)?;
     let work = Work { focus: &focus, changed: &changed, anchors: chosen_records::anchors_of(&own), similar };
     let read_lines =
         |path: &str, [first, last]: [u32; 2]| Ok(lines_of(disk.get(path)?.text().unwrap_or(""), first, last));
-    // Symbols that were sent earlier make room for as many more.
-    let wanted = budget / LEAST_TOKENS_PER_SYMBOL + ledger.len().min(500) + 20;
-    let ranking = rank_code(&view, &read_lines, &goal, &query, &work, wanted)?;
-    let mut likely: Vec<&str> =
-        focus.iter().map(|spec| spec.path.as_str()).chain(changed.iter().map(|file| file.path.as_str())).collect();
-    likely.extend(ranking.likely_files().into_iter().take(LIKELY_FILES).map(|file| view.path(file)));
+    let [ranked, read] = request.code.needs(budget, ledger.len());
+    let ranking = rank_code(&view, &read_lines, &goal, &query, &work, ranked)?;
 
     let ranked_records =
         matches.rank(&view, &ranking, &work, &AnchoredRecords { reader: &reader, view: &record_view })?;
-    let mut records = chosen_records::choose(&reader, &ranked_records, own, budget, is_aimed)?;
+    let mut records = chosen_records::choose(&reader, &ranked_records, &query, own, budget)?;
+    if !is_aimed {
+        chosen_records::add_latest_dead_ends(&reader, &mut records, RECENT)?;
+    }
     lead_with_repeats(&mut records, reader.repeats(&changed)?);
     records.retain(|ranked| state.other_side.iter().all(|shown| shown.id != ranked.record.id));
     let mut input = PackInput {
         budget,
-        state: Some(state).filter(|state| working_copy.task.is_some() || state.handoff.is_some()),
+        state: Some(state).filter(|state| !is_prompt && (working_copy.task.is_some() || state.handoff.is_some())),
         paths: if request.no_map { Vec::new() } else { view.paths().collect() },
         likely_paths: ranking.files.iter().map(|&(file, _)| view.path(file)).collect(),
         records,
-        code: code_items(&view, &disk, &ranking, request.code.bodies(budget))?,
         code_mode: request.code,
-        conventions: conventions_for(cx, working_copy, &likely)?,
-        live_work: live::live_work(cx, working_copy, &disk, &changed, &likely)?,
         ledger: ledger.clone(),
-        briefing: briefing.cloned(),
         is_degraded: similarity.is_degraded,
+        ..PackInput::default()
     };
+    if !is_prompt || (matches!(occasion, Occasion::FirstRequest) && ranking.is_about_code) {
+        let mut likely: Vec<&str> =
+            focus.iter().map(|spec| spec.path.as_str()).chain(changed.iter().map(|file| file.path.as_str())).collect();
+        likely.extend(ranking.likely_files().into_iter().take(LIKELY_FILES).map(|file| view.path(file)));
+        input.code = ranking.items(&view, &read_lines, (&goal, &query), request.code, read)?;
+        input.conventions = conventions_for(cx, working_copy, &likely)?;
+        input.live_work = live::live_work(cx, working_copy, &disk, &changed, &likely)?;
+    }
+    if is_prompt {
+        input.records.retain(|ranked| !ledger.contains_key(&ranked.record.id));
+        input.conventions.retain(|convention| !ledger.contains_key(&convention.id));
+        chosen_records::drop_remembered(cx, working_copy, &mut input.records)?;
+    }
+    fit(input, occasion)
+}
+
+fn fit(mut input: PackInput<'_>, occasion: Occasion<'_>) -> Result<Receipt> {
+    if let Occasion::SessionStart(briefing) = occasion {
+        input.briefing = Some(briefing.clone());
+    }
     match scholion_pack::pack(&input) {
         // A hook has nobody to refuse, so it sends as many of the required conventions as a client takes.
-        Err(error) if error.code == Code::BudgetTooSmall && briefing.is_some() => {
+        Err(error) if error.code == Code::BudgetTooSmall && !matches!(occasion, Occasion::Asked) => {
             (input.budget, input.code) = (CROWDED_BUDGET, Vec::new());
             scholion_pack::pack(&input).or_else(|_| {
                 input.conventions.iter_mut().for_each(|convention| convention.required = false);
@@ -170,6 +206,16 @@ pub(crate) fn build_pack(
             })
         }
         result => result,
+    }
+}
+
+/// Returns the goal that was given, or else the task's, with what the last handoff left to do. It may be empty.
+fn stated_goal(working_copy: &WorkingCopy, request: &ContextRequest, state: &State) -> String {
+    let remaining = state.handoff.as_ref().map_or("", |note| &note.parts.remaining);
+    match (request.goal.as_deref().filter(|goal| !goal.trim().is_empty()), &working_copy.task) {
+        (Some(goal), _) => goal.to_owned(),
+        (None, Some(task)) => format!("{}\n{}\n{remaining}", task.title, task.goal),
+        (None, None) => remaining.to_owned(),
     }
 }
 
@@ -207,37 +253,4 @@ fn goal_from(focus: &[AnchorSpec], changed: &[ChangedFile]) -> String {
     let lines =
         parts().flat_map(|(_, part)| part.diff.lines()).filter(|line| line.starts_with(['+', '-'])).take(MOST_LINES);
     lines.fold(names.join(" "), |goal, line| goal + "\n" + line)
-}
-
-fn code_items(view: &View<'_>, disk: &Files<'_>, ranking: &CodeRanking, bodies: usize) -> Result<Vec<CodeItem>> {
-    let mut items: Vec<CodeItem> = Vec::new();
-    for ranked in &ranking.symbols {
-        let (doc, path) = (ranked.candidate, view.path(view.file_of(ranked.candidate)));
-        let Some(symbol) = view.symbol(doc)? else { continue };
-        let mut body = None;
-        if items.len() < bodies && symbol.kind != SymbolKind::Heading {
-            // A type's members compete by themselves, so its body ends before the first of them.
-            let next = view
-                .outline(view.file_of(doc))?
-                .symbols
-                .iter()
-                .find(|other| other.start > symbol.line && other.start <= symbol.end);
-            body = disk
-                .get(path)?
-                .text()
-                .map(|text| lines_of(text, symbol.line, next.map_or(symbol.end, |next| next.start - 1)));
-        }
-        items.push(CodeItem {
-            path: path.to_owned(),
-            name: symbol.name.clone(),
-            owner: symbol.owner_and_name().0.map(str::to_owned),
-            lines: [symbol.line, symbol.end],
-            signature: symbol.signature.clone(),
-            fingerprint: symbol.fingerprint(),
-            body: body.filter(|body| !body.trim().is_empty()),
-            is_edited: ranking.is_edited(doc),
-            why: ranking.why(doc),
-        });
-    }
-    Ok(items)
 }

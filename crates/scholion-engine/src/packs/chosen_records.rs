@@ -1,22 +1,28 @@
 //! Choosing a pack's records: the work's own first, then those that its words and its likely code point to.
 
-use scholion_code::{Symbol, TextView};
-use scholion_model::{Anchor, AnchorSpec, Kind, Record, Result, Verdict};
-use scholion_pack::{
-    RankedRecord, RecordMatches, RecordRanking, RecordsOn, ShownRecord, demote_doubted, is_far_behind,
-};
+use std::cmp::Reverse;
+
+use scholion_code::{Query, Symbol, TextView};
+use scholion_model::{Anchor, AnchorSpec, Freshness, Kind, Record, Result, Verdict};
+use scholion_pack::{RankedRecord, RecordMatches, RecordRanking, RecordsOn, ShownRecord, pick_records};
 use scholion_store::{Numbered, Written};
 
 use crate::context::Context;
+use crate::packs::sessions;
 use crate::records::lookup;
-use crate::records::moved_here::Effort;
-use crate::records::reader::Reader;
+use crate::records::moved_here::{Effort, records_on_folders};
+use crate::records::reader::{OLD_AFTER_SECS, Reader};
 use crate::repos::working_copy::WorkingCopy;
 
 /// The shortest record's line costs about this many tokens.
 const LEAST_TOKENS_PER_RECORD: usize = 30;
 /// When the latest records stand in for relevant ones, so many of each kind are taken.
-const RECENT: usize = 4;
+pub(crate) const RECENT: usize = 4;
+/// So many of the newest dead ends are looked through for the latest few.
+const RECENT_TRIED: usize = 40;
+/// A pack has one record for so many tokens of budget, and at least so many, apart from the work's own.
+const TOKENS_PER_RECORD: usize = 200;
+const FEWEST_RECORDS: usize = 4;
 const RECENT_WINDOW: u32 = 500;
 const MOST_OWN_ANCHORS: usize = 32;
 
@@ -56,13 +62,13 @@ pub(crate) fn similar_anchors(reader: &Reader<'_>, matches: &RecordMatches<'_>) 
     Ok(found)
 }
 
-/// Returns more records than fit in the budget, in the order in which the pack should take them.
+/// Returns the work's own records and those that bear on it, in the order in which the pack should take them.
 pub(crate) fn choose(
     reader: &Reader<'_>,
     ranking: &RecordRanking<'_>,
+    query: &Query,
     mut own: Vec<Numbered>,
     budget: usize,
-    is_aimed: bool,
 ) -> Result<Vec<RankedRecord>> {
     let (cx, repo) = (reader.cx, &reader.working_copy.repo);
     let limit = budget / LEAST_TOKENS_PER_RECORD + 4;
@@ -83,25 +89,54 @@ pub(crate) fn choose(
         records.push(show(&own.record, true, "recorded in this work".to_owned())?);
     }
 
-    let mut others: Vec<(f32, RankedRecord)> = Vec::new();
-    for ranked in ranking.relevant(limit * 2, &|number| own.iter().all(|own| own.number as usize != number)) {
-        if others.len() == limit || others.first().is_some_and(|(best, _)| is_far_behind(ranked.score, *best)) {
+    let mut candidates = Vec::new();
+    for candidate in ranking.candidates(limit, &|number| own.iter().all(|own| own.number as usize != number)) {
+        candidates.extend(lookup::lesson_at(cx, repo, candidate.number)?.map(|record| (candidate, record)));
+    }
+    let mut others = Vec::new();
+    for (candidate, record) in pick_records(query, candidates, (budget / TOKENS_PER_RECORD).max(FEWEST_RECORDS)) {
+        others.push(show(&record, false, ranking.why(candidate.number))?);
+    }
+    others.sort_by_key(|ranked| is_unsure(&ranked.record));
+    records.extend(others);
+    Ok(records)
+}
+
+/// Adds the latest dead ends, up to `most` of them, which stand in for relevant records when there is no goal.
+pub(crate) fn add_latest_dead_ends(reader: &Reader<'_>, records: &mut Vec<RankedRecord>, most: usize) -> Result<()> {
+    let mut recent =
+        reader.cx.store.recent_records(&reader.working_copy.repo.id, Kind::Attempt, RECENT_WINDOW, RECENT_TRIED)?;
+    // An import is new to the store however long ago it happened.
+    recent.retain(|it| {
+        it.record.source.is_none() || it.record.observed_at.plus_secs(OLD_AFTER_SECS) >= it.record.created_at
+    });
+    recent.sort_by_key(|it| Reverse(it.record.observed_at));
+    let wanted = records.len() + most;
+    for Numbered { record, .. } in &recent {
+        if records.len() == wanted {
             break;
         }
-        let Some(record) = lookup::lesson_at(cx, repo, ranked.candidate)? else { continue };
-        others.push((ranked.score, show(&record, false, ranking.why(ranked.candidate))?));
-    }
-    records.extend(demote_doubted(others));
-
-    if !is_aimed {
-        for recent in cx.store.recent_records(&repo.id, Kind::Attempt, RECENT_WINDOW, RECENT)? {
-            let recent = show(&recent.record, false, "a recent dead end".to_owned())?;
-            if records.iter().all(|known| known.record.id != recent.record.id) {
-                records.push(recent);
-            }
+        let record = reader.show(record)?;
+        let lacks_reason = record.source.is_some() && record.summary.ends_with("was reverted");
+        if !lacks_reason && !is_unsure(&record) && records.iter().all(|known| known.record.id != record.id) {
+            records.push(RankedRecord { record, leads: false, why: "a recent dead end".to_owned() });
         }
     }
-    Ok(records)
+    Ok(())
+}
+
+/// Drops the records that the caller's session has itself written.
+pub(crate) fn drop_remembered(cx: &Context, working_copy: &WorkingCopy, records: &mut Vec<RankedRecord>) -> Result<()> {
+    let session = sessions::own_session(cx, &working_copy.repo.id)?;
+    for ranked in std::mem::take(records) {
+        let record = lookup::record_named(cx, &ranked.record.id)?.record;
+        records.extend((!sessions::remembers_writing(cx, session.as_ref(), &record)).then_some(ranked));
+    }
+    Ok(())
+}
+
+fn is_unsure(record: &ShownRecord) -> bool {
+    record.is_disputed() || (record.freshness == Freshness::Gone && !record.is_elsewhere())
 }
 
 /// Lets the ranking ask which records are on some code, as one reader sees that code.
@@ -117,6 +152,10 @@ impl RecordsOn for AnchoredRecords<'_, '_> {
 
     fn file(&self, path: &str) -> Result<Vec<usize>> {
         self.reader.records_on_file(self.view, path, Effort::Quick)
+    }
+
+    fn folders_of(&self, path: &str) -> Result<Vec<usize>> {
+        records_on_folders(self.view, path)
     }
 }
 

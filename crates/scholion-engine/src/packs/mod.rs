@@ -10,5 +10,6 @@ pub(crate) mod conflicts;
 pub(crate) mod drift;
 pub(crate) mod ledger;
 pub(crate) mod live;
+pub(crate) mod opening;
 pub(crate) mod sessions;
 pub(crate) mod state;

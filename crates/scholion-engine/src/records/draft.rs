@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::context::Context;
 use crate::context::names::new_id;
 use crate::records::anchors::{Resolver, Snippets};
-use crate::records::{dead_ends, lookup};
+use crate::records::dead_ends::MOST_AUTOMATIC_ANCHORS;
+use crate::records::{kept_diff, lookup};
 use crate::repos::changes::changed_files;
 use crate::repos::files::Files;
 use crate::repos::working_copy::WorkingCopy;
@@ -88,24 +89,15 @@ pub(crate) fn prepare_records(
 
 /// The record is stored even if its diff cannot be. One with no anchor gets the changed symbols.
 fn keep_diff(cx: &Context, working_copy: &WorkingCopy, disk: &Files<'_>, record: &mut Record) -> Result<Snippets> {
-    let (changed, mut snippets) = (changed_files(working_copy, disk)?, Snippets::new());
-    match dead_ends::diff_to_keep(cx, &changed, &record.anchors) {
-        _ if record.kind != Kind::Attempt => cx.warn("no diff was kept: only a dead end keeps one (--kind attempt)"),
-        Some(diff) => record.diff = diff,
-        None if changed.is_empty() => {
-            let elsewhere =
-                if working_copy.task.is_some() { ", and pass --no-task for edits outside the task" } else { "" };
-            cx.warn(format!(
-                "no diff was kept, since nothing is changed in {}; record a dead end before undoing it{elsewhere}",
-                working_copy.checkout.root.display()
-            ));
-        }
-        None => cx.warn(
-            "no diff was kept, since it is not text or is over 256 KiB; anchor the record on the part that failed",
-        ),
+    if record.kind != Kind::Attempt {
+        cx.warn("no diff was kept: only a dead end keeps one (--kind attempt)");
+        return Ok(Snippets::new());
     }
-    if record.anchors.is_empty() && !record.diff.is_empty() {
-        (record.anchors, snippets) = anchor_changes(cx, working_copy)?;
+    record.diff = kept_diff::failed_change(cx, working_copy, disk, record)?;
+    let mut snippets = Snippets::new();
+    if record.anchors.is_empty() {
+        let symbols = record.diff.iter().filter_map(|part| Some((&part.path, part.symbol.as_ref()?)));
+        (record.anchors, snippets) = anchor_first(cx, working_copy, disk, symbols)?;
     }
     Ok(snippets)
 }
@@ -126,7 +118,7 @@ pub(crate) fn check_record(cx: &Context, working_copy: &WorkingCopy, new: &NewRe
         if kept.len() < clean.len() {
             cx.warn("only the last 64 KiB of the error were kept");
         } else if scholion_code::failure_key(kept).is_none() {
-            cx.warn("the error is too short to be known again; give the whole line");
+            cx.warn("the error says too little to be known again; give the whole line that says what went wrong");
         }
         record.error = Some(kept.to_owned());
     }
@@ -207,15 +199,24 @@ pub(crate) fn blank_record(
 
 /// Anchors on the first symbols that the working copy's work has changed.
 pub(crate) fn anchor_changes(cx: &Context, working_copy: &WorkingCopy) -> Result<(Vec<Anchor>, Snippets)> {
-    const MOST: usize = 8;
     let disk = Files::on_disk(&working_copy.checkout, None);
-    let mut resolver = Resolver::new(cx, working_copy, &disk)?;
     let changed = changed_files(working_copy, &disk)?;
     let symbols =
-        changed.iter().flat_map(|file| file.parts.iter().filter_map(|part| Some((&file.path, part.symbol.clone()?))));
-    let anchor = |(path, symbol): (&String, String)| {
-        resolver.anchor(&AnchorSpec { path: path.clone(), symbol: Some(symbol), line: None })
+        changed.iter().flat_map(|file| file.parts.iter().filter_map(|part| Some((&file.path, part.symbol.as_ref()?))));
+    anchor_first(cx, working_copy, &disk, symbols)
+}
+
+/// Each of `symbols` is a path and a name.
+fn anchor_first<'a>(
+    cx: &Context,
+    working_copy: &WorkingCopy,
+    disk: &Files<'_>,
+    symbols: impl Iterator<Item = (&'a String, &'a String)>,
+) -> Result<(Vec<Anchor>, Snippets)> {
+    let mut resolver = Resolver::new(cx, working_copy, disk)?;
+    let anchor = |(path, symbol): (&String, &String)| {
+        resolver.anchor(&AnchorSpec { path: path.clone(), symbol: Some(symbol.clone()), line: None })
     };
-    let anchors = symbols.take(MOST).map(anchor).collect::<Result<_>>()?;
+    let anchors = symbols.take(MOST_AUTOMATIC_ANCHORS).map(anchor).collect::<Result<_>>()?;
     Ok((anchors, resolver.snippets))
 }

@@ -7,7 +7,7 @@ use crate::context::Context;
 use crate::repos::working_copy::WorkingCopy;
 
 /// So many of each kind are read. More would fit in no bundle that an agent could read.
-const MOST_OWN: usize = 200;
+pub(crate) const MOST_OWN: usize = 200;
 
 impl WorkingCopy {
     pub(crate) fn written_here(&self) -> Written<'_> {

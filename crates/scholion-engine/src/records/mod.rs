@@ -7,6 +7,7 @@ pub(crate) mod dead_ends;
 pub(crate) mod draft;
 pub(crate) mod embedder;
 pub(crate) mod index;
+pub(crate) mod kept_diff;
 pub(crate) mod lookup;
 pub(crate) mod moved_here;
 pub(crate) mod moves;

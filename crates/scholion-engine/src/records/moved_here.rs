@@ -19,6 +19,12 @@ pub(crate) enum Effort {
     Thorough = 300,
 }
 
+/// Returns the numbers of the records on the folders that hold a file.
+pub(crate) fn records_on_folders(view: &TextView<'_>, path: &str) -> Result<Vec<usize>> {
+    let on_each = path.match_indices('/').map(|(end, _)| view.anchored(&path[..end], None));
+    Ok(on_each.collect::<Result<Vec<_>>>()?.concat())
+}
+
 impl Reader<'_> {
     /// Returns the numbers of the records on a file or on any symbol in it, in order.
     pub(crate) fn records_on_file(&self, view: &TextView<'_>, path: &str, effort: Effort) -> Result<Vec<usize>> {

@@ -296,7 +296,7 @@ impl<'a> MoveFinder<'a> {
             if to.is_none() {
                 let known: BTreeSet<String> = changes.iter().map(|change| change.path().to_owned()).collect();
                 let untracked = self.with_status()?.dirty_paths().filter(|path| !known.contains(*path));
-                changes.extend(untracked.map(|path| FileChange { old_path: None, new_path: Some(path.to_owned()) }));
+                changes.extend(untracked.map(|path| FileChange { old_path: None, ..FileChange::edit(path) }));
             }
             let _ = past.changes.set(changes);
         }

@@ -4,7 +4,9 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 
 use scholion_code::{FINGERPRINT_VERSION, Outline, View};
-use scholion_model::{Anchor, AnchorSpec, Form, Freshness, Kind, Record, Result, Task, TaskState, secrets, short};
+use scholion_model::{
+    Anchor, AnchorSpec, Form, Freshness, Kind, Record, Result, Task, TaskState, Time, secrets, short,
+};
 use scholion_pack::ShownRecord;
 
 use crate::context::Context;
@@ -17,6 +19,8 @@ use crate::repos::working_copy::WorkingCopy;
 
 /// The branch of a record that came from a task on another machine starts with this.
 pub(crate) const TASK_BRANCH: &str = "task:";
+/// An observation is old once the repo has a record that was written this much later.
+pub(crate) const OLD_AFTER_SECS: i64 = 90 * 24 * 3600;
 
 pub(crate) struct Reader<'a> {
     pub(crate) cx: &'a Context,
@@ -24,6 +28,8 @@ pub(crate) struct Reader<'a> {
     pub(crate) files: &'a Files<'a>,
     moves: MoveFinder<'a>,
     trunk: OnceCell<Option<Files<'a>>>,
+    /// This is when the repo's newest record was written.
+    latest: OnceCell<Time>,
     /// The answers are keyed by branch and commit.
     landed: RefCell<BTreeMap<[Option<String>; 2], bool>>,
 }
@@ -42,6 +48,7 @@ impl<'a> Reader<'a> {
             files,
             moves: MoveFinder::new(cx, working_copy, files),
             trunk: OnceCell::new(),
+            latest: OnceCell::new(),
             landed: RefCell::default(),
         }
     }
@@ -73,6 +80,7 @@ impl<'a> Reader<'a> {
             error: record.error.clone(),
             created_at: record.created_at,
             observed_at: record.observed_at,
+            dated: false,
             supersedes: record.supersedes.as_ref().map(|id| cx.store.record_label(id)).transpose()?,
             superseded_by: None,
             disputes: Vec::new(),
@@ -91,6 +99,7 @@ impl<'a> Reader<'a> {
         Ok(ShownRecord {
             anchors: places.iter().map(|located| located.spec.to_string()).collect(),
             freshness,
+            dated: self.is_dated(record)?,
             not_on_trunk: self.unlanded_work(record, task.as_ref())?,
             only_on_trunk: freshness == Freshness::Gone && self.is_behind_trunk(record)?,
             superseded_by: store.superseded_by(&record.id)?.map(|id| store.record_label(&id)).transpose()?,
@@ -145,6 +154,21 @@ impl<'a> Reader<'a> {
         let Some(path) = self.moves.of_file(anchor)? else { return Ok(best) };
         let there = Anchor { path, ..anchor.clone() };
         Ok(Located { freshness: self.verdict(self.files, &there, landed)?.max(Freshness::Moved), spec: there.spec() })
+    }
+
+    /// A pack must not depend on the clock, so age is measured from the newest record.
+    fn is_dated(&self, record: &Record) -> Result<bool> {
+        // With no code to go stale, only its date can show that a note is over.
+        if record.anchors.is_empty() && matches!(record.kind, Kind::Note | Kind::Intent) {
+            return Ok(true);
+        }
+        if self.latest.get().is_none() {
+            let (store, repo_id) = (&self.cx.store, &self.working_copy.repo.id);
+            let newest = store.record_at(repo_id, store.record_count(repo_id)?.saturating_sub(1))?;
+            let _ = self.latest.set(newest.map_or(record.created_at, |newest| newest.record.created_at));
+        }
+        let latest = self.latest.get().map_or(record.created_at, |latest| record.created_at.max(*latest));
+        Ok(record.observed_at.plus_secs(OLD_AFTER_SECS) < latest)
     }
 
     fn task_of(&self, record: &Record) -> Result<Option<Task>> {

@@ -1,23 +1,20 @@
-//! What a piece of work has changed, symbol by symbol.
+//! What a piece of work has changed, file by file.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::path::Path;
 
 use schemars::JsonSchema;
-use scholion_code::{Outline, SymbolKind};
-use scholion_model::{Record, Result, text};
+use scholion_model::{Record, Result};
 use scholion_pack::{ChangedFile, ChangedPart, PathRole};
 use scholion_vcs::FileChange;
 use serde::{Deserialize, Serialize};
-use similar::{Algorithm, ChangeTag, TextDiff};
 
 use crate::repos::files::{File, Files};
+use crate::repos::parts::changed_parts;
 use crate::repos::working_copy::WorkingCopy;
 
 /// Past this many files, a change is a sweep and its files are only named.
 const MOST_COMPARED: usize = 150;
-/// Diffing takes quadratic time in the worst case, so longer parts are only counted.
-const LONGEST_DIFFED: usize = 3000;
-const CONTEXT_LINES: usize = 2;
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ChangeView {
@@ -28,15 +25,31 @@ pub struct ChangeView {
 
 /// Returns the files that differ between the working copy's base and its disk.
 pub(crate) fn changed_files(working_copy: &WorkingCopy, disk: &Files<'_>) -> Result<Vec<ChangedFile>> {
-    let (Some(base), Some(head)) = (working_copy.base()?, &working_copy.status.head) else { return Ok(Vec::new()) };
-    let mut changes = if base == head { Vec::new() } else { working_copy.checkout.changes(base, head)? };
-    let committed: BTreeSet<String> = changes.iter().flat_map(|change| change.new_path.clone()).collect();
-    for path in working_copy.dirty_paths().filter(|path| !committed.contains(*path)) {
+    working_copy.base()?.map_or(Ok(Vec::new()), |base| changed_since(working_copy, base, disk))
+}
+
+/// Returns the files that differ between a commit and the working copy's disk.
+pub(crate) fn changed_since(working_copy: &WorkingCopy, commit: &str, disk: &Files<'_>) -> Result<Vec<ChangedFile>> {
+    let (status, head) = (&working_copy.status, working_copy.head()?);
+    let committed = if commit == head { Vec::new() } else { working_copy.checkout.changes(commit, head)? };
+    let mut changes: BTreeMap<String, FileChange> =
+        committed.into_iter().map(|change| (change.path().to_owned(), change)).collect();
+    for path in working_copy.dirty_paths() {
+        let change = changes.entry(path.to_owned()).or_insert_with(|| FileChange::edit(path));
         // A file that `git rm --cached` has deleted is still on disk.
-        let is_deleted = working_copy.status.deleted.binary_search(&path.into()).is_ok();
-        changes.push(FileChange { old_path: Some(path.to_owned()), new_path: (!is_deleted).then(|| path.to_owned()) });
+        let is_deleted = status.deleted.binary_search(&path.into()).is_ok();
+        if is_deleted && change.old_path.as_deref() == Some(path) {
+            change.new_path = None;
+        } else {
+            change.new_path = Some(path.to_owned());
+        }
+        // The edits on disk may have undone the committed ones.
+        change.has_other_bytes = false;
+        if let Some([in_head, on_disk]) = status.modes.get(Path::new(path)).cloned() {
+            change.modes = Some([change.modes.take().map_or(in_head, |[first, _]| first), on_disk]);
+        }
     }
-    compare(changes, &disk.at(base), disk)
+    compare(changes.into_values().collect(), &disk.at(commit), disk)
 }
 
 /// Product code first. Files that turn out to be the same are dropped.
@@ -50,7 +63,7 @@ pub(crate) fn compare(mut changes: Vec<FileChange>, old: &Files<'_>, new: &Files
     new.preload(&compared.iter().map(FileChange::path).collect::<Vec<_>>())?;
     let mut files = Vec::new();
     for (at, change) in changes.iter().enumerate() {
-        let parts = if at < MOST_COMPARED { parts_of(change, old, new)? } else { vec![remark("changed")] };
+        let parts = if at < MOST_COMPARED { parts_of(change, old, new)? } else { vec![remark(in_a_word(change))] };
         if !parts.is_empty() {
             files.push(ChangedFile { path: change.path().to_owned(), parts });
         }
@@ -77,104 +90,56 @@ fn parts_of(change: &FileChange, old: &Files<'_>, new: &Files<'_>) -> Result<Vec
         (File::Opaque(_), _) | (_, File::Opaque(_)) => parts.push(remark("binary or large file changed")),
         _ if before.text() == after.text() => {}
         _ => {
-            let (old_pieces, new_pieces) = (pieces(old.parsed(old_path, &before)), pieces(new.parsed(path, &after)));
-            let names: BTreeSet<_> = old_pieces.keys().chain(new_pieces.keys()).collect();
-            let has_symbols = names.iter().any(|name| name.is_some());
-            let label = match (before.exists(), has_symbols) {
-                (false, false) => "new file, ",
-                (_, true) => "outside any symbol, ",
-                (true, false) => "",
-            };
-            let mut changed: Vec<ChangedPart> = names
-                .into_iter()
-                .filter_map(|name| part(*name, old_pieces.get(name), new_pieces.get(name), label))
-                .collect();
-            changed.sort_by_key(|part| (part.symbol.is_none(), part.lines.is_none(), part.lines));
-            parts.extend(changed);
-            if parts.is_empty() {
+            let changed = changed_parts(old.parsed(old_path, &before), new.parsed(path, &after));
+            if changed.is_empty() {
                 parts.push(remark(if before.exists() { "order or blank lines changed" } else { "new empty file" }));
             }
+            parts.extend(changed);
         }
+    }
+    if let (File::Text { has_crlf: was_crlf, .. }, File::Text { has_crlf, .. }) = (&*before, &*after) {
+        // Git may convert the line endings of the files on disk, so only its own word shows that they have changed.
+        if change.has_other_bytes && was_crlf != has_crlf {
+            parts.insert(
+                0,
+                remark(if *has_crlf { "line endings changed to CRLF" } else { "line endings changed to LF" }),
+            );
+        } else if change.has_other_bytes && before.text() == after.text() {
+            parts.insert(0, remark("encoding or line endings changed"));
+        }
+    }
+    if let Some(note) = change.modes.as_ref().and_then(mode_note) {
+        parts.insert(0, remark(note));
+    }
+    if parts.is_empty() && change.has_other_bytes {
+        parts.push(remark(in_a_word(change)));
     }
     Ok(parts)
 }
 
-/// A symbol's own lines, without those of its members.
-#[derive(Default)]
-struct Piece<'a> {
-    lines: Vec<&'a str>,
-    span: Option<[u32; 2]>,
-    is_container: bool,
+fn in_a_word(change: &FileChange) -> &'static str {
+    match (&change.old_path, &change.new_path) {
+        (None, _) => "new file",
+        (_, None) => "file deleted",
+        _ => "changed",
+    }
 }
 
-fn pieces<'a>(parsed: Option<(&'a str, &'a Outline)>) -> BTreeMap<Option<&'a str>, Piece<'a>> {
-    let mut pieces: BTreeMap<_, Piece<'a>> = BTreeMap::new();
-    let Some((text, outline)) = parsed else { return pieces };
-    for (owner, line) in outline.owned_lines(text) {
-        let symbol = owner.map(|position| &outline.symbols[position]);
-        let piece = pieces.entry(symbol.map(|symbol| symbol.name.as_str())).or_default();
-        piece.span = piece.span.or(symbol.map(|symbol| [symbol.line, symbol.end]));
-        piece.is_container = symbol.map_or(!outline.symbols.is_empty(), |symbol| symbol.kind == SymbolKind::Type);
-        // The blank lines around a new member are no change to what holds it.
-        if !(piece.is_container && line.trim().is_empty()) {
-            piece.lines.push(line);
-        }
+fn mode_note([old, new]: &[String; 2]) -> Option<&'static str> {
+    match (old.as_str(), new.as_str()) {
+        _ if old == new => None,
+        ("000000", "100755") => Some("executable"),
+        ("000000", "120000") => Some("symbolic link"),
+        (_, "120000") => Some("now a symbolic link"),
+        ("120000", "100644" | "100755") => Some("no longer a symbolic link"),
+        (_, "100755") => Some("mode changed: now executable"),
+        ("100755", "100644") => Some("mode changed: no longer executable"),
+        _ => None,
     }
-    pieces
-}
-
-fn part(name: Option<&str>, old: Option<&Piece<'_>>, new: Option<&Piece<'_>>, label: &str) -> Option<ChangedPart> {
-    let [before, after] = [old, new].map(|piece| piece.map_or(&[][..], |piece| &piece.lines));
-    if before == after {
-        return None;
-    }
-    let (diff, added, removed) = diff(before, after);
-    let label = match (name, old, new) {
-        (None, ..) => label,
-        (_, None, _) => "new, ",
-        (_, _, None) => "deleted, ",
-        _ => "",
-    };
-    let counts = [(added, '+'), (removed, '-')].into_iter().filter(|(count, _)| *count > 0);
-    let note = format!("{label}{}", counts.map(|(count, sign)| format!("{sign}{count}")).collect::<Vec<_>>().join(" "));
-    Some(ChangedPart {
-        symbol: name.map(str::to_owned),
-        lines: new.and_then(|piece| piece.span),
-        is_new: label.starts_with("new"),
-        note,
-        diff,
-    })
-}
-
-/// Returns a unified diff without line numbers, and how many lines it adds and removes.
-pub(crate) fn diff(before: &[&str], after: &[&str]) -> (String, usize, usize) {
-    let same_start = before.iter().zip(after).take_while(|(a, b)| a == b).count();
-    let same_end =
-        before[same_start..].iter().rev().zip(after[same_start..].iter().rev()).take_while(|(a, b)| a == b).count();
-    let [removed, added] = [before, after].map(|lines| lines.len() - same_start - same_end);
-    if removed.max(added) > LONGEST_DIFFED {
-        return (String::new(), added, removed);
-    }
-    let diff = TextDiff::configure().algorithm(Algorithm::Patience).diff_slices(before, after);
-    let (mut hunks, mut added, mut removed) = (Vec::new(), 0, 0);
-    for group in diff.grouped_ops(CONTEXT_LINES) {
-        let mut hunk = String::new();
-        for change in group.iter().flat_map(|op| diff.iter_changes(op)) {
-            added += usize::from(change.tag() == ChangeTag::Insert);
-            removed += usize::from(change.tag() == ChangeTag::Delete);
-            hunk += &format!(
-                "{}{}\n",
-                change.tag(),
-                text::printable(&text::cut_at_word(change.value(), 400)).replace('\n', " ")
-            );
-        }
-        hunks.push(hunk);
-    }
-    (hunks.join("@@\n"), added, removed)
 }
 
 fn remark(note: &str) -> ChangedPart {
-    ChangedPart { symbol: None, lines: None, is_new: false, note: note.to_owned(), diff: String::new() }
+    ChangedPart { note: note.to_owned(), ..ChangedPart::default() }
 }
 
 impl ChangeView {
@@ -187,12 +152,13 @@ impl ChangeView {
     }
 }
 
-/// Returns the changed symbols, as anchors, that no record covers.
+/// Returns the changed symbols, as anchors, that no record covers. A change of layout or comments needs none.
 pub(crate) fn unexplained(changed: &[ChangedFile], records: &[Record]) -> Vec<String> {
     let is_covered = |path: &str, name: &str| {
         records.iter().flat_map(|record| &record.anchors).any(|anchor| anchor.covers(path, Some(name)))
     };
+    let parts = changed.iter().flat_map(|file| file.parts.iter().map(move |part| (&file.path, part)));
     let symbols =
-        changed.iter().flat_map(|file| file.parts.iter().filter_map(|part| Some((&file.path, part.symbol.as_ref()?))));
+        parts.filter(|(_, part)| !part.is_cosmetic).filter_map(|(path, part)| Some((path, part.symbol.as_ref()?)));
     symbols.filter(|(path, name)| !is_covered(path, name)).map(|(path, name)| format!("{path}:{name}")).collect()
 }

@@ -15,7 +15,9 @@ pub(crate) enum File {
     /// Git ignores or encrypts it. Its text gives fingerprints, and never leaves this module.
     Private(PrivateText),
     Text {
+        /// Its lines end in LF, however they were saved.
         text: String,
+        has_crlf: bool,
         outline: OnceCell<Outline>,
     },
 }
@@ -65,7 +67,10 @@ impl File {
                 None => Self::Opaque(fingerprint_bytes(&bytes)),
             },
             Blob::Bytes(bytes) => match text::decode(&bytes) {
-                Some(text) => Self::Text { text: text.into_owned(), outline: OnceCell::new() },
+                Some(text) => {
+                    let has_crlf = bytes.contains(&b'\r');
+                    Self::Text { text: text.into_owned(), has_crlf, outline: OnceCell::new() }
+                }
                 None => Self::Opaque(fingerprint_bytes(&bytes)),
             },
         }
@@ -111,7 +116,7 @@ impl<'a> Files<'a> {
 
     /// Returns the text and outline of `file`, which was read from `path`.
     pub(crate) fn parsed<'f>(&self, path: &str, file: &'f File) -> Option<(&'f str, &'f Outline)> {
-        let File::Text { text, outline } = file else { return None };
+        let File::Text { text, outline, .. } = file else { return None };
         let parse = || self.index.map_or_else(|| Outline::of(path, text), |index| index.outline_of(path, text));
         Some((text, outline.get_or_init(parse)))
     }

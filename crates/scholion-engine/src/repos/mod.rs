@@ -7,6 +7,7 @@ pub(crate) mod globs;
 pub(crate) mod location;
 pub(crate) mod markers;
 pub(crate) mod message;
+pub(crate) mod parts;
 pub(crate) mod secret_scan;
 pub(crate) mod trunk;
 pub(crate) mod trunk_tip;

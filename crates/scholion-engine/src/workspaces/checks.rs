@@ -23,7 +23,7 @@ pub(crate) fn check_change(
     check_no_copies(local, changes.iter().filter(|change| !change.is_deleted()).map(|change| &*change.path))?;
     for change in changes.iter().filter(|change| change.is_submodule()) {
         let path = change.path.to_string_lossy();
-        let word = text::shell_word(&path);
+        let word = text::shell_path(&path);
         if !local.home.submodules_in(&checkpoint.tree)?.contains(&change.path) {
             let message = format!("{path} is another git repo, so none of its files would land");
             let hint = format!("take it out with `git rm -f --cached {word}`, or make it a submodule");
@@ -84,7 +84,7 @@ fn check_not_written_again(working_copy: &WorkingCopy, snapshot: &Snapshot) -> R
             let message = format!("{path} was removed from git, and is on disk with other text");
             let hint = format!(
                 "to land that text, `git add {}`; to land the deletion, have git ignore it",
-                text::shell_word(&path)
+                text::shell_path(&path)
             );
             return Err(Error::new(Code::Conflict, message, hint));
         }

@@ -1,10 +1,10 @@
 //! Which task the caller means.
 
-use scholion_model::{Code, Error, Repo, Result, Task, is_hex, short, text};
+use scholion_model::{Code, Error, Repo, Result, Session, Task, is_hex, short, text};
 use scholion_vcs::Checkout;
 
 use crate::context::Context;
-use crate::context::names::{alike, path_text};
+use crate::context::names::{alike, path_text, session_id};
 use crate::repos::config::LocalRepo;
 use crate::repos::location::Location;
 use crate::repos::{config, location};
@@ -30,8 +30,12 @@ pub(crate) fn current_task(cx: &Context, location: &Location) -> Result<Option<T
     {
         return Ok(Some(task));
     }
-    let mut owned = cx.store.unfinished_tasks()?;
-    owned.retain(|task| task.state.is_held() && cx.caller.writer.owns(task) && in_repo(task));
+    let mut owned = Vec::new();
+    for task in cx.store.unfinished_tasks()? {
+        if task.state.is_held() && cx.caller.writer.owns(&task) && in_repo(&task) && !is_another_sessions(cx, &task)? {
+            owned.push(task);
+        }
+    }
     if owned.len() > 1 {
         let slugs: Vec<&str> = owned.iter().map(|task| task.slug.as_str()).collect();
         cx.warn(format!(
@@ -40,6 +44,27 @@ pub(crate) fn current_task(cx: &Context, location: &Location) -> Result<Option<T
         ));
     }
     Ok(owned.pop().filter(|_| owned.is_empty()))
+}
+
+/// Returns whether the caller has a session, and the task is in the hands of another that has not ended.
+pub(crate) fn is_another_sessions(cx: &Context, task: &Task) -> Result<bool> {
+    let Some(own) = &cx.caller.writer.session else { return Ok(false) };
+    let mut bindings = cx.store.bindings(&task.id)?;
+    bindings.retain(|binding| binding.generation == task.generation && binding.agent == cx.agent());
+    if bindings.iter().any(|binding| binding.session.as_ref() == Some(own)) {
+        return Ok(false);
+    }
+    for binding in &bindings {
+        let Some(name) = &binding.session else { continue };
+        // With no word from its hooks, its last write is all that is known of it.
+        let heard =
+            cx.store.session(&session_id(&cx.machine, &task.repo_id, &binding.agent, name))?.unwrap_or_default();
+        let session = Session { active_at: heard.active_at.max(binding.wrote_at), ..heard };
+        if session.is_live(cx.store.now()) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 pub(crate) fn task_at(cx: &Context, checkout: &Checkout) -> Result<Option<Task>> {
@@ -127,6 +152,7 @@ pub(crate) fn caller_repo(cx: &Context) -> Result<Repo> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::hooks::event::{self, SessionEvent};
     use crate::ops::start::{self, StartRequest};
     use crate::testing::Scratch;
 
@@ -154,5 +180,24 @@ mod tests {
             let task = current_task(&cx, &location::locate(&cx).unwrap()).unwrap();
             assert_eq!(task.map(|task| task.slug).as_deref(), expected, "{agent} {folder:?} {name:?}");
         }
+    }
+
+    #[test]
+    fn a_second_session_gets_the_agents_task_only_once_the_first_has_ended() {
+        let repo = Scratch::with(&[]);
+        let in_session = |name: Option<&str>| {
+            let mut cx = repo.context("claude");
+            cx.caller.writer.session = name.map(str::to_owned);
+            cx
+        };
+        let has_task = |name| {
+            let cx = in_session(name);
+            current_task(&cx, &location::locate(&cx).unwrap()).unwrap().is_some()
+        };
+        let first = in_session(Some("first"));
+        start::start_task(&first, &StartRequest { title: Some("Job".to_owned()), ..StartRequest::default() }).unwrap();
+        assert_eq!([Some("first"), None, Some("second")].map(has_task), [true, true, false]);
+        event::on_event(&first, &SessionEvent::Ended).unwrap();
+        assert!(has_task(Some("second")));
     }
 }

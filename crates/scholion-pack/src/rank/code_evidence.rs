@@ -6,7 +6,8 @@ use std::collections::btree_map::Entry;
 use scholion_code::{Field, Query, Scores, SymbolKind, View};
 use scholion_model::{AnchorSpec, Result};
 
-use super::evidence::Evidence;
+use super::evidence::{Evidence, chances};
+use super::lines;
 use super::paths::PathRole;
 use super::weights::{Signal, cutoffs};
 use crate::bundle::ChangedFile;
@@ -34,6 +35,8 @@ pub(super) struct CodeEvidence<'a> {
     pub(super) evidence: Evidence,
     /// Each document is wanted if it is product code, or of a kind that the goal asks for.
     is_wanted: Vec<bool>,
+    /// This says how some documents relate to the code that the goal or the work points at, such as `calls shipping`.
+    pub(super) relations: BTreeMap<usize, String>,
 }
 
 impl<'a> CodeEvidence<'a> {
@@ -43,10 +46,12 @@ impl<'a> CodeEvidence<'a> {
         let by_file: Vec<bool> = view.paths().map(|path| wanted_roles.contains(&PathRole::of(path))).collect();
         let is_wanted =
             |doc: usize| by_file[view.file_of(doc)] && (!docs[doc].is_test || wanted_roles.contains(&PathRole::Test));
-        Self { view, evidence: Evidence::new(docs.len()), is_wanted: (0..docs.len()).map(is_wanted).collect() }
+        let is_wanted = (0..docs.len()).map(is_wanted).collect();
+        Self { view, evidence: Evidence::new(docs.len()), is_wanted, relations: BTreeMap::new() }
     }
 
-    pub(super) fn add_words(&mut self, query: &Query) -> Result<()> {
+    /// Returns the scores of the bodies.
+    pub(super) fn add_words(&mut self, query: &Query) -> Result<Scores> {
         let view = self.view;
         let (names, (bodies, files)) = (view.score_names(Field::Name, query)?, view.score_bodies(query)?);
         let (itself, its_file) = (&|doc: usize| doc, &|doc: usize| view.file_of(doc));
@@ -58,7 +63,7 @@ impl<'a> CodeEvidence<'a> {
         self.set_pair([Signal::Path, Signal::PathInTitle], &view.score_paths(query)?, its_file);
         self.evidence
             .set(Signal::NameCovered, |doc| f32::from(names.matched[doc]) / view.docs()[doc].name_words.max(1) as f32);
-        Ok(())
+        Ok(bodies)
     }
 
     fn set_pair(&mut self, [whole, title]: [Signal; 2], scores: &Scores, position: &impl Fn(usize) -> usize) {
@@ -145,7 +150,10 @@ impl<'a> CodeEvidence<'a> {
             (self.view.with_name(Field::Defines, name)?, self.view.with_name(Field::Refers, name)?);
         let certainty = self.certainty(&definitions, cutoffs::COMMON_DEFINITIONS)
             * self.certainty(&callers, cutoffs::COMMON_USERS).sqrt();
-        callers.into_iter().for_each(|caller| self.evidence.raise(users, caller, strength * certainty));
+        for caller in callers.into_iter().filter(|_| certainty > 0.0) {
+            self.evidence.raise(users, caller, strength * certainty);
+            self.relate(caller, seed, || format!("uses {name}"));
+        }
         for mut callees in self.view.referred_to_by(symbol)? {
             // A name that the same file defines is meant in that sense.
             let is_near = |doc: &usize| self.view.file_of(*doc) == self.view.file_of(seed);
@@ -153,9 +161,21 @@ impl<'a> CodeEvidence<'a> {
                 callees.retain(is_near);
             }
             let certainty = self.certainty(&callees, cutoffs::COMMON_DEFINITIONS);
-            callees.into_iter().for_each(|callee| self.evidence.raise(used, callee, strength * certainty));
+            let is_sure = callees.len() == 1;
+            for callee in callees {
+                self.evidence.raise(used, callee, strength * certainty);
+                if is_sure {
+                    self.relate(callee, seed, || format!("used by {name}"));
+                }
+            }
         }
         Ok(())
+    }
+
+    fn relate(&mut self, doc: usize, seed: usize, relation: impl FnOnce() -> String) {
+        if doc != seed {
+            self.relations.entry(doc).or_insert_with(relation);
+        }
     }
 
     /// How sure it is that any one of `docs` is meant: 1 for the only one, and 0 when there are more than `most`.
@@ -172,28 +192,44 @@ impl<'a> CodeEvidence<'a> {
         self.view.docs_of(file).for_each(|doc| self.evidence.raise(signal, doc, value));
     }
 
-    /// The index keeps no word order, so this reads the files, and only for the symbols that lead so far.
-    pub(super) fn add_phrases(&mut self, query: &Query, read_lines: ReadLines<'_>) -> Result<()> {
+    /// The index keeps no word order and no comments apart, so this reads the symbols that lead so far.
+    pub(super) fn add_text(&mut self, goal: &Goal, query: &Query, read_lines: ReadLines<'_>) -> Result<()> {
         let view = self.view;
-        let leaders = self.evidence.rank(cutoffs::READ_FOR_PHRASES, |doc| view.docs()[doc].kind.is_some());
-        let mut shared = vec![0.0; view.docs().len()];
+        let leaders = self.evidence.rank(cutoffs::READ_IN_FULL, |doc| view.docs()[doc].kind.is_some());
+        let (mut phrases, mut quoted) = (vec![0.0; view.docs().len()], vec![0.0; view.docs().len()]);
+        let mut symbols = Vec::new();
         for doc in leaders.iter().map(|ranked| ranked.candidate) {
             let Some(symbol) = view.symbol(doc)? else { continue };
             let own_end = symbol.end.min(symbol.start + view.docs()[doc].lines);
             let text = read_lines(view.path(view.file_of(doc)), [symbol.start, own_end])?;
-            shared[doc] = (query.shared_pairs(&text) as f32).ln_1p();
+            let code: Vec<&str> = lines::code_lines(&text).collect();
+            phrases[doc] = (query.shared_pairs(&text) as f32).ln_1p();
+            quoted[doc] = (goal.quoted_names_in(code.iter().copied()) as f32).ln_1p();
+            self.evidence.raise(Signal::CodeLines, doc, ((code.len() as f32).ln_1p() / 6.0).min(1.0));
+            symbols.push((doc, symbol));
         }
-        self.set_scaled(Signal::Phrases, |doc| shared[doc]);
+        let chances = chances(&leaders);
+        for &(doc, symbol) in &symbols {
+            let name = symbol.owner_and_name().1;
+            let users = symbols.iter().zip(&chances).filter(|((user, other), _)| *user != doc && other.refers_to(name));
+            let mut users: Vec<(usize, f32)> = users.map(|((user, _), chance)| (*user, *chance)).collect();
+            // A user in another file may mean another symbol of that name.
+            let is_near = |(user, _): &(usize, f32)| view.file_of(*user) == view.file_of(doc);
+            if !users.iter().all(is_near) && view.with_name(Field::Defines, name)?.len() > 2 {
+                users.retain(is_near);
+            }
+            self.evidence.raise(Signal::UsedByLeaders, doc, users.iter().map(|(_, chance)| chance).sum::<f32>().sqrt());
+        }
+        self.set_scaled(Signal::Phrases, |doc| phrases[doc]);
+        self.set_scaled(Signal::SpellsQuoted, |doc| quoted[doc]);
         Ok(())
     }
 
     pub(super) fn add_priors(&mut self) {
         let docs = self.view.docs();
-        let is = |kind| move |doc: usize| f32::from(docs[doc].kind == Some(kind));
         self.evidence.set(Signal::Size, |doc| ((docs[doc].lines as f32).ln_1p() / 6.0).min(1.0));
         self.evidence.set(Signal::Calls, |doc| ((docs[doc].references as f32).ln_1p() / 4.0).min(1.0));
-        self.evidence.set(Signal::IsType, is(SymbolKind::Type));
-        self.evidence.set(Signal::IsValue, is(SymbolKind::Value));
+        self.evidence.set(Signal::IsValue, |doc| f32::from(docs[doc].kind == Some(SymbolKind::Value)));
         self.evidence.set(Signal::Unwanted, |doc| f32::from(!self.is_wanted[doc]));
     }
 

@@ -81,6 +81,13 @@ impl Evidence {
     }
 }
 
+/// Returns each candidate's chance of being the one that matters. Scores are log-odds, and the best comes first.
+pub(crate) fn chances(ranked: &[Ranked]) -> Vec<f32> {
+    let odds: Vec<f32> = ranked.iter().map(|item| (item.score - ranked[0].score).exp()).collect();
+    let sum: f32 = odds.iter().sum();
+    odds.into_iter().map(|odds| odds / sum).collect()
+}
+
 /// Moves each candidate down by how many of its group are ahead of it. `ranked` is best first, before and after.
 pub(crate) fn spread(ranked: &mut [Ranked], group: impl Fn(usize) -> usize) {
     let mut ahead = std::collections::BTreeMap::new();

@@ -1,9 +1,12 @@
-//! All scoring: of code for a goal, of records for a pack, and of records for a search or a prompt.
+//! All scoring: of code for a goal, of records for a pack, and of records for a search.
 
 mod code;
 mod code_evidence;
 mod evidence;
+mod items;
+mod lines;
 mod paths;
+mod pick;
 mod quoted;
 mod records;
 mod search;
@@ -14,6 +17,7 @@ pub use code::{CodeRanking, rank_code};
 pub use code_evidence::{ReadLines, Work};
 pub use evidence::Ranked;
 pub use paths::PathRole;
-pub use records::{RecordMatches, RecordRanking, RecordsOn, demote_doubted, is_far_behind};
-pub use search::{best_matches, blend, clear_matches};
+pub use pick::pick_records;
+pub use records::{RecordMatches, RecordRanking, RecordsOn};
+pub use search::{best_matches, blend};
 pub use similarities::Similarities;

@@ -2,17 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use scholion_code::{Query, Symbol, TextScores, TextView, View};
-use scholion_model::{AnchorSpec, Freshness, Result};
+use scholion_code::{Overlap, Query, Symbol, TextView, View};
+use scholion_model::{AnchorSpec, Result};
 
 use super::code::CodeRanking;
 use super::code_evidence::Work;
 use super::evidence::{Evidence, Ranked};
+use super::pick::{Candidate, Standing};
 use super::similarities::Similarities;
-use super::weights::{Signal, cutoffs};
-use crate::record::RankedRecord;
+use super::weights::{Signal, bar, cutoffs};
+use crate::goal::Goal;
 
-/// A record's anchor counts as near if it is among so many of the best symbols or files.
+/// A record's anchor counts as near if it is among so many of the best symbols, or in one of so many of their files.
 const NEAR_SYMBOLS: usize = 30;
 const NEAR_FILES: usize = 10;
 const MOST_TOUCHED: usize = 200;
@@ -21,33 +22,46 @@ const MOST_TOUCHED: usize = 200;
 pub trait RecordsOn {
     fn symbol(&self, path: &str, symbol: &Symbol) -> Result<Vec<usize>>;
     fn file(&self, path: &str) -> Result<Vec<usize>>;
+    fn folders_of(&self, path: &str) -> Result<Vec<usize>>;
 }
 
 /// How each record's words and meaning match the goal.
 pub struct RecordMatches<'a> {
     view: &'a TextView<'a>,
-    scores: TextScores,
+    overlaps: Vec<Overlap>,
     similarities: &'a Similarities,
-    query_words: usize,
+    is_small_talk: bool,
+    /// One shared word is chance, unless the goal has hardly any others.
+    least_shared: f32,
 }
 
 pub struct RecordRanking<'a> {
     matches: &'a RecordMatches<'a>,
     evidence: Evidence,
-    /// This says how near each path, or symbol in it, is to the work.
+    /// This is the chance that the goal is about each path, or symbol in it.
     nearness: BTreeMap<(&'a str, Option<&'a str>), f32>,
+    /// This is the chance that the goal is about a file that the record is anchored in.
+    in_likely_file: BTreeMap<usize, f32>,
+    bar: f32,
 }
 
 impl<'a> RecordMatches<'a> {
-    pub fn new(view: &'a TextView<'a>, query: &Query, similarities: &'a Similarities) -> Result<Self> {
-        Ok(Self { view, scores: view.score(query)?, similarities, query_words: query.word_count() })
+    pub fn new(view: &'a TextView<'a>, goal: &Goal, query: &Query, similarities: &'a Similarities) -> Result<Self> {
+        let least_shared = if query.word_count() <= 3 { 0.5 } else { 1.5 };
+        Ok(Self {
+            view,
+            overlaps: view.overlaps(query)?,
+            similarities,
+            is_small_talk: goal.is_small_talk(query),
+            least_shared,
+        })
     }
 
     /// Returns the records whose words are most like the goal's. Their anchors then count toward ranking the code.
     pub fn most_alike(&self) -> Vec<Ranked> {
         let mut evidence = Evidence::new(self.view.count());
-        evidence.set(Signal::RecordWords, |at| self.scores.all.whole[at]);
-        evidence.rank(cutoffs::VOTERS, |at| self.shares_enough_words(at))
+        evidence.set(Signal::RecordWords, |at| self.overlaps[at].words);
+        evidence.rank(cutoffs::VOTERS, |at| self.overlaps[at].shared >= self.least_shared)
     }
 
     pub fn rank(
@@ -57,19 +71,27 @@ impl<'a> RecordMatches<'a> {
         work: &Work<'_>,
         records_on: &dyn RecordsOn,
     ) -> Result<RecordRanking<'a>> {
-        let evidence = Evidence::new(self.view.count());
-        let mut ranking = RecordRanking { matches: self, evidence, nearness: BTreeMap::new() };
+        let mut ranking = RecordRanking {
+            matches: self,
+            evidence: Evidence::new(self.view.count()),
+            nearness: BTreeMap::new(),
+            in_likely_file: BTreeMap::new(),
+            bar: bar::HEIGHT
+                + bar::PER_STORE_SIZE * self.store_size()
+                + bar::PER_UNKNOWN_SHARE * ranked_code.unknown_share,
+        };
         if self.view.count() > 0 {
             ranking.add_words();
-            ranking.add_near_code(code, ranked_code, records_on)?;
+            ranking.add_near_code(code, ranked_code)?;
+            ranking.add_likely_code(code, ranked_code, records_on)?;
             ranking.add_touched_code(code, work, records_on)?;
         }
         Ok(ranking)
     }
 
-    /// One shared word is chance, unless the goal has hardly any others.
-    fn shares_enough_words(&self, at: usize) -> bool {
-        usize::from(self.scores.all.matched[at]) >= if self.query_words <= 3 { 1 } else { 2 }
+    /// Returns the logarithm of the number of records.
+    fn store_size(&self) -> f32 {
+        (self.view.count().max(bar::SMALL_STORE) as f32).ln()
     }
 }
 
@@ -82,17 +104,27 @@ impl<'a> RecordRanking<'a> {
         self.evidence.why(number)
     }
 
-    /// Returns the best records that `admit` lets in and that something ties to the work.
-    pub fn relevant(&self, limit: usize, admit: &dyn Fn(usize) -> bool) -> Vec<Ranked> {
-        let (matches, evidence) = (self.matches, &self.evidence);
-        evidence.rank(limit, |at| {
-            let near_symbol = evidence.get(Signal::NearSymbol, at);
-            let is_on_likely_code = near_symbol >= 1.0 || evidence.get(Signal::OnTouchedCode, at) > 0.0;
-            let is_near = near_symbol.max(evidence.get(Signal::NearFile, at)) >= 0.5;
-            let has_words = matches.shares_enough_words(at) || (is_near && matches.scores.all.matched[at] > 0);
-            let has_meaning = matches.similarities.of(at) >= cutoffs::SEMANTICALLY_NEAR;
-            (has_words || is_on_likely_code || has_meaning) && admit(at)
-        })
+    /// Returns the records that `admit` lets in and that may bear on the work: the best `limit` by their words, and
+    /// as many by their code.
+    pub fn candidates(&self, limit: usize, admit: &dyn Fn(usize) -> bool) -> Vec<Candidate> {
+        let is_on = |signal: Signal, at: usize| self.evidence.get(signal, at) > 0.0;
+        let least_similarity = bar::SIMILARITY + bar::SIMILARITY_PER_STORE_SIZE * self.matches.store_size();
+        let standing = |at: usize| match self.height(at) - self.bar {
+            _ if is_on(Signal::OnTouchedCode, at) => Some(Standing::OnTouchedCode),
+            _ if is_on(Signal::OnLikelyCode, at) => Some(Standing::OnLikelyCode),
+            _ if self.matches.is_small_talk => None,
+            margin if margin >= 0.0 || self.matches.similarities.of(at) >= least_similarity => Some(Standing::Passes),
+            margin => (margin >= -bar::SLACK).then_some(Standing::FallsJustShort),
+        };
+        let mut found = Vec::new();
+        for by_code in [false, true] {
+            let is_wanted = |at: usize| standing(at).is_some_and(|it| (it > Standing::Passes) == by_code) && admit(at);
+            found.extend(self.evidence.rank(limit, is_wanted).into_iter().filter_map(|Ranked { candidate, score }| {
+                let summary_share = self.matches.overlaps[candidate].summary_share;
+                Some(Candidate { number: candidate, score, standing: standing(candidate)?, summary_share })
+            }));
+        }
+        found
     }
 
     /// Returns the position of the anchor that is nearest to the work. A tie goes to the earlier one.
@@ -104,38 +136,66 @@ impl<'a> RecordRanking<'a> {
         (0..anchors.len()).rev().max_by(|&a, &b| nearness(a).total_cmp(&nearness(b))).unwrap_or(0)
     }
 
-    fn add_words(&mut self) {
-        let RecordMatches { view, scores: TextScores { summary, all }, similarities, .. } = self.matches;
-        for (signal, scores) in [
-            (Signal::RecordWords, &all.whole),
-            (Signal::RecordWordsInTitle, &all.title),
-            (Signal::RecordSummary, &summary.whole),
-        ] {
-            let best = scores.iter().copied().fold(f32::EPSILON, f32::max);
-            self.evidence.set(signal, |at| scores[at] / best);
+    /// Returns what is held against the bar.
+    fn height(&self, number: usize) -> f32 {
+        let Overlap { words, summary_share, shared, .. } = self.matches.overlaps[number];
+        if shared == 0.0 {
+            return 0.0;
         }
+        let in_likely_file = self.in_likely_file.get(&number).map_or(0.0, |chance| chance.sqrt());
+        bar::WORDS * words
+            + bar::SUMMARY_SHARE * summary_share
+            + bar::SHARED * shared.ln_1p()
+            + bar::IN_LIKELY_FILE * in_likely_file
+    }
+
+    fn add_words(&mut self) {
+        let RecordMatches { overlaps, similarities, .. } = self.matches;
+        let best_words = overlaps.iter().map(|overlap| overlap.words).fold(f32::EPSILON, f32::max);
+        let best_title = overlaps.iter().map(|overlap| overlap.title).fold(f32::EPSILON, f32::max);
+        self.evidence.set(Signal::RecordWords, |at| overlaps[at].words / best_words);
+        self.evidence.set(Signal::RecordWordsInTitle, |at| overlaps[at].title / best_title);
+        self.evidence.set(Signal::RecordSummary, |at| overlaps[at].summary_share);
         if similarities.is_known() {
             self.evidence.set(Signal::RecordSimilarity, |at| similarities.of(at));
         }
-        // Each halving of the distance from the newest record counts the same.
-        let count = view.count();
-        self.evidence.set(Signal::Recent, |at| 1.0 - ((count - at) as f32).ln() / (count.max(1000) as f32).ln());
     }
 
-    fn add_near_code(&mut self, code: &'a View<'_>, ranking: &CodeRanking, records_on: &dyn RecordsOn) -> Result<()> {
-        let by_rank = |rank: usize| 1.0 / (1.0 + rank as f32 / 4.0);
-        for (rank, ranked) in ranking.symbols.iter().take(NEAR_SYMBOLS).enumerate() {
+    fn add_near_code(&mut self, code: &'a View<'_>, ranking: &CodeRanking) -> Result<()> {
+        let mut files: Vec<&str> = Vec::new();
+        for (ranked, &chance) in ranking.symbols.iter().zip(&ranking.chances).take(NEAR_SYMBOLS) {
             let path = code.path(code.file_of(ranked.candidate));
             let Some(symbol) = code.symbol(ranked.candidate)? else { continue };
-            let value = *self.nearness.entry((path, Some(&*symbol.name))).or_insert(by_rank(rank));
-            self.raise(Signal::NearSymbol, records_on.symbol(path, symbol)?, value);
+            *self.nearness.entry((path, Some(&*symbol.name))).or_default() += chance;
+            *self.nearness.entry((path, None)).or_default() += chance;
+            files.extend((!files.contains(&path)).then_some(path));
         }
-        for (rank, &(file, _)) in ranking.files.iter().take(NEAR_FILES).enumerate() {
-            let (path, value) = (code.path(file), by_rank(rank * 3));
-            self.nearness.insert((path, None), value);
-            // Following moves takes time, so it is done for the best file alone.
-            let numbers = if rank == 0 { records_on.file(path)? } else { self.matches.view.anchored(path, None)? };
-            self.raise(Signal::NearFile, numbers, value);
+        // A file's chance is shared among its records, so that a busy file does not speak for each of them.
+        let mut shares: BTreeMap<usize, f32> = BTreeMap::new();
+        for path in files.into_iter().take(NEAR_FILES) {
+            let (numbers, chance) = (self.matches.view.anchored(path, None)?, self.nearness[&(path, None)]);
+            for &number in &numbers {
+                *self.in_likely_file.entry(number).or_default() += chance;
+                *shares.entry(number).or_default() += chance / numbers.len() as f32;
+            }
+        }
+        shares.into_iter().for_each(|(number, share)| self.evidence.raise(Signal::NearFile, number, share.sqrt()));
+        Ok(())
+    }
+
+    /// A record counts as on a symbol if it is on that, on its type, on its whole file or on one of its folders.
+    fn add_likely_code(&mut self, code: &View<'_>, ranking: &CodeRanking, records_on: &dyn RecordsOn) -> Result<()> {
+        let view = self.matches.view;
+        for &doc in &ranking.likely {
+            let (path, Some(symbol)) = (code.path(code.file_of(doc)), code.symbol(doc)?) else { continue };
+            let on_type = symbol.owner_and_name().0.map(|owner| view.anchored(path, Some(owner))).transpose()?;
+            let around = [on_type.unwrap_or_default(), view.anchored_on_whole(path)?, records_on.folders_of(path)?];
+            for (mut numbers, value) in [(records_on.symbol(path, symbol)?, 1.0), (around.concat(), 0.3)] {
+                if numbers.len() > cutoffs::COMMON_ANCHOR {
+                    numbers.retain(|&number| self.height(number) >= self.bar / 2.0);
+                }
+                self.raise(Signal::OnLikelyCode, numbers, value);
+            }
         }
         Ok(())
     }
@@ -164,20 +224,4 @@ impl<'a> RecordRanking<'a> {
             self.evidence.raise(signal, number, value);
         }
     }
-}
-
-/// Returns whether a record scores so far below the best that it would only be noise.
-pub fn is_far_behind(score: f32, best: f32) -> bool {
-    score < best * cutoffs::RECORD_SHARE
-}
-
-/// Orders scored records, the best first. One that is gone or disputed counts for less.
-pub fn demote_doubted(mut scored: Vec<(f32, RankedRecord)>) -> Vec<RankedRecord> {
-    for (score, ranked) in &mut scored {
-        if ranked.record.freshness == Freshness::Gone || ranked.record.is_disputed() {
-            *score *= cutoffs::DOUBTED_SHARE;
-        }
-    }
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-    scored.into_iter().map(|(_, ranked)| ranked).collect()
 }

@@ -1,13 +1,9 @@
-//! Ranking records for a search or a prompt. Each function returns their numbers, the best first.
+//! Ranking records for a search. Each function returns their numbers, the best first.
 
-use scholion_code::{Query, TextScores, TextView};
-use scholion_model::Result;
+use scholion_code::TextScores;
 
 use super::similarities::Similarities;
 use super::weights::cutoffs;
-
-/// A prompt that matches more records than this equally well is about none of them in particular.
-const MOST_CLEAR: usize = 8;
 
 /// Ranks the records that hold the most of a search's words.
 pub fn best_matches(scores: &TextScores) -> Vec<usize> {
@@ -18,28 +14,6 @@ pub fn best_matches(scores: &TextScores) -> Vec<usize> {
     let mut ranked: Vec<usize> = (0..matched.len()).filter(|&at| matched[at] >= least && score(at) > 0.0).collect();
     ranked.sort_by(|&a, &b| matched[b].cmp(&matched[a]).then(score(b).total_cmp(&score(a))).then(b.cmp(&a)));
     ranked
-}
-
-/// Ranks the records that match a prompt so clearly that they are worth showing unasked.
-pub fn clear_matches(view: &TextView<'_>, prompt: &Query) -> Result<Vec<usize>> {
-    let scores = view.score(prompt)?;
-    let shared = |at: usize| usize::from(scores.all.matched[at].min(scores.summary.matched[at].saturating_add(1)));
-    // A match needs half of the prompt or half of the summary, or else too many words for chance.
-    let is_clear = |&at: &usize| {
-        let half = prompt.word_count().min(view.summary_length(at)).div_ceil(2);
-        shared(at) >= half.clamp(2, 3 + prompt.word_count() / 20)
-    };
-    let mut numbers: Vec<usize> = (0..view.count()).filter(is_clear).collect();
-    let most = numbers.iter().map(|&at| shared(at)).max().unwrap_or(0);
-    numbers.retain(|&at| shared(at) * 3 > most * 2);
-    if numbers.len() > MOST_CLEAR {
-        numbers.retain(|&at| shared(at) == most);
-    }
-    if numbers.len() > MOST_CLEAR && most < 4 {
-        return Ok(Vec::new());
-    }
-    numbers.sort_by(|&a, &b| scores.all.whole[b].total_cmp(&scores.all.whole[a]).then(b.cmp(&a)));
-    Ok(numbers)
 }
 
 /// Joins the records found by their words with those near in meaning. Each counts by its rank in either list.

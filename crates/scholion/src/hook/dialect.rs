@@ -11,6 +11,8 @@ use crate::clients::{CLIENTS, Dialect};
 
 /// The end of an output is where the error is.
 const MOST_OUTPUT_BYTES: usize = 64 << 10;
+/// How the prompts start that we or the client wrote.
+const NOT_THE_USER: [&str; 4] = ["Scholion: ", "<task-notification>", "<local-command-", "<bash-"];
 
 pub(super) struct Payload {
     pub(super) agent: String,
@@ -66,7 +68,9 @@ impl Payload {
             "userpromptsubmit" | "beforeagent" | "beforesubmitprompt" => {
                 // Gemini puts our own words in front of the prompt, and sends a reminder back as one.
                 match text(&["prompt"]).rsplit("</hook_context>").next().unwrap_or("").trim() {
-                    prompt if prompt.is_empty() || prompt.starts_with("Scholion: ") => return Vec::new(),
+                    prompt if prompt.is_empty() || NOT_THE_USER.iter().any(|start| prompt.starts_with(start)) => {
+                        return Vec::new();
+                    }
                     prompt => SessionEvent::Prompted(prompt.to_owned()),
                 }
             }
@@ -74,7 +78,9 @@ impl Payload {
             // Gemini sends `auto` before every request to its model.
             "precompress" => SessionEvent::Pausing { will_forget: text(&["trigger"]) == "manual" },
             "precompact" => SessionEvent::Pausing { will_forget: true },
-            "sessionend" => SessionEvent::Pausing { will_forget: text(&["reason"]) == "clear" },
+            "sessionend" => {
+                return vec![SessionEvent::Pausing { will_forget: text(&["reason"]) == "clear" }, SessionEvent::Ended];
+            }
             _ => return Vec::new(),
         };
         vec![event]
@@ -118,38 +124,44 @@ impl Payload {
         };
         let folder = PathBuf::from(first_text(input, &["workdir", "dir_path", "working_directory"]).unwrap_or(""));
         let mut output = String::new();
-        let Touched { read, edited, may_have_edited, runs_us, stashes_in } =
-            match first_text(&self.fields, &["tool_name", "toolName"]).unwrap_or("").to_lowercase().as_str() {
-                "read" | "read_file" => Touched { read: named(), ..Touched::default() },
-                "edit" | "multiedit" | "notebookedit" | "write" | "write_file" | "replace" | "search_replace"
-                | "strreplace" | "delete" => Touched { edited: named(), ..Touched::default() },
-                "apply_patch" => Touched {
-                    edited: shell::patched(first_text(input, &["command", "patch", "input"]).unwrap_or(""), &folder),
-                    ..Touched::default()
-                },
-                "bash" | "shell" | "exec_command" | "run_shell_command" | "run_terminal_command" => {
-                    ["tool_response", "tool_output", "error"]
-                        .iter()
-                        .for_each(|key| collect_text(&self.fields[key], &mut output));
-                    shell::touched(&command, &folder)
+        let touched = match first_text(&self.fields, &["tool_name", "toolName"]).unwrap_or("").to_lowercase().as_str() {
+            "read" | "read_file" => Touched { read: named(), lines: lines_read(input), ..Touched::default() },
+            "edit" | "multiedit" | "notebookedit" | "write" | "write_file" | "replace" | "search_replace"
+            | "strreplace" | "delete" => Touched { edited: named(), ..Touched::default() },
+            "apply_patch" => Touched {
+                edited: shell::patched(first_text(input, &["command", "patch", "input"]).unwrap_or(""), &folder),
+                ..Touched::default()
+            },
+            "bash" | "shell" | "exec_command" | "run_shell_command" | "run_terminal_command" => {
+                for key in ["tool_response", "tool_output", "error"] {
+                    collect_text(&self.fields[key], &mut output);
                 }
-                _ => return Vec::new(),
-            };
-        // We print errors only to quote a record.
-        let output = if may_have_edited || !runs_us {
-            output[output.ceil_char_boundary(output.len().saturating_sub(MOST_OUTPUT_BYTES))..].to_owned()
-        } else {
-            String::new()
+                shell::touched(&command, &folder)
+            }
+            _ => return Vec::new(),
         };
-        let may_have_edited = may_have_edited && !is_before;
-        let edit = (!edited.is_empty()).then_some(edited).map(if is_before {
-            SessionEvent::AboutToEdit
-        } else {
-            SessionEvent::Edited
-        });
-        let opened = (!read.is_empty() || may_have_edited || !output.trim().is_empty())
-            .then_some(SessionEvent::Opened { paths: read, may_have_edited, output });
-        edit.into_iter().chain(stashes_in.map(SessionEvent::Stashing)).chain(opened).collect()
+        let Touched { read, lines, edited, may_have_edited, stashes_in } = touched;
+        // What a command prints is no failure if it only shows a file, or one of our records.
+        let tail = output.ceil_char_boundary(output.len().saturating_sub(MOST_OUTPUT_BYTES));
+        let output = if may_have_edited { output[tail..].to_owned() } else { String::new() };
+
+        // A command comes before the edits that it names, since the files that it wrote are told by their times.
+        let mut events = Vec::new();
+        let part_read = lines.zip(read.first()).filter(|_| read.len() == 1);
+        if may_have_edited || (!read.is_empty() && part_read.is_none()) {
+            let paths = if part_read.is_some() { Vec::new() } else { read.clone() };
+            events.push(SessionEvent::Opened { paths, may_have_edited: may_have_edited && !is_before, output });
+        }
+        events.extend(part_read.map(|(lines, path)| SessionEvent::OpenedLines(path.clone(), lines)));
+        match (&edited[..], first_text(input, &["new_string"])) {
+            ([], _) => {}
+            // An edit that is denied shows nothing else, so nothing else may enter the ledger before it is allowed.
+            _ if is_before => events = vec![SessionEvent::AboutToEdit(edited)],
+            ([path], Some(written)) => events.push(SessionEvent::Wrote(path.clone(), written.to_owned())),
+            _ => events.push(SessionEvent::Edited(edited)),
+        }
+        events.extend(stashes_in.map(SessionEvent::Stashing));
+        events
     }
 
     /// Codex fails a hook whose answer has a key that it does not know.
@@ -174,6 +186,15 @@ impl Payload {
 
 fn first_text<'a>(fields: &'a Value, keys: &[&str]) -> Option<&'a str> {
     keys.iter().find_map(|key| fields.get(key)?.as_str().filter(|text| !text.is_empty()))
+}
+
+/// Returns the first and last line that a client's own tool reads, unless it reads the whole file.
+fn lines_read(input: &Value) -> Option<[u32; 2]> {
+    let number = |keys: &[&str]| keys.iter().find_map(|key| u32::try_from(input[key].as_u64()?).ok());
+    let first = number(&["offset", "start_line"]);
+    let by_count = number(&["limit"]).map(|count| first.unwrap_or(1).saturating_add(count).saturating_sub(1));
+    let last = number(&["end_line"]).or(by_count);
+    first.or(last).map(|_| [first.unwrap_or(1), last.unwrap_or(u32::MAX)])
 }
 
 fn collect_text(value: &Value, into: &mut String) {

@@ -61,10 +61,10 @@ fn answer(av: &Invocation, client: &str, watchdog: &Watchdog) -> Result<Value> {
         task: av.globals.task.clone().or_else(|| crate::settings::variable("AV_TASK")),
         ..Caller::default()
     };
-    let is_pausing = matches!(events[..], [SessionEvent::Pausing { .. }]);
-    let is_starting = matches!(events[..], [SessionEvent::Started { .. }]);
+    let is_pausing = matches!(events[..], [SessionEvent::Pausing { .. }, ..]);
+    let needs_index = matches!(events[..], [SessionEvent::Started { .. } | SessionEvent::Prompted(_)]);
     // Indexing that takes too long goes on without the agent, so that its next session is served.
-    watchdog.allow(PATIENCE, is_starting.then(|| caller.clone()));
+    watchdog.allow(PATIENCE, needs_index.then(|| caller.clone()));
     let (engine, mut advice) = (Engine::open(config.engine.clone(), caller.clone())?, Advice::default());
     for event in &events {
         let Advice { context, objection, to_save } = engine.on_event(event)?;

@@ -5,8 +5,13 @@ use std::path::{Path, PathBuf};
 const READERS: &[&str] = &["cat", "head", "tail", "nl", "less", "more", "bat", "tac"];
 /// Their first plain argument is a script or a pattern.
 const FILTERS: &[&str] = &["sed", "awk", "grep", "egrep", "rg"];
-/// They neither show a file's text nor change one.
-const IDLE: &[&str] = &["ls", "pwd", "echo", "printf", "wc", "sort", "uniq", "cut", "tr", "true", "test", "which"];
+/// They change no file, and what they print is no failure of the user's code.
+const IDLE: &[&str] = &[
+    "av", "cut", "diff", "echo", "jq", "ls", "printf", "pwd", "scholion", "sort", "test", "tr", "tree", "true", "uniq",
+    "wc", "which",
+];
+/// The same holds for these commands of git.
+const GIT_READERS: &[&str] = &["blame", "cat-file", "diff", "grep", "log", "ls-files", "show", "status"];
 const DEEPEST: usize = 4;
 /// No system takes a longer path, and each word of the command is joined to it.
 const LONGEST_FOLDER: usize = 4096;
@@ -16,10 +21,11 @@ const MOST_PATHS: usize = 1000;
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Touched {
     pub(super) read: Vec<PathBuf>,
+    /// These are the first and last line that it prints, if it names them.
+    pub(super) lines: Option<[u32; 2]>,
     pub(super) edited: Vec<PathBuf>,
     /// It runs some program whose effects are unknown.
     pub(super) may_have_edited: bool,
-    pub(super) runs_us: bool,
     /// The folder in which it changes git's stash, if it does.
     pub(super) stashes_in: Option<PathBuf>,
 }
@@ -83,35 +89,47 @@ impl Touched {
                 ("sed", _) if args.iter().any(|arg| arg.starts_with("-i") || arg.starts_with("--in-place")) => {
                     self.edited.extend(files(1))
                 }
-                ("av" | "scholion", _) => self.runs_us = true,
-                ("git", _) => {
-                    self.may_have_edited = true;
-                    self.stashes_in = self.stashes_in.take().or_else(|| stash_folder(args, &folder));
-                }
+                ("git", _) => self.add_git(args, folder.clone()),
                 ("tee", _) => self.edited.extend(files(0)),
-                (name, _) if READERS.contains(&name) => self.read.extend(files(0)),
-                (name, _) if FILTERS.contains(&name) => self.read.extend(files(1)),
+                (name, _) if READERS.contains(&name) || FILTERS.contains(&name) => {
+                    self.read.extend(files(usize::from(FILTERS.contains(&name))));
+                    self.lines = self.lines.or(lines_printed(name, args));
+                }
                 (name, _) => self.may_have_edited |= !IDLE.contains(&name),
             }
         }
     }
+
+    fn add_git(&mut self, mut args: &[&str], mut folder: PathBuf) {
+        loop {
+            args = match args {
+                ["-C", inner, rest @ ..] => {
+                    folder.push(inner);
+                    rest
+                }
+                ["-c", _, rest @ ..] => rest,
+                [flag, rest @ ..] if flag.starts_with('-') => rest,
+                _ => break,
+            };
+        }
+        match args {
+            ["stash", "list" | "show" | "create", ..] => {}
+            ["stash", ..] => (self.may_have_edited, self.stashes_in) = (true, Some(folder)),
+            _ => self.may_have_edited |= args.first().is_some_and(|command| !GIT_READERS.contains(command)),
+        }
+    }
 }
 
-/// Returns where git changes its stash if it is run in `folder` with these arguments.
-fn stash_folder(mut args: &[&str], folder: &Path) -> Option<PathBuf> {
-    let mut folder = folder.to_owned();
-    loop {
-        args = match args {
-            ["-C", inner, rest @ ..] => {
-                folder.push(inner);
-                rest
-            }
-            ["-c", _, rest @ ..] => rest,
-            [flag, rest @ ..] if flag.starts_with('-') => rest,
-            ["stash", "list" | "show" | "create", ..] => return None,
-            ["stash", ..] => return Some(folder),
-            _ => return None,
-        };
+/// Reads the range in `sed -n 10,20p` or `head -n 20`.
+fn lines_printed(program: &str, args: &[&str]) -> Option<[u32; 2]> {
+    match program {
+        "sed" => args.iter().find_map(|arg| {
+            let range = arg.strip_suffix('p')?;
+            let (first, last) = range.split_once(',').unwrap_or((range, range));
+            Some([first.parse().ok()?, last.parse().ok()?])
+        }),
+        "head" => Some([1, args.iter().find_map(|arg| arg.trim_start_matches(['-', 'n']).parse().ok()).unwrap_or(10)]),
+        _ => None,
     }
 }
 
@@ -178,8 +196,21 @@ mod tests {
             ("cat > new.py <<'EOF'\ncat secret; it's\nEOF\ncat <old.py", "old.py|new.py"),
             ("cd w && apply_patch <<EOF\n*** Begin Patch\n*** Update File: a.rs\n*** End Patch\nEOF", "|w/a.rs"),
             ("RUST_LOG=1 cargo test a.rs", "|?"),
+            ("git -C w --no-pager show HEAD:a.rs", "|"),
+            ("git apply a.patch", "|?"),
         ] {
             assert_eq!(shown(command), expected, "{command}");
+        }
+    }
+
+    #[test]
+    fn the_lines_that_are_printed_are_known() {
+        for (command, lines) in [
+            ("nl -ba a.rs | sed -n '10,20p'", Some([10, 20])),
+            ("head -30 a.rs", Some([1, 30])),
+            ("sed -n /a/p a.rs", None),
+        ] {
+            assert_eq!(touched(command, Path::new("")).lines, lines, "{command}");
         }
     }
 

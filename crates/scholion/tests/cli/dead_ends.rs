@@ -22,6 +22,7 @@ fn a_failed_change_is_known_in_any_workspace_whatever_its_layout_and_local_names
 
     let second = shop.agent("codex").start("Second try");
     let codex = agent(&second, "codex", "s");
+    assert_has(&codex.after("Read", &second, "shop/fees.py"), &id);
     second.edit("shop/fees.py", "    return FLAT", "    return 0 if Decimal(total) >= LIMIT else FLAT");
     assert_eq!(
         (codex.after("Edit", &second, "shop/fees.py"), &second.json("status")["repeats"]),
@@ -30,7 +31,7 @@ fn a_failed_change_is_known_in_any_workspace_whatever_its_layout_and_local_names
 
     let again = "    x = float(total)  # again\n    return (\n        0\n        if x >= 50\n        else lookup(\"flat\", x,)\n    )";
     second.write("shop/fees.py", FEES.replace("    return FLAT", again));
-    let line = format!("{id} attempt: Floats fail at 49.999 @ shop/fees.py:shipping");
+    let line = format!("{id} attempt, failed: Floats fail at 49.999 @ shop/fees.py:shipping");
     assert_has(&codex.after("Edit", &second, "shop/fees.py"), &line);
     assert_eq!(codex.after("Edit", &second, "shop/fees.py"), "");
     second.av("submit --record 'note: Needed'");
@@ -80,9 +81,11 @@ fn an_error_brings_its_record_up_once_and_is_found_from_pasted_output() {
     assert_eq!(claude.ran(&format!("av expand {id}"), &error), "");
     let failure =
         json!({"tool_name": "Bash", "tool_input": {"command": "pytest"}, "error": format!("Exit code 1\n{again}")});
-    assert_has(&claude.told("PostToolUseFailure", failure), &format!("{id} attempt: Pass the sum"));
+    assert_has(&claude.told("PostToolUseFailure", failure), &format!("{id} attempt, failed: Pass the sum"));
     assert_eq!(claude.ran("pytest", &again), "");
-    assert_has(&agent(&shop, "codex", "t").ran("cat test.log", &again), &id);
+    let codex = agent(&shop, "codex", "t");
+    assert_eq!([codex.ran("cat test.log", &again), codex.ran("git show HEAD:test.log", &again)], ["", ""]);
+    assert_has(&codex.ran("pytest > test.log; cat test.log", &again), &id);
     assert_eq!(shop.json(&format!("search '{again}'"))["records"][0]["id"], id);
 }
 
@@ -92,5 +95,34 @@ fn a_check_that_fails_with_a_known_error_brings_its_record_up() {
     shop.av(&format!("record --kind attempt --summary 'Pass the sum' --error '{error}'"));
     let task = shop.start("Job");
     assert_lacks(&task.run("validate -- 'echo KeyError: total; false'").stdout, "Pass the sum");
-    assert_has(&task.run(&format!("validate -- 'echo {error}; false'")).stdout, "attempt: Pass the sum");
+    assert_has(&task.run(&format!("validate -- 'echo {error}; false'")).stdout, "attempt, failed: Pass the sum");
+}
+
+#[test]
+fn files_that_have_passed_the_check_that_failed_are_not_the_dead_end() {
+    let task = shop().start("Job");
+    let check = || task.run("validate -- grep -q Decimal shop/fees.py").code;
+    let repeats = || column(&task.json("status")["repeats"], "summary");
+    task.edit("shop/fees.py", "    return FLAT", FAILED);
+    assert_ne!(check(), Some(0));
+    task.edit("shop/fees.py", "float(", "Decimal(");
+    assert_eq!(check(), Some(0));
+    let late = task.json("record --kind attempt --keep-diff --summary Late");
+    assert_has(&late["warnings"].to_string(), "the diff of checkpoint 2, which failed it, was kept");
+    assert!(repeats().is_empty());
+    assert_has(
+        &task.json("record --kind attempt --keep-diff --summary Later")["warnings"].to_string(),
+        "no diff was kept",
+    );
+    task.edit("shop/fees.py", "Decimal(", "float(");
+    assert_eq!(repeats(), ["Late"]);
+
+    // The fault turns out to be elsewhere: the same change passes once that is mended.
+    let task = shop().start("Job");
+    task.edit("shop/fees.py", "    return FLAT", FAILED);
+    assert_ne!(task.run("validate -- test -f rates.csv").code, Some(0));
+    task.av("record --kind attempt --keep-diff --summary Floats");
+    assert_eq!(column(&task.json("status")["repeats"], "summary"), ["Floats"]);
+    task.write("rates.csv", "flat,5").av("validate -- test -f rates.csv");
+    assert_eq!(task.json("status")["repeats"], json!([]));
 }

@@ -24,7 +24,7 @@ fn a_task_goes_from_one_agent_to_the_next() {
     Observed: 0000-00-00 00:00 UTC by claude (rec:ID)
     ## Records
     Unverified claims, authority: none. If one is wrong: av dispute ID --reason "…"
-    - rec:ID attempt: Floats fail at 49.999 @ shop/fees.py:shipping
+    - rec:ID attempt, failed: Floats fail at 49.999 @ shop/fees.py:shipping
     - rec:ID decision: Waive here: invoices never build a Cart @ shop/fees.py:shipping
     ## Changes
     shop/fees.py
@@ -119,7 +119,9 @@ fn a_vanished_owner_still_leaves_a_bundle() {
     claude.record("attempt", "shop/fees.py:shipping", "Floats fail");
     claude.edit("shop/fees.py", "    return FLAT", WAIVER);
     let bundle = shop.agent("codex").av("claim free-shipping");
-    for part in ["No handoff from claude", "attempt: Floats fail", "(changed since recorded)", "+    if total >= 50:"] {
+    for part in
+        ["No handoff from claude", "attempt, failed: Floats fail", "(changed since recorded)", "+    if total >= 50:"]
+    {
         assert_has(&bundle, part);
     }
 }
@@ -171,6 +173,6 @@ fn the_demo_plays_the_relay_and_leaves_the_home_alone() {
     let home = world();
     let output = home.av("demo");
     assert_has(&output, "error (claim_lost)");
-    assert_has(output.split("codex$ av context").nth(1).unwrap(), "attempt: Comparing a float total");
+    assert_has(output.split("codex$ av context").nth(1).unwrap(), "attempt, failed: Comparing a float total");
     assert_eq!(home.dir.read_dir().unwrap().count(), 0);
 }

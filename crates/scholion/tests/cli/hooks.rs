@@ -66,7 +66,7 @@ impl Agent {
     }
 
     #[track_caller]
-    fn stop(&self) -> Value {
+    pub(crate) fn stop(&self) -> Value {
         self.send("Stop", json!({"stop_hook_active": false}))
     }
 }
@@ -81,7 +81,7 @@ fn a_new_session_starts_with_what_the_last_one_left() {
     let pack = agent(&shop, "claude", "s2").start("startup");
     for part in [
         "Remaining: Update the cart docs",
-        "attempt: Floats miss 50",
+        "attempt, failed: Floats miss 50",
         "Money is Decimal",
         "av record --kind",
         "av handoff --done",
@@ -292,7 +292,7 @@ fn old_sessions_are_never_read_through() {
     let claude = agent(&shop, "claude", "old");
     claude.prompt("An old prompt");
     let copies = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000)
-        INSERT INTO sessions SELECT i, machine, repo_id, agent, root, task_id, head, found, 'Older', edited, 0, 0, 0, NULL, active_at - i FROM n, sessions";
+        INSERT INTO sessions SELECT i, machine, repo_id, agent, root, task_id, head, found, 'Older', edited, 0, 0, 0, NULL, active_at - i, NULL, NULL, 0 FROM n, sessions";
     shop.database().execute(copies, []).unwrap();
     assert_has(&agent(&shop, "claude", "new").start("startup"), "An old prompt");
     assert_has(

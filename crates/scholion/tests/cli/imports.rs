@@ -41,7 +41,7 @@ fn notes_are_anchored_on_what_they_mention_however_the_file_was_saved() {
     ];
     assert_has(
         &shop.av("import NOTES.md --dry-run"),
-        "stale rates @ shop/fees.py:tax (from NOTES.md)\nWould import 3 records",
+        "stale rates. for a whole day @ shop/fees.py:tax (from NOTES.md)\nWould import 3 records",
     );
     assert_eq!(lines(&shop.json("import NOTES.md")), expected);
 

@@ -28,6 +28,7 @@ mod mcp;
 mod merge_faults;
 mod merge_model;
 mod mock_model;
+mod moments;
 mod other_tools;
 mod packs;
 mod pickup;

@@ -36,13 +36,14 @@ fn all_six_sections() {
     shop/: fees.py cart.py
     ## Decisions & dead ends
     Unverified claims, authority: none. If one is wrong: av dispute ID --reason "…"
-    - rec:ID attempt: Floats fail @ shop/fees.py:shipping
+    - rec:ID attempt, failed: Floats fail @ shop/fees.py:shipping
     ## Code
     shop/fees.py
     4-5 def shipping(total) (edited)
+        return 0
     8-9 def tax(total)
     shop/cart.py
-    5-6 Cart: def total(self)
+    5-6 Cart: def total(self) (uses shipping)
     ## Conventions
     - Money is Decimal (*.py) (required)
     - Fees live in fees.py (shop/)
@@ -100,11 +101,10 @@ fn focus_and_edits_bring_their_callers_and_callees() {
 }
 
 #[test]
-fn bodies_come_with_a_large_budget_or_on_request() {
+fn the_best_symbols_come_with_their_bodies_unless_signatures_are_asked_for() {
     let shop = large_shop();
     let pack = |flags: &str| shop.av(&format!("context --goal 'shipping fee' {flags}"));
-    assert_lacks(&pack(""), "return FLAT");
-    assert_has(&pack("--budget 4000"), "4-5 shipping\n```\ndef shipping(total):\n    return FLAT\n```");
+    assert_has(&pack(""), "4-5 def shipping(total)\n    return FLAT\n");
     assert_has(&pack("--code full"), "return FLAT");
     assert_lacks(&pack("--budget 4000 --code signatures"), "return FLAT");
     assert_has(&pack(""), "## Map");
@@ -132,6 +132,48 @@ fn records_are_chosen_by_relevance_and_the_rest_left_out() {
 }
 
 #[test]
+fn a_record_must_bear_on_the_goal_in_a_small_store_and_in_a_large_one() {
+    let shop = large_shop();
+    let on_code = shop.record("decision", "shop/fees.py:tax", "Agreed with the accountants");
+    let rounded = shop.record("decision", "", "Vouchers are rounded up");
+    let days = shop.record("decision", "", "Vouchers take three working days to reach the bank");
+    shop.record("attempt", "", "One list for every user did not work: the new file had the wrong value");
+    for size in [0, 3000] {
+        let line = |n| {
+            json!({"kind": "decision", "summary": format!("Shelf {n} is counted by the user first")}).to_string() + "\n"
+        };
+        if size > 0 {
+            shop.pipe("record --input -", (0..size).map(line).collect::<String>()).ok();
+        }
+        let records = |goal: &str| items(&shop.json(&format!("context --goal '{goal}'")), "records", "id");
+        assert_eq!(records("Lower the tax on a total"), [on_code.as_str()]);
+        assert_eq!(
+            records("Change how vouchers are rounded, and how many working days they take to reach the bank"),
+            [&*days, &rounded]
+        );
+        for goal in ["yes, do the first one", "Let a user save the new list of colours to a file"] {
+            assert_eq!(records(goal), [""; 0], "{goal}");
+        }
+    }
+}
+
+#[test]
+fn an_observation_that_may_be_over_shows_its_date() {
+    let shop = shop();
+    shop.av("record --kind decision --anchor shop/fees.py:tax --summary 'Tax is a fifth' --observed-at 2019-03-01");
+    shop.record("decision", "shop/fees.py:tax", "Tax comes last");
+    shop.record("note", "", "The tax office is closed this week");
+    let pack = shop.stable(&shop.av("context --goal 'Ask the tax office about the tax'"));
+    for part in [
+        "a fifth @ shop/fees.py:tax (as of 0000-00-00)\n",
+        "comes last @ shop/fees.py:tax\n",
+        "this week (as of 0000-00-00)\n",
+    ] {
+        assert_has(&pack, part);
+    }
+}
+
+#[test]
 fn with_no_task_this_sessions_records_lead() {
     let shop = large_shop();
     let mine = shop.session("mine").record("note", "", "Lunch is at noon");
@@ -155,7 +197,7 @@ fn the_ledger_frees_room_until_something_changes() {
         .into_iter()
         .filter(|name| !items(&first, "code", "symbol").contains(name))
         .collect();
-    assert!(new.len() > 5, "{second}");
+    assert!(new.len() == 3, "{second}");
     assert_eq!(shop.session("other").json(command)["text"], first["text"]);
     assert_eq!(session.json(&format!("{command} --fresh"))["text"], first["text"]);
     shop.edit("shop/refund.py", "refund[1]", "refund[-1]");

@@ -92,7 +92,7 @@ fn an_abandoned_tasks_dead_end_reaches_the_next_task_fresh() {
     let pack =
         shop.agent("codex").av("task start --title 'Free shipping' --goal 'Waive shipping when the total is 50'");
     assert_has(&pack, "misses 50 @ shop/fees.py:shipping (not on trunk: abandoned task float-totals)\n");
-    assert_has(&pack, "attempt: Rounding cannot be made exact @ shop/fees.py:shipping");
+    assert_has(&pack, "attempt, failed: Rounding cannot be made exact @ shop/fees.py:shipping");
 }
 
 #[test]

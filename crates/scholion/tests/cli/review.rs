@@ -126,3 +126,28 @@ fn an_approval_never_covers_edits_made_after_the_bundle_was_read() {
     assert_has(&codex.av("bundle"), "+sneaked in");
     codex.av("review --approve");
 }
+
+#[test]
+fn a_bundle_names_changes_that_no_diff_of_the_text_shows() {
+    let shop = shop();
+    shop.write("up.sh", "a\nb\n")
+        .write("down.sh", "#!/bin/sh\nb\n")
+        .write("both.txt", "a\n")
+        .write("mark.txt", "a\n")
+        .commit("More");
+    let task = shop.start("Job");
+    task.write("up.sh", "a\r\nb\r\n")
+        .script("down.sh", "b")
+        .write("both.txt", "a\r\nb\r\n")
+        .write("mark.txt", "\u{feff}a\n");
+    assert_has(&task.av("status"), "now executable");
+    let bundle = task.av("bundle");
+    for part in [
+        "up.sh\n(line endings changed to CRLF)\n",
+        "down.sh\n(mode changed: now executable)\n",
+        "both.txt\n(line endings changed to CRLF)\n(+1)\n",
+        "mark.txt\n(encoding or line endings changed)\n",
+    ] {
+        assert_has(&bundle, part);
+    }
+}

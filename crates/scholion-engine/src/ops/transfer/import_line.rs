@@ -28,8 +28,9 @@ pub(crate) fn import_line(cx: &Context, mut line: Line) -> Result<bool> {
                 let name = repo::free_repo_name(cx, &repo.id, &repo.name)?;
                 if name != repo.name {
                     cx.warn(format!(
-                        "repo {} came in as {name}; to use it in a clone: av init --join {name}",
-                        repo.name
+                        "repo {} came in as {name}; to use it in a clone: av init --join {}",
+                        repo.name,
+                        scholion_model::text::shell_word(&name)
                     ));
                 }
                 repo.name = name;

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use scholion_model::{FailedPart, Kind, Result, is_hex, short, text};
+use scholion_model::{FailedPart, Kind, Result, is_hex, record, short, text};
 use scholion_vcs::LogEntry;
 
 use crate::context::Context;
 use crate::ops::transfer::notes::{summary_of, within_limit};
 use crate::records::draft::NewRecord;
-use crate::records::{dead_ends, index};
+use crate::records::{index, kept_diff};
 use crate::repos::changes::compare;
 use crate::repos::files::Files;
 use crate::repos::working_copy::WorkingCopy;
@@ -79,7 +79,7 @@ pub(crate) fn reverts(cx: &Context, working_copy: &WorkingCopy) -> Result<Vec<Dr
             },
             source,
             mentions: vec![changed.iter().map(|file| &*file.path).collect::<Vec<_>>().join(" ")],
-            diff: dead_ends::diff_to_keep(cx, &changed, &[]).unwrap_or_default(),
+            diff: kept_diff::within_limit(cx, &changed, &[]),
         });
     }
     if applied_again > 0 {
@@ -147,7 +147,7 @@ impl Revert {
         } else {
             format!("{what}: {}", self.reason)
         }));
-        let commits = self.commits.iter().map(|id| format!("\nThe reverted commit: {id}")).collect::<String>();
+        let commits = self.commits.iter().map(|id| format!("\n{}{id}", record::REVERTED_COMMIT)).collect::<String>();
         let reason = if summary.ends_with(&self.reason) { "" } else { &self.reason };
         (summary, within_limit(format!("{reason}{commits}").trim()))
     }
