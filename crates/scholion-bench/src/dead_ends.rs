@@ -110,10 +110,10 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
 
 /// Returns whether a commit's subject says that it lands the change with this title again.
 fn brings_back(subject: &str, title: &str) -> bool {
-    let subject = subject.to_lowercase().replace('-', "");
+    let subject = subject.to_lowercase().replace(['-', '`'], "");
     let says_again = ["reapply", "reland", "reintroduce"].iter().any(|word| subject.contains(word));
     let is_revert = subject.matches("revert \"").count() % 2 == 1;
-    !is_revert && (says_again || subject.contains(&title.to_lowercase().replace('-', "")))
+    !is_revert && (says_again || subject.contains(&title.to_lowercase().replace(['-', '`'], "")))
 }
 
 impl Replay<'_> {

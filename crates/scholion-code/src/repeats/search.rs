@@ -57,7 +57,8 @@ impl<'a> Search<'a> {
                 renamed.push((old, new));
             }
         }
-        true
+        // A run of little but variables would be found anywhere.
+        run.iter().zip(there).filter(|(old, new)| old.text != new.text).count() * 2 <= run.len()
     }
 }
 

@@ -75,6 +75,14 @@ fn the_same_line_at_another_place_is_another_change() {
 }
 
 #[test]
+fn a_lone_name_does_not_stand_for_any_other() {
+    let failed = [part("NAMES", " NAMES = [\n+    effect,\n     ref,\n")];
+    let names = |first: &str| format!("NAMES = [\n{first}    unref,\n]\n");
+    assert!(is_repeat(&failed, &[held("NAMES", &names(""), &names("    effect,\n"))]));
+    assert!(!is_repeat(&failed, &[held("NAMES", &names(""), &names("    unref,\n"))]));
+}
+
+#[test]
 fn a_removal_is_repeated_only_if_nothing_takes_its_place() {
     let failed = [part("save", " def save():\n-    lock()\n     write()\n")];
     let before = "def save():\n    lock()\n    write()\n";
