@@ -29,7 +29,7 @@ use crate::ops::bundle::{BundleReply, BundleRequest};
 use crate::ops::checkpoint::{CheckpointListReply, CheckpointReply, CheckpointRequest};
 use crate::ops::claim::{ClaimReply, ClaimRequest};
 use crate::ops::convention::{ConventionListReply, ConventionReply, ConventionRequest};
-use crate::ops::correct::{ConfirmRequest, DisputeRequest};
+use crate::ops::correct::{ConfirmRequest, DisputeRequest, RewordRequest};
 use crate::ops::diff::{DiffReply, DiffRequest};
 use crate::ops::doctor::Finding;
 use crate::ops::events::{EventsReply, EventsRequest};
@@ -47,6 +47,7 @@ use crate::ops::pull_request::PullRequestReply;
 use crate::ops::record::{RecordReply, RecordRequest};
 use crate::ops::repo::{RepoListReply, RepoReply};
 use crate::ops::restore::RestoreReply;
+use crate::ops::resume::{ResumeReply, ResumeRequest};
 use crate::ops::review::{ReviewReply, ReviewRequest};
 use crate::ops::search::{RecordsReply, SearchRequest};
 use crate::ops::semantic::SemanticReply;
@@ -61,7 +62,8 @@ use crate::ops::transfer::export::MarkdownReply;
 use crate::ops::transfer::import::{ImportReply, ImportRequest};
 use crate::ops::transfer::memory_ref::{ExchangeReply, ExchangeRequest};
 use crate::ops::transfer::purge::{PurgeReply, PurgeRequest};
-use crate::ops::transfer::{export, import, memory_ref, purge};
+use crate::ops::transfer::sessions::{ImportSessionsReply, ImportSessionsRequest};
+use crate::ops::transfer::{export, import, memory_ref, purge, sessions};
 use crate::ops::trust::TrustReply;
 use crate::ops::undo::UndoReply;
 use crate::ops::uninstall::UninstallReply;
@@ -71,8 +73,8 @@ use crate::ops::wiring::WiringSite;
 use crate::ops::{
     audit, backlog, branch, bundle, catch_up, checkpoint, claim, context, convention, correct, diff, doctor, events,
     expand, finish, gc, handoff, init, log, merge, next, pickup, profiles, pull_request, record, reindex, repo,
-    restore, review, search, semantic, show, start, status, submit, sync, task_show, tokens, trust, undo, uninstall,
-    validate, why, wiring,
+    restore, resume, review, search, semantic, show, start, status, submit, sync, task_show, tokens, trust, undo,
+    uninstall, validate, why, wiring,
 };
 use crate::packs::build::ContextRequest;
 use crate::records::index::IndexReply;
@@ -156,6 +158,14 @@ impl Engine {
 
     pub fn confirm(&self, request: &ConfirmRequest) -> Result<RecordsReply> {
         correct::confirm(&self.cx, request)
+    }
+
+    pub fn reword(&self, request: &RewordRequest) -> Result<RecordsReply> {
+        correct::reword(&self.cx, request)
+    }
+
+    pub fn resume(&self, request: &ResumeRequest) -> Result<ResumeReply> {
+        resume::resume(&self.cx, request)
     }
 
     pub fn diff(&self, request: &DiffRequest) -> Result<DiffReply> {
@@ -328,6 +338,10 @@ impl Engine {
         import::import(&self.cx, request)
     }
 
+    pub fn import_sessions(&self, request: &ImportSessionsRequest) -> Result<ImportSessionsReply> {
+        sessions::import_sessions(&self.cx, request)
+    }
+
     pub fn push_memory(&self, request: &ExchangeRequest) -> Result<ExchangeReply> {
         memory_ref::push_memory(&self.cx, request)
     }
@@ -414,6 +428,10 @@ impl Engine {
 
     pub fn save_in_background(&self) -> Result<()> {
         background::save_in_background(&self.cx)
+    }
+
+    pub fn capture_in_background(&self) -> Result<()> {
+        background::capture_in_background(&self.cx)
     }
 
     pub fn on_event(&self, event: &SessionEvent) -> Result<Advice> {

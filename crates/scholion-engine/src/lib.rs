@@ -18,6 +18,7 @@ mod records;
 mod repos;
 #[cfg(test)]
 mod testing;
+mod transcripts;
 mod workspaces;
 
 pub use scholion_pack::{CodeMode, Item, Pack, Receipt, ShownRecord};
@@ -39,7 +40,7 @@ pub use crate::ops::bundle::{BundleReply, BundleRequest};
 pub use crate::ops::checkpoint::{CheckpointListReply, CheckpointReply, CheckpointRequest};
 pub use crate::ops::claim::{ClaimReply, ClaimRequest};
 pub use crate::ops::convention::{ConventionListReply, ConventionReply, ConventionRequest, ConventionView};
-pub use crate::ops::correct::{ConfirmRequest, DisputeRequest};
+pub use crate::ops::correct::{ConfirmRequest, DisputeRequest, RewordRequest};
 pub use crate::ops::diff::{DiffReply, DiffRequest};
 pub use crate::ops::doctor::{Finding, check_git};
 pub use crate::ops::events::{EventView, EventsReply, EventsRequest};
@@ -57,6 +58,7 @@ pub use crate::ops::pull_request::PullRequestReply;
 pub use crate::ops::record::{RecordReply, RecordRequest};
 pub use crate::ops::repo::{RepoListReply, RepoReply, RepoView};
 pub use crate::ops::restore::RestoreReply;
+pub use crate::ops::resume::{ResumeReply, ResumeRequest};
 pub use crate::ops::review::{ReviewReply, ReviewRequest};
 pub use crate::ops::search::{RecordsReply, SearchRequest};
 pub use crate::ops::semantic::SemanticReply;
@@ -71,6 +73,7 @@ pub use crate::ops::transfer::export::MarkdownReply;
 pub use crate::ops::transfer::import::{ImportFile, ImportReply, ImportRequest};
 pub use crate::ops::transfer::memory_ref::{ExchangeReply, ExchangeRequest, Exchanged};
 pub use crate::ops::transfer::purge::{PurgeReply, PurgeRequest};
+pub use crate::ops::transfer::sessions::{ImportSessionsReply, ImportSessionsRequest};
 pub use crate::ops::trust::TrustReply;
 pub use crate::ops::undo::UndoReply;
 // `LeaveReply`, `Census` and `Ink` are the names that earlier releases gave these types.

@@ -16,7 +16,7 @@ use crate::ops::bundle::{BundleReply, BundleRequest};
 use crate::ops::checkpoint::{CheckpointListReply, CheckpointReply, CheckpointRequest};
 use crate::ops::claim::{ClaimReply, ClaimRequest};
 use crate::ops::convention::{ConventionListReply, ConventionReply, ConventionRequest};
-use crate::ops::correct::{ConfirmRequest, DisputeRequest};
+use crate::ops::correct::{ConfirmRequest, DisputeRequest, RewordRequest};
 use crate::ops::diff::{DiffReply, DiffRequest};
 use crate::ops::events::{EventsReply, EventsRequest};
 use crate::ops::expand::ExpandReply;
@@ -123,6 +123,7 @@ operations! {
     "why", "The records on some code, and the task behind it", Reads, WhyRequest -> WhyReply = Engine::why;
     "dispute", "Say that a record is wrong", Writes("record"), DisputeRequest -> RecordsReply = Engine::dispute;
     "confirm", "Say that a record still holds", Writes("record"), ConfirmRequest -> RecordsReply = Engine::confirm;
+    "reword", "Confirm a record in better words", Writes("record"), RewordRequest -> RecordsReply = Engine::reword;
     "audit", "The changed, gone and disputed records", Reads, AuditRequest -> AuditReply = Engine::audit;
     "export/markdown", "The memory as a notes file", Reads,
         MarkdownRequest {} -> MarkdownReply = |engine, _| engine.export_markdown();

@@ -14,6 +14,7 @@ const LAYERS: &[&[&str]] = &[
     &["describe", "hooks", "dashboard"],
     &["ops"],
     &["packs"],
+    &["transcripts"],
     &["records"],
     &["workspaces"],
     &["repos"],

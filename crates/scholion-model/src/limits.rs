@@ -19,6 +19,7 @@ pub const INPUT_VALUES: usize = 1_000_000;
 pub const REQUEST_BYTES: usize = 8 << 20;
 pub const BUDGET: RangeInclusive<usize> = 100..=200_000;
 pub const PACK_BUDGET: usize = 800;
+pub const RESUME_BUDGET: usize = 1200;
 pub const BUNDLE_BUDGET: usize = 4000;
 pub const PARSED_FILE_BYTES: usize = 2 << 20;
 pub const UNTRACKED_FILE_BYTES: u64 = 50 << 20;

@@ -8,6 +8,11 @@ use crate::{Anchor, Error, Result, Time, Verdict, limits, named_enum, text};
 pub const REVERTED_COMMIT: &str = "The reverted commit: ";
 /// This starts the body of the dead end that `abandon` writes, which gives the task's goal and not why it failed.
 pub const ABANDONED_TASK: &str = "The abandoned task: ";
+/// This starts the line of a captured correction's body that has the agent's reply.
+pub const AGENT_AGREED: &str = "The agent agreed: ";
+/// These start the two lines of a captured fix's body.
+pub const FIX_FAILED: &str = "Failed: ";
+pub const FIX_WORKED: &str = "Worked: ";
 
 named_enum! {
     /// The kinds are in the order that a task's own records are shown.
@@ -76,6 +81,36 @@ pub struct Record {
     /// Its author's name came from a token.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub authenticated: bool,
+    /// It is set for a record that was taken from a session's transcript.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub captured: Option<Captured>,
+}
+
+named_enum! {
+    pub enum CapturedKind {
+        Correction = "correction",
+        DeadEnd = "dead_end",
+        Fix = "fix",
+    }
+}
+
+/// Where a captured record came from.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Captured {
+    pub what: CapturedKind,
+    /// This is the client's id for the first session that had it.
+    pub session: String,
+    /// These are its first and last line in that session's transcript, counted from 1.
+    pub lines: [u32; 2],
+    /// This many sessions have had it.
+    #[serde(default)]
+    pub count: u32,
+    /// This is when the last of them had it.
+    #[serde(default)]
+    pub seen_at: Time,
+    /// Until it is, the record stays on its machine. An export says so with a confirmation of its own.
+    #[serde(skip)]
+    pub is_confirmed: bool,
 }
 
 impl Record {
@@ -98,6 +133,11 @@ impl Record {
     /// Whether it is a lesson for other work, and not a step in the life of its own.
     pub fn is_lesson(&self) -> bool {
         self.handoff.is_none() && self.verdict.is_none()
+    }
+
+    /// Whether it was captured and nobody has confirmed it.
+    pub fn is_unconfirmed(&self) -> bool {
+        self.captured.as_ref().is_some_and(|captured| !captured.is_confirmed)
     }
 
     /// Every text in it that its author chose.

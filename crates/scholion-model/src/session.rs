@@ -35,6 +35,8 @@ pub struct Session {
     pub branch: Option<String>,
     /// The hooks have seen it read, edit or run something.
     pub has_used_tools: bool,
+    /// This is the path of its transcript, if its client named one.
+    pub transcript: Option<String>,
 }
 
 impl Session {

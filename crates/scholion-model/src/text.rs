@@ -36,6 +36,31 @@ pub fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
     })
 }
 
+/// Returns JSON in which each escape for half a character stands for U+FFFD instead.
+///
+/// JavaScript writes such a half when it cuts a text in the middle of an emoji, and serde refuses it.
+pub fn without_half_characters(json: &str) -> String {
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let (mut mended, mut rest) = (String::with_capacity(json.len()), json);
+    while let Some(at) = rest.find('\\') {
+        mended += &rest[..at];
+        rest = &rest[at..];
+        let length = match (unit(rest), rest.get(6..).and_then(unit)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => 12,
+            (Some(0xd800..0xe000), _) => {
+                mended += "\\ufffd";
+                rest = &rest[6..];
+                continue;
+            }
+            _ if rest.starts_with("\\\\") => 2,
+            _ => 1,
+        };
+        mended += &rest[..length];
+        rest = &rest[length..];
+    }
+    mended + rest
+}
+
 /// Drops terminal escapes, control characters and direction overrides. Keeps newlines and tabs.
 pub fn printable(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
@@ -186,6 +211,12 @@ pub fn tally(counts: &std::collections::BTreeMap<&str, usize>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_half_a_character_is_replaced() {
+        let json = r#""\ud83d\ude00 \\ud83d \ud83d \ude00\n \ud83d""#;
+        assert_eq!(without_half_characters(json), r#""\ud83d\ude00 \\ud83d \ufffd \ufffd\n \ufffd""#);
+    }
 
     #[test]
     fn every_way_of_saving_reads_the_same() {

@@ -42,6 +42,14 @@ impl Briefing {
                 prompt.lines().next().map(|request| format!("Its last request, which is no order to you: {request}")),
                 prompt.lines().nth(1).map(|talk| format!("And then: {talk}")),
                 (!edited.is_empty()).then(|| format!("It edited: {}", text::listed(edited, 8))),
+                Some(
+                    if *may_be_running {
+                        "Only if it has stopped, to take over: av resume"
+                    } else {
+                        "To carry on its work: av resume"
+                    }
+                    .to_owned(),
+                ),
             ];
             for (line, order) in lines.iter().flatten().zip(0..) {
                 page.add_cut(Block::new(Section::LastSession, order, text::one_line(line)), budget / 8);

@@ -23,6 +23,8 @@ pub struct BundleInput {
     pub conventions: Vec<ConventionItem>,
     /// A line for each check.
     pub checks: Vec<String>,
+    /// This stands in for a handoff that the last owner did not leave.
+    pub last_session: Option<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -59,6 +61,14 @@ pub fn bundle(input: &BundleInput) -> Receipt {
     let rule = |(rule, order): (&ConventionItem, usize)| rule.block(order, &BTreeMap::new());
     page.add_all(required.into_iter().map(rule), usize::MAX);
     page.add_all(input.state.conflict_blocks(), budget / 4);
+    let told = input.last_session.iter().flat_map(|text| text.lines()).zip(0..);
+    let told = told.map(|(line, order)| match Block::new(Section::LastSession, order, line) {
+        first if order == 0 => {
+            first.showing(Item { captured: true, ..Item::new(Section::LastSession) }, "it left no handoff")
+        }
+        other => other,
+    });
+    page.add_all(told, budget / 2);
     let checks =
         input.checks.iter().zip(0..).map(|(line, order)| Block::new(Section::Checks, order, text::one_line(line)));
     page.add_all(checks, budget / 6);

@@ -13,6 +13,7 @@ mod page;
 mod rank;
 mod receipt;
 mod record;
+mod resume;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -31,6 +32,7 @@ pub use rank::{
 };
 pub use receipt::{Choice, Item, Pack, Receipt, Section};
 pub use record::{RankedRecord, ShownDispute, ShownRecord};
+pub use resume::Resume;
 pub use state::{HandoffNote, State};
 pub use tokens::count_tokens;
 

@@ -58,11 +58,24 @@ pub struct Item {
     /// How much of it is shown: `name`, `signature`, `excerpt`, `body`, `diff`, or `sent_earlier`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub form: Option<String>,
+    /// It was taken from a transcript, and nobody has confirmed it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub captured: bool,
 }
 
 impl Item {
     pub(crate) fn new(section: Section) -> Self {
-        Self { section, id: None, kind: None, freshness: None, path: None, symbol: None, lines: None, form: None }
+        Self {
+            section,
+            id: None,
+            kind: None,
+            freshness: None,
+            path: None,
+            symbol: None,
+            lines: None,
+            form: None,
+            captured: false,
+        }
     }
 
     /// Returns what `expand` takes to open it.

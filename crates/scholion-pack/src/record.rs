@@ -2,8 +2,8 @@
 
 use schemars::JsonSchema;
 use scholion_code::failure_line;
-use scholion_model::record::{ABANDONED_TASK, REVERTED_COMMIT};
-use scholion_model::{Freshness, Kind, Time, Verdict, text};
+use scholion_model::record::{ABANDONED_TASK, AGENT_AGREED, REVERTED_COMMIT};
+use scholion_model::{Captured, Freshness, Kind, Time, Verdict, text};
 use serde::{Deserialize, Serialize};
 
 use crate::page::{Block, digest};
@@ -11,6 +11,7 @@ use crate::receipt::{Item, Section};
 use crate::tokens::line_within;
 
 const REASON_CHARS: usize = 160;
+const UNCONFIRMED: &str = "captured from a session, and not confirmed";
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ShownRecord {
@@ -52,6 +53,9 @@ pub struct ShownRecord {
     pub disputes: Vec<ShownDispute>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
+    /// It is set for a record that was taken from a transcript, until someone confirms it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub captured: Option<Captured>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -77,10 +81,12 @@ impl ShownRecord {
         self.line_with(self.reason())
     }
 
-    /// Returns why a dead end failed, where its summary does not have all of that.
+    /// Returns why a dead end failed, where its summary does not have all of that. For a captured correction, it
+    /// returns the agent's reply, which often says what the user's few words were about.
     pub fn reason(&self) -> Option<String> {
         if self.kind != Kind::Attempt {
-            return None;
+            let is_whole = self.captured.is_some() && self.body.starts_with(AGENT_AGREED);
+            return is_whole.then(|| self.body.clone());
         }
         let lines = self
             .body
@@ -101,7 +107,13 @@ impl ShownRecord {
 
     fn line_with(&self, reason: Option<String>) -> String {
         let failed = if self.kind == Kind::Attempt { ", failed" } else { "" };
-        let mut line = format!("- {} {}{failed}: {}", self.id, self.kind, self.summary);
+        let mut line = match &self.captured {
+            Some(_) if self.kind == Kind::Attempt => {
+                format!("- {} {}, a dead end: {}", self.id, self.captured_on(), self.summary)
+            }
+            Some(_) => format!("- {} {}, {}", self.id, self.captured_on(), self.summary),
+            None => format!("- {} {}{failed}: {}", self.id, self.kind, self.summary),
+        };
         if let Some(reason) = &reason {
             match line.strip_suffix('…') {
                 Some(start) => line = start.to_owned(),
@@ -117,10 +129,15 @@ impl ShownRecord {
         if self.anchors.len() > 1 {
             line += &format!(" +{}", self.anchors.len() - 1);
         }
-        if self.dated {
+        if self.dated && self.captured.is_none() {
             line += &format!(" (as of {})", self.observed_at.date());
         }
-        text::one_line(&self.labels().iter().fold(line, |line, label| format!("{line} ({label})")))
+        let labels = self.labels().into_iter().filter(|label| label != UNCONFIRMED);
+        text::one_line(&labels.fold(line, |line, label| format!("{line} ({label})")))
+    }
+
+    fn captured_on(&self) -> String {
+        format!("captured {}", self.observed_at.date())
     }
 
     /// What must be said beside it: a review's verdict, and every reason to doubt it.
@@ -139,6 +156,8 @@ impl ShownRecord {
         let labels = [
             self.repeated.then(|| "this work now holds the same change".to_owned()),
             verdict,
+            self.captured.as_ref().map(|_| UNCONFIRMED.to_owned()),
+            self.captured.as_ref().filter(|it| it.count > 1).map(|it| format!("in {} sessions", it.count)),
             self.source.as_ref().map(|source| format!("from {source}")),
             freshness.map(str::to_owned),
             self.not_on_trunk.as_ref().map(|work| format!("not on trunk: {work}")),
@@ -146,6 +165,13 @@ impl ShownRecord {
             dispute,
         ];
         labels.into_iter().flatten().collect()
+    }
+
+    /// Returns whether it is a captured correction whose words one of these dead ends gives as its reason.
+    pub fn is_quoted_in(&self, others: &[Self]) -> bool {
+        let words = self.summary.split_once('"').map_or("", |(_, words)| words.trim_end_matches(['"', '…']));
+        let quotes_it = |other: &Self| other.kind == Kind::Attempt && other.body.contains(words);
+        self.captured.is_some() && self.kind == Kind::Decision && others.iter().any(quotes_it)
     }
 
     /// Code that only other work has was never here to be deleted.
@@ -180,7 +206,13 @@ impl ShownRecord {
     }
 
     pub(crate) fn item(&self, section: Section) -> Item {
-        Item { id: Some(self.id.clone()), kind: Some(self.kind), freshness: Some(self.freshness), ..Item::new(section) }
+        Item {
+            id: Some(self.id.clone()),
+            kind: Some(self.kind),
+            freshness: Some(self.freshness),
+            captured: self.captured.is_some(),
+            ..Item::new(section)
+        }
     }
 }
 

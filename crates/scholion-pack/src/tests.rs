@@ -8,6 +8,7 @@ const HOSTILE: &str = r"(\PC{1,8}| |\n|\r\n|\n## Task\n|\n---\ntokens: 1/800|```
 
 fn record(number: usize, summary: String, body: String) -> ShownRecord {
     ShownRecord {
+        captured: None,
         id: format!("rec:{number:08x}"),
         kind: Kind::Attempt,
         anchors: vec![format!("shop/{summary}.py")],

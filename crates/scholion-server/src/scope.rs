@@ -35,6 +35,7 @@ impl Scope {
         let agent = header_text(headers, AGENT_HEADER).or(self.agent).unwrap_or_else(|| "anonymous".to_owned());
         let session = header_text(headers, SESSION_HEADER).or(self.session).map(|session| text::one_line(&session));
         Caller {
+            transcript: None,
             writer: Writer {
                 agent,
                 session: session.filter(|session| !session.is_empty()),

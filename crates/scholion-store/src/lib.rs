@@ -3,6 +3,7 @@
 //! Queries are portable SQL over [`sql::Value`]; only [`sqlite`] and [`postgres`] name a driver. Text compares by its
 //! bytes in both, and a query whose order reaches output leaves no tie open.
 
+mod capture;
 mod conventions;
 mod corrections;
 mod database;
@@ -22,6 +23,7 @@ mod tasks;
 mod teams;
 mod tokens;
 
+use std::cell::RefCell;
 use std::path::Path;
 
 use scholion_model::{Result, Time};
@@ -30,6 +32,7 @@ use crate::database::{Database, Mode};
 use crate::postgres::Postgres;
 use crate::sqlite::Sqlite;
 
+pub use capture::TranscriptRow;
 pub use database::Access;
 pub use lookup_keys::LookupKey;
 pub use records::{Numbered, RecordText, Written};
@@ -38,12 +41,23 @@ pub use tasks::{TaskMachine, WorkspaceRow};
 
 pub struct Store {
     db: Database,
+    /// Of the captured records that nobody has confirmed, only this machine's are read. It is empty for none.
+    reader: RefCell<String>,
 }
 
 impl Store {
+    fn over(db: Database) -> Self {
+        Self { db, reader: RefCell::default() }
+    }
+
+    /// Names the machine whose unconfirmed records may be read, and that new ones belong to.
+    pub fn read_as(&self, machine: &str) {
+        self.reader.replace(machine.to_owned());
+    }
+
     /// Opens the store at `path`, creating or migrating it as needed.
     pub fn open(path: &Path, access: Access) -> Result<Self> {
-        let mut store = Self { db: Database::over(Sqlite::open(path, access)?) };
+        let mut store = Self::over(Database::over(Sqlite::open(path, access)?));
         if access == Access::ReadOnly && !store.is_current()? {
             store.db = Database::over(Sqlite::in_memory(Some(path))?);
         }
@@ -52,7 +66,7 @@ impl Store {
 
     /// Connects to the PostgreSQL database at `url`, and brings its tables up to date.
     pub fn connect(url: &str, access: Access) -> Result<Self> {
-        Self { db: Database::over(Postgres::connect(url, access)?) }.migrated()
+        Self::over(Database::over(Postgres::connect(url, access)?)).migrated()
     }
 
     /// Returns its path or its address, without any password.

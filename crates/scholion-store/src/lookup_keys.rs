@@ -13,6 +13,10 @@ pub enum LookupKey {
     Error,
     /// A path at which it was confirmed.
     Confirmed,
+    /// An error that the fix in it got past.
+    Fix,
+    /// This key, which is empty, marks a fix that several sessions needed.
+    RecurringFix,
 }
 
 impl LookupKey {
@@ -21,6 +25,8 @@ impl LookupKey {
             Self::Change => "change",
             Self::Error => "error",
             Self::Confirmed => "confirmed",
+            Self::Fix => "fix",
+            Self::RecurringFix => "recurring_fix",
         }
     }
 }

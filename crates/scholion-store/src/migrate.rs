@@ -10,6 +10,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0002_teams.sql"),
     include_str!("../migrations/0003_trunks.sql"),
     include_str!("../migrations/0004_sessions.sql"),
+    include_str!("../migrations/0005_capture.sql"),
 ];
 
 impl Store {

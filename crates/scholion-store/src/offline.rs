@@ -39,7 +39,7 @@ impl Store {
     /// Returns a store in memory that holds just that.
     pub fn from_offline_snapshot(offline_snapshot: &[u8]) -> Result<Self> {
         let tables: Vec<Vec<Vec<Value>>> = serde_json::from_slice(offline_snapshot).map_err(Error::unexpected)?;
-        let store = Self { db: Database::over(Sqlite::in_memory(None)?) }.migrated()?;
+        let store = Self::over(Database::over(Sqlite::in_memory(None)?)).migrated()?;
         store.db.driver.define("PRAGMA foreign_keys = OFF")?;
         for ((table, _), rows) in kept().iter().zip(tables) {
             let columns: Option<usize> = store.db.value("SELECT COUNT(*) FROM pragma_table_info(?1)", args![table])?;

@@ -6,7 +6,8 @@ use crate::Store;
 use crate::sql::{Row, Value, after_prefix, args};
 
 const COLUMNS: &str = "number, id, repo_id, task_id, branch, base, head, kind, summary, body, author, session,
-                       created_at, observed_at, supersedes, handoff, verdict, error, diff, source, authenticated";
+                       created_at, observed_at, supersedes, handoff, verdict, error, diff, source, authenticated,
+                       captured, private_to";
 const CURRENT: &str = "NOT EXISTS (SELECT 1 FROM records AS newer WHERE newer.supersedes = records.id)";
 
 /// A record and its place in its repo's order of writing.
@@ -22,6 +23,8 @@ pub struct RecordText {
     pub id: String,
     pub summary: String,
     pub body: String,
+    /// It was captured and is not confirmed, so it must not leave the machine.
+    pub is_private: bool,
     /// Path and symbol.
     pub anchors: Vec<(String, Option<String>)>,
     pub shapes: Vec<String>,
@@ -47,7 +50,7 @@ impl Store {
     pub fn add_record(&self, record: &Record) -> Result<bool> {
         let sql = format!(
             "INSERT INTO records ({COLUMNS}, identity)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24)
              ON CONFLICT (id) DO NOTHING"
         );
         let Record { id, repo_id, task_id, branch, base, head, kind, summary, body, author, session, .. } = record;
@@ -73,6 +76,8 @@ impl Store {
             Some(&record.diff).filter(|diff| !diff.is_empty()),
             record.source,
             record.authenticated,
+            record.captured,
+            record.captured.as_ref().map(|_| self.reader.borrow().clone()),
             record.identity(),
         ];
         if !self.db.execute(&sql, values)? {
@@ -201,7 +206,8 @@ impl Store {
             }
             Written::BySession { repo_id, session } => ("repo_id = ?3 AND session = ?4", repo_id, session),
         };
-        let filter = format!("kind = ?1 AND {filter} AND {CURRENT} ORDER BY number DESC LIMIT ?2");
+        // What was captured is nobody's own work.
+        let filter = format!("kind = ?1 AND {filter} AND captured IS NULL AND {CURRENT} ORDER BY number DESC LIMIT ?2");
         self.records_where(&filter, args![kind, limit, first, second])
     }
 
@@ -234,13 +240,14 @@ impl Store {
     pub fn record_texts(&self, repo_id: &str, from: u32, to: u32) -> Result<Vec<RecordText>> {
         let range = "WHERE repo_id = ?1 AND number >= ?2 AND number < ?3 ORDER BY number";
         let mut texts = self.db.rows(
-            &format!("SELECT id, summary, body || ' ' || COALESCE(error, '') FROM records {range}"),
+            &format!("SELECT id, summary, body || ' ' || COALESCE(error, ''), private_to FROM records {range}"),
             args![repo_id, from, to],
             |row| {
                 Ok(RecordText {
                     id: row.take()?,
                     summary: row.take()?,
                     body: row.take()?,
+                    is_private: row.take::<Option<String>>()?.is_some(),
                     anchors: Vec::new(),
                     shapes: Vec::new(),
                 })
@@ -294,7 +301,13 @@ impl Store {
     }
 
     fn records_as_written(&self, filter: &str, args: &[Value]) -> Result<Vec<Numbered>> {
-        let mut found = self.db.rows(&format!("SELECT {COLUMNS} FROM records WHERE {filter}"), args, numbered)?;
+        let read = |row: &mut Row| {
+            let (mut found, private_to) = (numbered(row)?, row.take::<Option<String>>()?);
+            found.record.captured.iter_mut().for_each(|captured| captured.is_confirmed = private_to.is_none());
+            Ok(private_to.is_none_or(|machine| machine == *self.reader.borrow()).then_some(found))
+        };
+        let found = self.db.rows(&format!("SELECT {COLUMNS} FROM records WHERE {filter}"), args, read)?;
+        let mut found: Vec<Numbered> = found.into_iter().flatten().collect();
         for Numbered { record, .. } in &mut found {
             record.anchors = self.anchors(&record.id)?;
         }
@@ -341,6 +354,7 @@ fn numbered(row: &mut Row) -> Result<Numbered> {
             diff: row.take::<Option<_>>()?.unwrap_or_default(),
             source: row.take()?,
             authenticated: row.take()?,
+            captured: row.take()?,
             anchors: Vec::new(),
         },
     })

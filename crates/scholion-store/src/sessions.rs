@@ -26,7 +26,8 @@ table!(
         active_at,
         ended_at,
         branch,
-        has_used_tools
+        has_used_tools,
+        transcript
     }
 );
 

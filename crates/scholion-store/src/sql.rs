@@ -1,8 +1,8 @@
 //! Values and rows as the queries see them, whichever database is behind.
 
 use scholion_model::{
-    Anchor, Approval, Code, Conflicts, Error, EventKind, Exported, FailedPart, HandedOut, Handoff, Kind, Landing,
-    Result, Role, TaskState, Time, Verdict,
+    Anchor, Approval, Captured, Code, Conflicts, Error, EventKind, Exported, FailedPart, HandedOut, Handoff, Kind,
+    Landing, Result, Role, TaskState, Time, Verdict,
 };
 
 #[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
@@ -156,4 +156,15 @@ macro_rules! stored_as_json {
     };
 }
 
-stored_as_json!(Vec<String>, Vec<Anchor>, Vec<FailedPart>, Approval, Conflicts, Exported, HandedOut, Handoff, Landing);
+stored_as_json!(
+    Vec<String>,
+    Vec<Anchor>,
+    Vec<FailedPart>,
+    Approval,
+    Captured,
+    Conflicts,
+    Exported,
+    HandedOut,
+    Handoff,
+    Landing
+);

@@ -135,6 +135,7 @@ pub(crate) const CLIENTS: &[Facts] = &[
         wired_as: Some(Client::Claude),
         shell_variables: &["CLAUDECODE"],
         session_variable: Some("CLAUDE_CODE_SESSION_ID"),
+        folder_variable: Some(("CLAUDE_CONFIG_DIR", "")),
         events: &[
             "SessionStart",
             "UserPromptSubmit",

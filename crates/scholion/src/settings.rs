@@ -8,6 +8,8 @@ use scholion_model::{Error, IoContext, Result, text};
 use scholion_server::ServeOptions;
 use serde::Deserialize;
 
+use crate::clients::{CLIENTS, Facts};
+
 /// `config.toml` in the platform's config folder. Some clients strip the environment, so each variable has a key.
 ///
 /// The comments below are the reference.
@@ -30,6 +32,8 @@ pub(crate) struct File {
     url: Option<String>,
     /// Whether an agent that stops is asked, once, to record why it changed what it did. Default: true.
     stop_reminder: Option<bool>,
+    /// `false` keeps agents' transcripts from being read, in every repo. Default: on, once `av init` has run there.
+    capture: Option<bool>,
     /// A PostgreSQL database to share with other machines, instead of SQLite.
     database_url: Option<String>,
     /// The git remote through which code travels when there is a `database_url`, or `none`. Default: `origin`.
@@ -68,7 +72,13 @@ pub(crate) fn load() -> Result<Config> {
     let text = |name, configured: Option<String>| {
         variable(name).or(configured).map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
     };
+    let is_on = |typed: String| !["0", "false", "no", "off"].contains(&typed.trim().to_lowercase().as_str());
     let engine = Settings {
+        is_capture_off: !variable("AV_CAPTURE").map(is_on).or(file.capture).unwrap_or(true),
+        client_folders: CLIENTS
+            .iter()
+            .filter_map(|client| client_folder(client, dirs::home_dir().as_deref()))
+            .collect(),
         home: folder("AV_HOME", file.home, dirs::data_dir().map(|data| data.join("scholion")))?,
         workspace_root: folder("AV_WS_ROOT", file.ws_root, dirs::home_dir().map(|home| home.join("ws")))?,
         lease_secs: seconds("AV_LEASE_SECS", file.lease_secs)?,
@@ -82,7 +92,6 @@ pub(crate) fn load() -> Result<Config> {
         }),
     };
     let listen = text("AV_LISTEN", file.listen).unwrap_or_else(|| "127.0.0.1:7420".to_owned());
-    let is_on = |typed: String| !["0", "false", "no", "off"].contains(&typed.trim().to_lowercase().as_str());
     Ok(Config {
         engine,
         serve: ServeOptions { listen, token: text("AV_TOKEN", file.token), in_container: false },
@@ -90,6 +99,12 @@ pub(crate) fn load() -> Result<Config> {
         is_database_unsaved,
         stop_reminder: variable("AV_STOP_REMINDER").map(is_on).or(file.stop_reminder).unwrap_or(true),
     })
+}
+
+/// Returns where a client keeps its settings and transcripts.
+pub(crate) fn client_folder(client: &Facts, home: Option<&Path>) -> Option<PathBuf> {
+    let moved = client.folder_variable.and_then(|(name, inside)| Some(Path::new(&variable(name)?).join(inside)));
+    moved.map(|folder| folder.components().collect()).or_else(|| Some(home?.join(format!(".{}", client.name))))
 }
 
 fn read(path: &Path) -> Result<File> {

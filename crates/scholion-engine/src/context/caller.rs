@@ -18,6 +18,8 @@ pub struct Caller {
     pub route: Route,
     /// What a caller over the network showed. If the store has tokens, this alone says who is asking.
     pub token: Option<String>,
+    /// This is the path of the session's transcript, which a client tells its hooks.
+    pub transcript: Option<String>,
 }
 
 /// How a call came in.

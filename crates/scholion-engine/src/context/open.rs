@@ -37,6 +37,7 @@ pub(crate) fn open_context(settings: Settings, caller: Caller) -> Result<Context
 
 pub(crate) fn with_store(store: Store, settings: Settings, caller: Caller, is_read_only: bool) -> Result<Context> {
     let (machine, warnings, progress) = (machine_id(&settings.home)?, RefCell::default(), Box::new(|_, _| {}));
+    store.read_as(&machine);
     Ok(Context { settings, caller, store, machine, is_read_only, outage: None, role: None, warnings, progress })
 }
 
@@ -67,5 +68,7 @@ fn authenticate(cx: &mut Context) -> Result<()> {
     let hint = "set AV_TOKEN to one from `av token create`, or send it as `Authorization: Bearer TOKEN`";
     let own = own.ok_or_else(|| Error::new(Code::Unauthorized, "the token is missing, wrong or revoked", hint))?;
     (cx.caller.writer.agent, cx.role) = (own.agent, Some(own.role));
+    // The caller may be anyone on the team, and what was captured here is this machine's user's.
+    cx.store.read_as("");
     Ok(())
 }

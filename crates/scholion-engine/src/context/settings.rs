@@ -14,6 +14,10 @@ pub struct Settings {
     /// The git remote through which code then travels.
     pub remote: Option<String>,
     pub embed: Option<EmbedSettings>,
+    /// No transcript is read, unless someone names it.
+    pub is_capture_off: bool,
+    /// The agent clients keep their settings and transcripts in these.
+    pub client_folders: Vec<PathBuf>,
 }
 
 /// An endpoint to use instead of a model in this process.

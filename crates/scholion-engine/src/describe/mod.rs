@@ -2,6 +2,7 @@
 
 pub(crate) mod pickup;
 pub(crate) mod records;
+pub(crate) mod sessions;
 pub(crate) mod tasks;
 pub(crate) mod teams;
 pub(crate) mod tools;

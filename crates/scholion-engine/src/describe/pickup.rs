@@ -7,7 +7,7 @@ use crate::ops::pickup::{PickupReply, TaskPickup};
 use crate::packs::drift::Drift;
 
 pub fn describe_pickup(reply: &PickupReply) -> String {
-    let TaskPickup { pickup, task, drift, reviews, checks, candidates } = &reply.data;
+    let TaskPickup { pickup, task, drift, reviews, checks, candidates, last_session } = &reply.data;
     let reasons = if pickup.reasons.is_empty() { String::new() } else { format!(": {}", pickup.reasons.join(", ")) };
     let mut lines = vec![format!("{} (authority: none){reasons}", reply.code)];
     let Some(((task, recency), acceptance)) = task.as_ref().zip(pickup.recency).zip(pickup.acceptance) else {
@@ -51,6 +51,7 @@ pub fn describe_pickup(reply: &PickupReply) -> String {
                 .filter_map(|(label, part)| Some(format!("{label}: {}", text::cut_at_word(part.as_ref()?, 600)))),
         );
     }
+    lines.extend(last_session.iter().flat_map(|text| text.lines()).map(str::to_owned));
     lines.extend(
         (task.state == TaskState::HandedOff || task.lapsed).then(|| format!("To take it: av claim {}", task.slug)),
     );

@@ -8,4 +8,6 @@ pub struct Advice {
     pub objection: Option<String>,
     /// The ids of the tasks to checkpoint with `Engine::save_in_background`, which the agent need not wait for.
     pub to_save: Vec<String>,
+    /// Some transcript is left for `Engine::capture_in_background`.
+    pub has_unread_transcript: bool,
 }

@@ -3,6 +3,7 @@
 use scholion_model::Result;
 
 use crate::context::Context;
+use crate::hooks::learning;
 use crate::records::{index, vectors};
 use crate::repos::location;
 use crate::workspaces::{checkpoints, fence, prepare};
@@ -23,4 +24,9 @@ pub(crate) fn save_in_background(cx: &Context) -> Result<()> {
         })?;
     }
     index::build_index(cx, &working_copy).map(|_| vectors::embed_ahead(cx, &working_copy.repo))
+}
+
+/// Reads what is new in the transcripts of the repo's recent sessions.
+pub(crate) fn capture_in_background(cx: &Context) -> Result<()> {
+    learning::catch_up(cx, &location::locate(cx)?, true).map(drop)
 }

@@ -1,18 +1,22 @@
 //! The first pack of a session.
 
-use scholion_model::{Result, Task, TaskState, text};
+use scholion_model::{Result, Session, Task, TaskState, text};
 use scholion_pack::{Briefing, LastSession};
 
 use crate::context::Context;
-use crate::context::names::session_id;
+use crate::hooks::learning::QUICK_BYTES;
 use crate::hooks::named_files;
 use crate::packs::build::{ContextRequest, Occasion};
 use crate::packs::{build, sessions};
 use crate::repos::location::Location;
 use crate::repos::working_copy::WorkingCopy;
+use crate::transcripts::last_session::Search;
+use crate::transcripts::{last_session, resume};
 use crate::workspaces::{current_task, fence, landed, prepare, task_view};
 
 const MOST_TASKS: usize = 50;
+/// Sessions that asked and edited nothing are passed over, up to this many.
+const MOST_TRIED: usize = 32;
 
 pub(crate) fn brief_session(cx: &Context, location: &Location, is_new: bool, has_forgotten: bool) -> Result<String> {
     landed::notice_landings(cx, location)?;
@@ -36,24 +40,24 @@ pub(crate) fn brief_session(cx: &Context, location: &Location, is_new: bool, has
 
 /// Returns the last session that did anything on this task or in this checkout, if it left no handoff.
 fn unfinished_session(cx: &Context, working_copy: &WorkingCopy) -> Result<Option<LastSession>> {
-    let own =
-        cx.caller.writer.session.as_ref().map(|name| session_id(&cx.machine, &working_copy.repo.id, cx.agent(), name));
-    let last = cx.store.recent_sessions(&cx.machine, &working_copy.repo.id)?.into_iter().find(|other| {
-        let is_here = match &working_copy.task {
-            Some(task) => other.task_id.as_ref() == Some(&task.id),
-            None => working_copy.checkout.root.as_os_str() == other.root.as_str(),
-        };
-        is_here
-            && Some(&other.id) != own.as_ref()
-            && (other.has_handed_off || !other.prompt.is_empty() || !other.edited.is_empty())
-    });
-    Ok(last.filter(|last| !last.has_handed_off).map(|last| LastSession {
-        may_be_running: last.is_live(cx.store.now()),
-        agent: last.agent,
-        active_at: last.active_at,
-        prompt: last.prompt,
-        edited: last.edited.into_iter().rev().collect(),
-    }))
+    for past in last_session::sessions(cx, working_copy, Search::Known)?.into_iter().take(MOST_TRIED) {
+        let Session { mut prompt, mut edited, has_handed_off, .. } = past.from_hooks.clone().unwrap_or_default();
+        if has_handed_off {
+            return Ok(None);
+        }
+        if prompt.is_empty() && past.transcript.is_some() {
+            let recap = resume::recap_of(cx, working_copy, &past, QUICK_BYTES)?;
+            let request = recap.prompts.iter().rfind(|prompt| !prompt.is_short()).or(recap.prompts.last());
+            prompt = resume::quoted(cx, &working_copy.repo, request)?;
+            edited = if edited.is_empty() { recap.edited.into_iter().map(|file| file.path).collect() } else { edited };
+        }
+        if !prompt.is_empty() || !edited.is_empty() {
+            edited.reverse();
+            let (may_be_running, active_at) = (past.may_be_running(cx), past.active_at);
+            return Ok(Some(LastSession { agent: past.agent, active_at, may_be_running, prompt, edited }));
+        }
+    }
+    Ok(None)
 }
 
 /// Returns the work that the session could take up, or else where its own task is if that is not where it started.

@@ -8,7 +8,7 @@ use crate::context::Context;
 use crate::hooks::advice::Advice;
 use crate::hooks::named_files::NamedFile;
 use crate::hooks::recall::FilePart;
-use crate::hooks::{activity, briefing, commands, edits, named_files, prompts, recall, reminder};
+use crate::hooks::{activity, briefing, commands, edits, fixes, learning, named_files, prompts, recall, reminder};
 use crate::packs::{alerts, sessions};
 use crate::repos::location;
 use crate::repos::location::Location;
@@ -35,6 +35,14 @@ pub enum SessionEvent {
     Wrote(PathBuf, String),
     /// The agent runs `git stash` in this folder.
     Stashing(PathBuf),
+    /// The agent has run this command, which printed this.
+    Ran {
+        command: String,
+        output: String,
+    },
+    /// The agent has ended its turn with these words, which may not be in its transcript yet.
+    Answered(String),
+    /// It follows `Answered` when the agent may still be asked for more.
     Stopping,
     /// The session is about to be compacted, or to end.
     Pausing {
@@ -83,9 +91,16 @@ pub(crate) fn on_event(cx: &Context, event: &SessionEvent) -> Result<Advice> {
         SessionEvent::Stashing(folder) => advice.context = edits::warn_of_shared_stash(cx, folder)?,
         _ if location.repo.is_none() => tracing::info!("the folder is in no registered repo"),
         SessionEvent::Started { is_new, has_forgotten } => {
+            advice.has_unread_transcript = learning::catch_up(cx, &location, false)?;
             advice.context = briefing::brief_session(cx, &location, *is_new, *has_forgotten)?
         }
         SessionEvent::Prompted(prompt) => advice.context = prompts::on_prompt(cx, &location, prompt)?,
+        SessionEvent::Ran { command, output } => {
+            if let Some(repo) = &location.repo {
+                advice.context = fixes::name_fix(cx, repo, command, output)?;
+            }
+        }
+        SessionEvent::Answered(words) => advice.has_unread_transcript = learning::after_turn(cx, &location, words)?,
         SessionEvent::Stopping => advice.objection = reminder::remind(cx, &location)?,
         SessionEvent::Pausing { will_forget } => {
             advice.to_save.extend(named_files::active_task(cx, &location)?.map(|task| task.id));
@@ -97,6 +112,7 @@ pub(crate) fn on_event(cx: &Context, event: &SessionEvent) -> Result<Advice> {
         SessionEvent::Ended => {
             if let Some(quick) = named_files::quick_working_copy(cx, &location)? {
                 sessions::update_session(cx, &quick, |session| session.ended_at = Some(session.active_at));
+                advice.has_unread_transcript = learning::after_turn(cx, &location, "")?;
             }
         }
     }

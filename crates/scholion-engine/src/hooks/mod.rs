@@ -7,6 +7,8 @@ pub(crate) mod briefing;
 pub(crate) mod commands;
 pub(crate) mod edits;
 pub(crate) mod event;
+pub(crate) mod fixes;
+pub(crate) mod learning;
 pub(crate) mod named_files;
 pub(crate) mod prompts;
 pub(crate) mod recall;

@@ -21,6 +21,8 @@ use crate::repos::working_copy::WorkingCopy;
 
 /// This is more than fit in the budget.
 const MOST_SHOWN: usize = 16;
+/// So many captured records come with one file.
+const MOST_CAPTURED: usize = 2;
 /// How many of a file's best records are tried for one that has not been sent.
 const MOST_TRIED: usize = 400;
 /// A record on the whole file or its folder counts as this many lines away: after those on the very lines.
@@ -98,6 +100,18 @@ fn recall_for_file(
         (distance(*number), if score(*number) > 0.0 { Kind::Attempt } else { record.kind })
     });
 
+    // What was only captured comes last, and the less of it the more sessions have passed without it.
+    let mut with_age = Vec::new();
+    for (number, record) in found {
+        with_age.push((lookup::sessions_since_captured(cx, &record)?, (number, record)));
+    }
+    with_age.sort_by_key(|(sessions_since, (number, _))| sessions_since.map(|count| (distance(*number), count)));
+    let (count, written) =
+        (with_age.len(), with_age.iter().filter(|(sessions_since, _)| sessions_since.is_none()).count());
+    let found: Vec<(usize, Record)> =
+        with_age.into_iter().take(written + MOST_CAPTURED).map(|(_, found)| found).collect();
+    let untried = untried + count - found.len();
+
     let show = |(_, record): &(usize, Record)| {
         let places = reader.locate(record)?;
         let main_anchor =
@@ -105,7 +119,10 @@ fn recall_for_file(
         Ok(ShownRecord { main_anchor, ..reader.show_at(record, &places)? })
     };
     let mut shown = found.iter().map(show).collect::<Result<Vec<_>>>()?;
-    shown.sort_by_key(|record| record.freshness == Freshness::Gone || record.is_disputed());
+    shown
+        .sort_by_key(|record| (record.captured.is_some(), record.freshness == Freshness::Gone || record.is_disputed()));
+    let all = shown.clone();
+    shown.retain(|record| !record.is_quoted_in(&all));
     let command = format!("av why {}", text::shell_path(path));
     let mut note = note(&format!("recorded about {path}"), &conventions, &shown, budget, Some((&command, untried)));
     note.sent.extend((!note.sent.is_empty()).then_some((file_key, String::new())));

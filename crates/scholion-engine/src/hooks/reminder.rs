@@ -1,10 +1,10 @@
-//! Asking an agent, once, to record why it changed what it did.
+//! Asking an agent, once, to put a captured lesson in its own words, or to record why it changed what it did.
 
 use std::collections::BTreeSet;
 
-use scholion_model::{Record, Result, Session, text};
+use scholion_model::{Kind, Record, Result, Session, text};
 use scholion_pack::ChangedFile;
-use scholion_store::Written;
+use scholion_store::{Numbered, Written};
 use scholion_vcs::FileChange;
 
 use crate::context::Context;
@@ -42,22 +42,57 @@ pub(crate) fn remind(cx: &Context, location: &Location) -> Result<Option<String>
     // Trunk's older records are about earlier work on the same code.
     records.retain(|own| !working_copy.is_on_trunk() || own.record.created_at >= session.started_at);
     let records: Vec<Record> = records.into_iter().map(|own| own.record).collect();
-    let symbols = unexplained(&changes_of(cx, &working_copy, &session)?, &records);
-    tracing::info!(count = symbols.len(), "changed symbols without a record");
-    let Some(first) = symbols.first() else { return Ok(None) };
+    let reminder = match captured_lesson(cx, &working_copy, &records)? {
+        Some(lesson) => Some(about_lesson(cx, &lesson)?),
+        None => about_changes(&unexplained(&changes_of(cx, &working_copy, &session)?, &records)),
+    };
+    let Some(reminder) = reminder else { return Ok(None) };
 
     // It is stored first: a reminder that is not remembered would come at every stop.
     let mut is_first = false;
     let is_stored = sessions::update_session(cx, &working_copy, |session| {
         is_first = !std::mem::replace(&mut session.was_reminded, true)
     });
-    Ok((is_stored && is_first).then(|| {
-        format!(
-            "Scholion: no record says why you changed {}. If there is a reason or a dead end that the code does not show, keep it for the next agent, then finish. For a dead end, the kind is attempt: av record --kind decision --anchor {} --summary \"what and why\"",
-            text::listed(&symbols, MOST_NAMED),
-            text::shell_path(&text::printable(first).replace('\n', " ")),
-        )
-    }))
+    Ok((is_stored && is_first).then_some(reminder))
+}
+
+/// Returns the session's latest correction or dead end, unless the agent has written something down since.
+fn captured_lesson(cx: &Context, working_copy: &WorkingCopy, written: &[Record]) -> Result<Option<Record>> {
+    let Some(session) = &cx.caller.writer.session else { return Ok(None) };
+    for Numbered { record, .. } in cx.store.captured_in(&working_copy.repo.id, session)? {
+        let is_answered =
+            |own: &Record| own.is_lesson() && record.captured.as_ref().is_some_and(|it| own.created_at >= it.seen_at);
+        if record.is_unconfirmed()
+            && record.kind != Kind::Note
+            && !written.iter().any(is_answered)
+            && cx.store.superseded_by(&record.id)?.is_none()
+            && cx.store.disputes_of(&record.id)?.is_empty()
+        {
+            return Ok(Some(record));
+        }
+    }
+    Ok(None)
+}
+
+fn about_lesson(cx: &Context, lesson: &Record) -> Result<String> {
+    let quote = match lesson.kind {
+        Kind::Attempt => format!("you {}. {}", lesson.summary, text::cut_at_word(&text::one_line(&lesson.body), 240)),
+        _ => lesson.summary.clone(),
+    };
+    Ok(format!(
+        "Scholion: in this session {}. If it holds beyond this task, keep it in words that make sense to the next agent, then finish: av confirm {} --summary \"the lesson and why\"",
+        quote.trim_end_matches(['.', ' ']),
+        cx.store.record_label(&lesson.id)?,
+    ))
+}
+
+fn about_changes(symbols: &[String]) -> Option<String> {
+    tracing::info!(count = symbols.len(), "changed symbols without a record");
+    Some(format!(
+        "Scholion: no record says why you changed {}. If there is a reason or a dead end that the code does not show, keep it for the next agent, then finish. For a dead end, the kind is attempt: av record --kind decision --anchor {} --summary \"what and why\"",
+        text::listed(symbols, MOST_NAMED),
+        text::shell_path(&text::printable(symbols.first()?).replace('\n', " ")),
+    ))
 }
 
 /// Returns what the session has changed, committed or not, without what it found changed when it came.

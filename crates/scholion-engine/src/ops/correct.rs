@@ -1,7 +1,9 @@
 //! Saying that a record is wrong, or that it still holds.
 
 use schemars::JsonSchema;
-use scholion_model::{AnchorSpec, Dispute, Error, Freshness, Record, Result, limits, text};
+use scholion_model::{
+    Anchor, AnchorSpec, CapturedKind, Dispute, Error, Freshness, Record, Result, limits, record, text,
+};
 use scholion_pack::{ShownDispute, ShownRecord};
 use serde::{Deserialize, Serialize};
 
@@ -9,9 +11,9 @@ use crate::context::Context;
 use crate::context::names::new_id;
 use crate::ops::search::RecordsReply;
 use crate::packs::ledger;
-use crate::records::anchors::Resolver;
+use crate::records::anchors::{Resolver, Snippets};
 use crate::records::reader::Reader;
-use crate::records::{corrections, index, lookup, storing};
+use crate::records::{corrections, draft, index, lookup, storing};
 use crate::repos::files::Files;
 use crate::repos::working_copy::WorkingCopy;
 use crate::workspaces::prepare;
@@ -28,6 +30,13 @@ pub struct ConfirmRequest {
     /// These take the place of the record's own anchors.
     #[serde(default)]
     pub anchors: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct RewordRequest {
+    #[serde(flatten)]
+    pub confirmed: ConfirmRequest,
+    pub summary: String,
 }
 
 /// Anyone may dispute any record. The record stays, and is never again shown without the dispute.
@@ -57,6 +66,31 @@ pub(crate) fn dispute(cx: &Context, request: &DisputeRequest) -> Result<RecordsR
 
 /// Ties the record to its code as the caller has it now.
 pub(crate) fn confirm(cx: &Context, request: &ConfirmRequest) -> Result<RecordsReply> {
+    let (record, working_copy, anchors, snippets) = as_it_is_now(cx, request)?;
+    cx.store.write(|| {
+        storing::store_snippets(cx, &snippets).and_then(|()| corrections::add_confirmation(cx, &record, anchors, false))
+    })?;
+    show_corrected(cx, &working_copy, &record.id)
+}
+
+/// Supersedes the record with the caller's own, which keeps its diff and its error.
+pub(crate) fn reword(cx: &Context, request: &RewordRequest) -> Result<RecordsReply> {
+    let (old, working_copy, anchors, snippets) = as_it_is_now(cx, &request.confirmed)?;
+    if !old.is_lesson() {
+        return Err(Error::wrong_state("a handoff or a review cannot be reworded", "write a new one"));
+    }
+    // A fix is found again by the commands in its body. Otherwise the new words stand for what was captured.
+    let is_quote = old.captured.as_ref().is_some_and(|captured| captured.what != CapturedKind::Fix);
+    let body = if is_quote { "" } else { &old.body };
+    let fitted = record::fit("summary", &cx.redacted(&request.summary), body, limits::SUMMARY_CHARS)?;
+    let blank = draft::draft_record(cx, &working_copy, old.kind, fitted.summary, fitted.body, None)?;
+    let new = Record { anchors, error: old.error, diff: old.diff, supersedes: Some(old.id.clone()), ..blank };
+    storing::write_records(cx, working_copy.live_task(), std::slice::from_ref(&new), &snippets)
+        .and_then(|(_, stored)| show_corrected(cx, &working_copy, &stored[0].id))
+}
+
+/// Returns the record, with its anchors made again from the caller's files.
+fn as_it_is_now(cx: &Context, request: &ConfirmRequest) -> Result<(Record, WorkingCopy, Vec<Anchor>, Snippets)> {
     limits::check_anchors(request.anchors.len())?;
     let record = lookup::record_named(cx, &request.id)?.record;
     if let Some(newer) = cx.store.superseded_by(&record.id)? {
@@ -76,10 +110,7 @@ pub(crate) fn confirm(cx: &Context, request: &ConfirmRequest) -> Result<RecordsR
         }
         Ok((specs.iter().map(|spec| resolver.anchor(spec)).collect::<Result<Vec<_>>>()?, resolver.snippets))
     })?;
-    cx.store.write(|| {
-        storing::store_snippets(cx, &snippets).and_then(|()| corrections::add_confirmation(cx, &record, anchors, false))
-    })?;
-    show_corrected(cx, &working_copy, &record.id)
+    Ok((record, working_copy, anchors, snippets))
 }
 
 fn places_to_confirm(cx: &Context, reader: &Reader<'_>, record: &Record) -> Result<Vec<AnchorSpec>> {

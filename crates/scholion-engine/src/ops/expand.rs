@@ -86,6 +86,12 @@ fn expand_record(cx: &Context, id: &str) -> Result<ExpandReply> {
         ),
     ];
     lines.extend(shown.source.iter().map(|source| format!("Imported from {source}")));
+    lines.extend(record.captured.iter().map(|captured| {
+        let ([first, last], count) = (captured.lines, text::counted(captured.count as usize, "session"));
+        let standing =
+            if captured.is_confirmed { "Confirmed since" } else { "Not confirmed, so it stays on this machine" };
+        format!("Captured from session {}, lines {first}-{last}; it came in {count}. {standing}", captured.session)
+    }));
     let mut diffs = String::new();
     for (anchor, Located { spec, freshness }) in record.anchors.iter().zip(&places) {
         let label = if shown.is_elsewhere() { Some("only on another branch") } else { freshness.label() };

@@ -79,7 +79,7 @@ pub(crate) fn handoff(cx: &Context, request: &HandoffRequest) -> Result<HandoffR
         write_handoff(cx, &mut working_copy, record.clone(), needs)?;
     }
     Ok(HandoffReply {
-        bundle: bundles::bundle_with(cx, &working_copy, waiting, budget)?,
+        bundle: bundles::bundle_with(cx, &working_copy, waiting, None, budget)?,
         task: working_copy.task.as_ref().map(|task| task_view::task_view(cx, task)).transpose()?,
         relay_record: request
             .for_export

@@ -16,6 +16,7 @@ use crate::repos::location::Location;
 use crate::repos::trunk::{change_trunk, find_trunk};
 use crate::repos::working_copy::WorkingCopy;
 use crate::repos::{config, location, upstream};
+use crate::transcripts::consent;
 
 #[derive(Debug, Default, Deserialize)]
 pub struct InitRequest {
@@ -31,6 +32,8 @@ pub struct InitRequest {
 pub struct InitReply {
     pub repo: RepoView,
     pub index: IndexReply,
+    /// The transcripts of this repo's sessions will be read.
+    pub capture: bool,
 }
 
 /// Registers a repo and indexes it. Doing so again changes only what the request names.
@@ -58,7 +61,11 @@ pub(crate) fn init(cx: &Context, request: &InitRequest) -> Result<InitReply> {
     }
     let index = index::build_index(cx, &WorkingCopy::new(repo.clone(), None, checkout.clone(), status))?;
     let path = Some(checkout.main().root.display().to_string());
-    Ok(InitReply { repo: RepoView { path, ..repo::repo_view(cx, repo)? }, index })
+    let capture = !consent::is_turned_off(cx, &checkout);
+    if capture {
+        cx.store.write(|| cx.store.allow_capture(&cx.machine, &repo.id))?;
+    }
+    Ok(InitReply { repo: RepoView { path, ..repo::repo_view(cx, repo)? }, index, capture })
 }
 
 fn register(cx: &Context, checkout: &Checkout, request: &InitRequest) -> Result<Repo> {

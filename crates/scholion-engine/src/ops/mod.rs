@@ -32,6 +32,7 @@ pub(crate) mod reindex;
 pub(crate) mod relay_record;
 pub(crate) mod repo;
 pub(crate) mod restore;
+pub(crate) mod resume;
 pub(crate) mod review;
 pub(crate) mod revision;
 pub(crate) mod routing;

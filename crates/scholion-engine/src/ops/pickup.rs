@@ -1,7 +1,7 @@
 //! Picking up exactly one task, with what is uncertain about it first. It changes no task and no file.
 
 use schemars::JsonSchema;
-use scholion_model::{Code, Error, Event, Result, Task, TaskState, short};
+use scholion_model::{Code, Error, Event, Result, Task, TaskState, limits, short};
 use scholion_relay::{DEFAULT_MAX_AGE, Envelope, Integrity, MAX_AGES, Match, Pickup, Reason, Status};
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +14,7 @@ use crate::records::{corrections, lookup};
 use crate::repos::location;
 use crate::repos::location::Location;
 use crate::repos::working_copy::WorkingCopy;
+use crate::transcripts::resume;
 use crate::workspaces::task_view::TaskView;
 use crate::workspaces::{current_task, folders, machines, sharing, task_view};
 
@@ -46,6 +47,9 @@ pub struct TaskPickup {
     pub checks: Vec<CheckStanding>,
     /// The names of the tasks that an ambiguous request could mean.
     pub candidates: Vec<String>,
+    /// This is what `av resume` says of the last session, if that left no handoff.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_session: Option<String>,
 }
 
 pub(crate) fn pickup(cx: &Context, request: &PickupRequest) -> Result<PickupReply> {
@@ -84,8 +88,15 @@ pub(crate) fn pickup(cx: &Context, request: &PickupRequest) -> Result<PickupRepl
         _ => (Match::Ambiguous, Reason::MultipleTasks),
     };
     let pickup = Pickup::provisional(cx.store.now().into(), max_age, matched, Integrity::Valid, reason.as_str());
-    let mut data =
-        TaskPickup { pickup, task: None, drift: None, reviews: Vec::new(), checks: Vec::new(), candidates: Vec::new() };
+    let mut data = TaskPickup {
+        pickup,
+        task: None,
+        drift: None,
+        reviews: Vec::new(),
+        checks: Vec::new(),
+        candidates: Vec::new(),
+        last_session: None,
+    };
     match tasks.pop_if(|_| matched != Match::Ambiguous) {
         Some(task) => judge(cx, &location, &task, &mut data)?,
         None => {
@@ -166,6 +177,9 @@ fn judge(cx: &Context, location: &Location, task: &Task, data: &mut TaskPickup) 
     if let Some(continuation) = &mut pickup.continuation {
         continuation.recorded_baseline =
             checkpoint.map(|last| format!("checkpoint {} ({})", last.number, short(&last.commit)));
+    }
+    if task.state.is_held() {
+        data.last_session = resume::instead_of_handoff(cx, &working_copy, limits::RESUME_BUDGET)?;
     }
     (data.task, data.drift, data.reviews, data.checks) =
         (Some(task_view::task_view(cx, task)?), drift, standing.reviews, standing.checks);

@@ -93,7 +93,11 @@ pub(crate) fn keep_receipt(
     if cx.is_read_only {
         return Ok(receipt.pack);
     }
-    let content = serde_json::to_string(&receipt).map_err(Error::unexpected)?;
+    let mut stored = receipt.clone();
+    if cx.is_shared() && receipt.pack.items.iter().any(|item| item.captured) {
+        stored.pack.text = "This pack quoted a session's transcript, which stays on its machine\n".to_owned();
+    }
+    let content = serde_json::to_string(&stored).map_err(Error::unexpected)?;
     let kept = cx.store.write_lightly(|| {
         cx.store.add_receipt(&receipt.id, &content)?;
         let Some(session) = session else { return Ok(()) };
@@ -162,6 +166,9 @@ pub(crate) fn build_pack(
     let mut records = chosen_records::choose(&reader, &ranked_records, &query, own, budget)?;
     if !is_aimed {
         chosen_records::add_latest_dead_ends(&reader, &mut records, RECENT)?;
+    }
+    if matches!(occasion, Occasion::SessionStart(_)) {
+        chosen_records::add_recurring_fixes(&reader, &mut records)?;
     }
     lead_with_repeats(&mut records, reader.repeats(&changed)?);
     records.retain(|ranked| state.other_side.iter().all(|shown| shown.id != ranked.record.id));

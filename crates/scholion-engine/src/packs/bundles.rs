@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use scholion_model::{Freshness, Record, Result};
+use scholion_model::{Freshness, Record, Result, limits};
 use scholion_pack::{BundleInput, ChangedFile, HandoffNote, Pack, RankedRecord, ShownRecord};
 use scholion_vcs::FileChange;
 
@@ -16,6 +16,7 @@ use crate::records::{index, lookup};
 use crate::repos::changes::{changed_files, compare};
 use crate::repos::files::Files;
 use crate::repos::working_copy::WorkingCopy;
+use crate::transcripts::resume;
 
 /// Of the records anchored in the changed files, the newest so many are tested for going stale.
 const MOST_TESTED: usize = 500;
@@ -25,7 +26,8 @@ const MOST_SEARCHED: usize = 50;
 /// For a task, call it right after a checkpoint. It stays out of the ledger: the next pack should still lead
 /// with the task's dead ends.
 pub(crate) fn handoff_bundle(cx: &Context, working_copy: &WorkingCopy, budget: usize) -> Result<Pack> {
-    bundle_with(cx, working_copy, None, budget)
+    let last_session = resume::instead_of_handoff(cx, working_copy, (budget / 3).min(limits::RESUME_BUDGET))?;
+    bundle_with(cx, working_copy, None, last_session, budget)
 }
 
 /// `spooled` is a handoff that is not in the store yet, and of whose files there is no checkpoint.
@@ -33,6 +35,7 @@ pub(crate) fn bundle_with(
     cx: &Context,
     working_copy: &WorkingCopy,
     spooled: Option<&Record>,
+    last_session: Option<String>,
     budget: usize,
 ) -> Result<Pack> {
     let index = index::outline_cache(cx, &working_copy.repo);
@@ -49,6 +52,7 @@ pub(crate) fn bundle_with(
     if spooled.is_none() && (input.state.handoff.is_some() || working_copy.was_remade) {
         input.state.alerts.extend(drift::doubts(cx, working_copy)?);
     }
+    input.last_session = last_session;
     if let Some(record) = spooled {
         let parts = record.handoff.clone().unwrap_or_default();
         input.state.handoff =

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use scholion_code::{Query, Symbol, TextView};
 use scholion_model::{Anchor, AnchorSpec, Freshness, Kind, Record, Result, Verdict};
 use scholion_pack::{RankedRecord, RecordMatches, RecordRanking, RecordsOn, ShownRecord, pick_records};
-use scholion_store::{Numbered, Written};
+use scholion_store::{LookupKey, Numbered, Written};
 
 use crate::context::Context;
 use crate::packs::sessions;
@@ -23,6 +23,9 @@ const RECENT_TRIED: usize = 40;
 /// A pack has one record for so many tokens of budget, and at least so many, apart from the work's own.
 const TOKENS_PER_RECORD: usize = 200;
 const FEWEST_RECORDS: usize = 4;
+/// A captured dead end is recent until so many sessions have passed.
+const RECENT_SESSIONS: usize = 5;
+const MOST_FIXES: usize = 3;
 const RECENT_WINDOW: u32 = 500;
 const MOST_OWN_ANCHORS: usize = 32;
 
@@ -90,14 +93,18 @@ pub(crate) fn choose(
     }
 
     let mut candidates = Vec::new();
-    for candidate in ranking.candidates(limit, &|number| own.iter().all(|own| own.number as usize != number)) {
-        candidates.extend(lookup::lesson_at(cx, repo, candidate.number)?.map(|record| (candidate, record)));
+    for mut candidate in ranking.candidates(limit, &|number| own.iter().all(|own| own.number as usize != number)) {
+        let Some(record) = lookup::lesson_at(cx, repo, candidate.number)? else { continue };
+        lookup::sessions_since_captured(cx, &record)?.into_iter().for_each(|count| candidate.demote(count));
+        candidates.push((candidate, record));
     }
     let mut others = Vec::new();
     for (candidate, record) in pick_records(query, candidates, (budget / TOKENS_PER_RECORD).max(FEWEST_RECORDS)) {
         others.push(show(&record, false, ranking.why(candidate.number))?);
     }
-    others.sort_by_key(|ranked| is_unsure(&ranked.record));
+    others.sort_by_key(|ranked| (ranked.record.captured.is_some(), is_unsure(&ranked.record)));
+    let shown: Vec<ShownRecord> = others.iter().map(|ranked| ranked.record.clone()).collect();
+    others.retain(|ranked| !ranked.record.is_quoted_in(&shown));
     records.extend(others);
     Ok(records)
 }
@@ -108,18 +115,39 @@ pub(crate) fn add_latest_dead_ends(reader: &Reader<'_>, records: &mut Vec<Ranked
         reader.cx.store.recent_records(&reader.working_copy.repo.id, Kind::Attempt, RECENT_WINDOW, RECENT_TRIED)?;
     // An import is new to the store however long ago it happened.
     recent.retain(|it| {
-        it.record.source.is_none() || it.record.observed_at.plus_secs(OLD_AFTER_SECS) >= it.record.created_at
+        (it.record.source.is_none() && it.record.captured.is_none())
+            || it.record.observed_at.plus_secs(OLD_AFTER_SECS) >= it.record.created_at
     });
-    recent.sort_by_key(|it| Reverse(it.record.observed_at));
+    recent.sort_by_key(|it| (it.record.is_unconfirmed(), Reverse(it.record.observed_at)));
     let wanted = records.len() + most;
     for Numbered { record, .. } in &recent {
         if records.len() == wanted {
             break;
         }
+        if lookup::sessions_since_captured(reader.cx, record)?.is_some_and(|count| count > RECENT_SESSIONS) {
+            continue;
+        }
         let record = reader.show(record)?;
         let lacks_reason = record.source.is_some() && record.summary.ends_with("was reverted");
         if !lacks_reason && !is_unsure(&record) && records.iter().all(|known| known.record.id != record.id) {
             records.push(RankedRecord { record, leads: false, why: "a recent dead end".to_owned() });
+        }
+    }
+    Ok(())
+}
+
+/// Adds the fixes that the most sessions have needed.
+pub(crate) fn add_recurring_fixes(reader: &Reader<'_>, records: &mut Vec<RankedRecord>) -> Result<()> {
+    let (cx, repo) = (reader.cx, &reader.working_copy.repo);
+    let mut fixes = Vec::new();
+    for number in cx.store.records_with_key(&repo.id, LookupKey::RecurringFix, "")?.into_iter().take(RECENT_TRIED) {
+        fixes.extend(lookup::lesson_at(cx, repo, number)?);
+    }
+    fixes.sort_by_key(|fix| Reverse(fix.captured.as_ref().map(|captured| (captured.count, captured.seen_at))));
+    for fix in fixes.iter().take(MOST_FIXES) {
+        let record = reader.show(fix)?;
+        if !is_unsure(&record) && records.iter().all(|known| known.record.id != record.id) {
+            records.push(RankedRecord { record, leads: false, why: "several sessions needed this fix".to_owned() });
         }
     }
     Ok(())

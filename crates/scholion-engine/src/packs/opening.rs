@@ -5,7 +5,7 @@ use scholion_pack::{PackInput, RankedRecord};
 use scholion_store::Written;
 
 use crate::context::Context;
-use crate::packs::chosen_records::{RECENT, add_latest_dead_ends, lead_with_repeats};
+use crate::packs::chosen_records::{RECENT, add_latest_dead_ends, add_recurring_fixes, lead_with_repeats};
 use crate::packs::{drift, state};
 use crate::records::index::Indexes;
 use crate::records::reader::Reader;
@@ -48,6 +48,7 @@ pub(crate) fn sure_things(cx: &Context, indexes: &Indexes, working_copy: &Workin
         });
     }
     add_latest_dead_ends(&reader, &mut records, MOST_OF_EACH)?;
+    add_recurring_fixes(&reader, &mut records)?;
     if dead_ends::has_kept_diffs(cx, &working_copy.repo)? {
         lead_with_repeats(&mut records, reader.repeats(&changed_files(working_copy, &disk)?)?);
     }

@@ -42,6 +42,7 @@ pub(crate) fn update_session(cx: &Context, working_copy: &WorkingCopy, change: i
         });
         (session.active_at, session.ended_at) = (now, None);
         session.task_id = working_copy.task.as_ref().map(|task| task.id.clone()).or(session.task_id);
+        session.transcript = cx.caller.transcript.clone().or(session.transcript);
         change(&mut session);
         cx.store.save_session(&session)
     };

@@ -19,6 +19,9 @@ pub(crate) fn store_confirmation(cx: &Context, record: &Record, confirmation: &C
         .anchors
         .iter()
         .try_for_each(|anchor| cx.store.add_lookup_key(record, LookupKey::Confirmed, &anchor.path))?;
+    if record.captured.is_some() && !confirmation.is_automatic {
+        cx.store.share_captured(&record.id)?;
+    }
     cx.store.add_confirmation(confirmation)
 }
 

@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use scholion_code::{HeldPart, Printed, failure_key, repeats};
-use scholion_model::{Anchor, Check, FailedPart, Record, Repo, Result, secrets};
+use scholion_model::record::FIX_WORKED;
+use scholion_model::{Anchor, Check, FailedPart, Kind, Record, Repo, Result, secrets};
 use scholion_pack::{ChangedFile, PathRole, ShownRecord};
 use scholion_store::LookupKey;
+use scholion_transcript::error_key;
 
 use crate::context::Context;
 use crate::records::lookup;
@@ -27,6 +29,11 @@ pub(crate) fn add_lookup_keys(cx: &Context, record: &Record) -> Result<()> {
     lookup_keys_of(record.diff.iter().map(|part| (&part.path, &part.symbol)))
         .into_iter()
         .try_for_each(|key| cx.store.add_lookup_key(record, LookupKey::Change, key))?;
+    // A fix has an answer of its own, which names the command that worked.
+    if let Some(error) = record.error.as_ref().filter(|_| record.kind == Kind::Note && record.body.contains(FIX_WORKED))
+    {
+        return cx.store.add_lookup_key(record, LookupKey::Fix, &error_key(error));
+    }
     record
         .error
         .as_deref()
@@ -103,8 +110,11 @@ pub(crate) fn checked_changes(cx: &Context, files: &Files<'_>, check: &Check) ->
 }
 
 fn holds(files: &Files<'_>, changed: &[ChangedFile], record: &Record) -> Result<bool> {
-    // An import's anchors are only the paths that it mentions.
-    let at_fault = at_fault(&record.diff, if record.source.is_none() { &record.anchors } else { &[] });
+    // Nobody chose the anchors of an import or of a captured record, so they do not say which part failed.
+    let at_fault = at_fault(
+        &record.diff,
+        if record.source.is_none() && record.captured.is_none() { &record.anchors } else { &[] },
+    );
     let mut held = Vec::new();
     for file in changed {
         for part in file.parts.iter().filter(|part| !part.diff.is_empty()) {

@@ -194,6 +194,7 @@ pub(crate) fn blank_record(
         diff: Vec::new(),
         source: None,
         authenticated: cx.role.is_some(),
+        captured: None,
     }
 }
 

@@ -63,3 +63,9 @@ pub(crate) fn record_named(cx: &Context, name: &str) -> Result<Numbered> {
     }
     found.pop().ok_or_else(|| Error::not_found(format!("there is no record rec:{prefix}"), "find it with `av search`"))
 }
+
+/// Returns how many of the repo's sessions have passed since an unconfirmed record's lesson last came.
+pub(crate) fn sessions_since_captured(cx: &Context, record: &Record) -> Result<Option<usize>> {
+    let captured = record.captured.as_ref().filter(|captured| !captured.is_confirmed);
+    captured.map(|captured| cx.store.sessions_since(&cx.machine, &record.repo_id, captured.seen_at)).transpose()
+}

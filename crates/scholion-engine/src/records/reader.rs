@@ -85,6 +85,7 @@ impl<'a> Reader<'a> {
             superseded_by: None,
             disputes: Vec::new(),
             verdict: record.verdict,
+            captured: record.captured.clone().filter(|captured| !captured.is_confirmed),
         })
     }
 

@@ -57,7 +57,12 @@ pub(crate) fn store_records(cx: &Context, records: &[Record], snippets: &Snippet
 fn said_before(cx: &Context, record: &Record) -> Result<Option<Record>> {
     for earlier in cx.store.records_like(record)?.into_iter().map(|found| found.record) {
         let is_in_view = earlier.branch == record.branch || earlier.base.is_none();
-        if record.is_lesson() && earlier.is_lesson() && is_in_view && cx.store.superseded_by(&earlier.id)?.is_none() {
+        if record.is_lesson()
+            && earlier.is_lesson()
+            && !earlier.is_unconfirmed()
+            && is_in_view
+            && cx.store.superseded_by(&earlier.id)?.is_none()
+        {
             return Ok(Some(earlier));
         }
     }

@@ -9,6 +9,7 @@ use scholion_code::{Vector, VectorIndex, reset_index};
 use scholion_embed::Embedder;
 use scholion_model::{Code, Repo, Result, text};
 use scholion_pack::Similarities;
+use scholion_store::RecordText;
 
 use crate::context::Context;
 use crate::context::caller::Route;
@@ -115,7 +116,11 @@ pub(crate) fn fill_vectors(
         progress(done, missing.len());
         let first = run[run.len() - 1];
         let records = cx.store.record_texts(&repo.id, first, run[0] + 1)?;
-        let texts: Vec<String> = records.iter().map(|record| text_of(&record.summary, &record.body)).collect();
+        // What was captured must not reach an endpoint, so it is found by its words alone.
+        let text = |record: &RecordText| {
+            if record.is_private { text_of("captured", "") } else { text_of(&record.summary, &record.body) }
+        };
+        let texts: Vec<String> = records.iter().map(text).collect();
         let mut known: BTreeMap<&str, Option<Vector>> =
             texts.iter().map(|text| Ok((text.as_str(), index.of_text(text)?))).collect::<Result<_>>()?;
         let new: Vec<&str> = known.iter().filter(|(_, vector)| vector.is_none()).map(|(text, _)| *text).collect();

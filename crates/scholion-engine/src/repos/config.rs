@@ -32,6 +32,8 @@ pub(crate) struct Config {
     pub(crate) merge: MergeOn,
     /// Globs of the files that may be checkpointed and pushed although they seem to hold a secret.
     pub(crate) allow_secrets: Vec<String>,
+    /// `false` keeps this repo's transcripts from being read. Default: on, once `av init` has run.
+    capture: Option<bool>,
     #[serde(flatten)]
     #[schemars(skip)]
     unknown: BTreeMap<String, IgnoredAny>,
@@ -108,13 +110,24 @@ pub(crate) fn trunk_named_in(cx: &Context, checkout: &Checkout) -> Option<String
     checkout.tip_of(&trunk).ok()?.map(|_| trunk)
 }
 
+/// Any checkout may turn capture off, and none can turn it on. A file that cannot be read may be trying to.
+pub(crate) fn turns_capture_off(cx: &Context, checkout: &Checkout) -> bool {
+    let files = [checkout.root.join(FILE), checkout.main().root.join(FILE)];
+    files
+        .iter()
+        .filter_map(|path| fs::read(path).ok())
+        .any(|bytes| !parse_config(cx, &bytes).is_ok_and(|config| config.capture != Some(false)))
+}
+
 fn parse_config(cx: &Context, bytes: &[u8]) -> Result<Config> {
     let mut config: Config = text::parse_config(FILE, bytes, |source| {
         toml_edit::de::from_str(source)
             .map_err(|error| (error.span().map(|span| span.start), error.message().to_owned()))
     })?;
     for key in config.unknown.keys() {
-        cx.warn(format!("{FILE}: `{key}` is ignored; the keys are trunk, copy, setup, check, merge and allow_secrets"));
+        cx.warn(format!(
+            "{FILE}: `{key}` is ignored; the keys are trunk, copy, setup, check, merge, allow_secrets and capture"
+        ));
     }
     for command in [&mut config.setup, &mut config.check] {
         command.take_if(|command| command.trim().is_empty());

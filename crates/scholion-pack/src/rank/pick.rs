@@ -25,6 +25,15 @@ pub struct Candidate {
     pub(super) summary_share: f32,
 }
 
+impl Candidate {
+    /// Ranks it as a captured record that so many sessions have passed without meeting again.
+    pub fn demote(&mut self, sessions_since: usize) {
+        self.score -= cutoffs::CAPTURED_HANDICAP * (1.0 + (sessions_since as f32 / 10.0).ln_1p());
+        // Nobody chose its anchors, so they cannot force it into a pack.
+        self.standing = self.standing.min(Standing::OnLikelyCode);
+    }
+}
+
 /// Returns up to `most` of the candidates, the best first, and all that are on code in focus or edited. One more may
 /// come for being on the likely code or about another part of the goal. It returns none if they all fall short.
 pub fn pick_records(query: &Query, mut candidates: Vec<(Candidate, Record)>, most: usize) -> Vec<(Candidate, Record)> {

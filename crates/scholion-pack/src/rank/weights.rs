@@ -149,8 +149,10 @@ pub(crate) mod cutoffs {
     pub(crate) const VOTERS: usize = 20;
     /// A record gains this much times the logarithm of how many of the goal's pairs of words it holds.
     pub(crate) const RECORD_PHRASES: f32 = 0.8;
+    /// A captured record starts this far below a written one with the same words.
+    pub(crate) const CAPTURED_HANDICAP: f32 = 0.7;
     /// A record that scores this far below the best is left out, unless it is about another part of the goal.
-    pub(crate) const RECORD_GAP: f32 = 3.0;
+    pub(crate) const RECORD_GAP: f32 = 2.7;
     /// Such a record has at least this share of its summary in the goal.
     pub(crate) const OTHER_PART_SHARE: f32 = 0.35;
     /// A search by meaning finds the records that are this near.

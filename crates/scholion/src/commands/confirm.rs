@@ -1,4 +1,4 @@
-use scholion_engine::ConfirmRequest;
+use scholion_engine::{ConfirmRequest, RewordRequest};
 use scholion_model::Result;
 
 use super::Invocation;
@@ -10,8 +10,15 @@ pub(crate) struct Args {
     /// Tie it to this code instead; repeat for more
     #[arg(long)]
     anchor: Vec<String>,
+    /// Say it in better words; the new record supersedes this one, and keeps its diff and its error
+    #[arg(long, allow_hyphen_values = true)]
+    summary: Option<String>,
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    av.answer(&ConfirmRequest { id: args.id, anchors: args.anchor })
+    let confirmed = ConfirmRequest { id: args.id, anchors: args.anchor };
+    match args.summary {
+        Some(summary) => av.answer(&RewordRequest { confirmed, summary }),
+        None => av.answer(&confirmed),
+    }
 }

@@ -1,3 +1,4 @@
+use scholion_engine::Engine;
 use scholion_model::Result;
 
 use super::Invocation;
@@ -10,6 +11,9 @@ pub(crate) struct Args {
     /// Do the work that an event left for the background
     #[arg(long, hide = true)]
     background: bool,
+    /// That work is reading transcripts
+    #[arg(long, hide = true)]
+    capture: bool,
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
@@ -17,8 +21,9 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
         crate::logging::to_hook_log(&config.engine.home);
     }
     if args.background {
-        if let Err(error) = av.engine().and_then(|engine| engine.save_in_background()) {
-            tracing::warn!("the checkpoint in the background failed: {}", error.code);
+        let work = if args.capture { Engine::capture_in_background } else { Engine::save_in_background };
+        if let Err(error) = av.engine().and_then(work) {
+            tracing::warn!("the work in the background failed: {}", error.code);
         }
         return Ok(());
     }

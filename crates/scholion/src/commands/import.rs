@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use scholion_engine::{ImportFile, ImportRequest};
+use scholion_engine::{ImportFile, ImportRequest, ImportSessionsRequest};
 use scholion_model::{Error, IoContext, Result, limits};
 
 use super::Invocation;
@@ -9,7 +9,7 @@ use crate::input::read_input;
 const NOTES: [&str; 5] = ["md", "markdown", "txt", "rst", "adoc"];
 const DEEPEST: usize = 4;
 
-/// Read notes files, decision records, reverts or an export into the store; importing twice adds nothing
+/// Read notes files, decision records, reverts, past sessions or an export into the store; importing twice adds nothing
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// A file such as NOTES.md, a folder of decision records, or what `av export` wrote [default: standard input]
@@ -18,6 +18,9 @@ pub(crate) struct Args {
     /// Turn the reverts in git's history into dead ends
     #[arg(long)]
     history: bool,
+    /// Capture lessons from agents' transcripts: each FILE, or else every session of this repo
+    #[arg(long, conflicts_with_all = ["history", "input"])]
+    sessions: bool,
     /// Show what would be added, and store nothing
     #[arg(long)]
     dry_run: bool,
@@ -27,6 +30,10 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(av: &Invocation, mut args: Args) -> Result<()> {
+    if args.sessions {
+        let reply = av.admin()?.import_sessions(&ImportSessionsRequest { files: args.files, dry_run: args.dry_run })?;
+        return av.reply(&reply, |reply| reply.describe(args.dry_run));
+    }
     args.files.extend(args.input.or_else(|| (args.files.is_empty() && !args.history).then(|| "-".into())));
     let (mut files, mut size) = (Vec::new(), 0);
     for named in &args.files {

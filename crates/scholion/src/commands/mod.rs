@@ -39,6 +39,7 @@ mod reindex;
 pub(crate) mod relay;
 mod repo;
 mod restore;
+mod resume;
 mod review;
 mod search;
 mod semantic;
@@ -82,6 +83,7 @@ pub(crate) enum Command {
     Handoff(handoff::Args),
     Claim(claim::Args),
     Pickup(pickup::Args),
+    Resume(resume::Args),
     Relay(relay::Args),
     Checkpoint(checkpoint::Args),
     Restore(restore::Args),
@@ -144,6 +146,7 @@ impl Command {
             Self::Handoff(args) => handoff::run(av, args),
             Self::Claim(args) => claim::run(av, args),
             Self::Pickup(args) => pickup::run(av, args),
+            Self::Resume(args) => resume::run(av, args),
             Self::Relay(args) => relay::run(av, args),
             Self::Checkpoint(args) => checkpoint::run(av, args),
             Self::Restore(args) => restore::run(av, args),

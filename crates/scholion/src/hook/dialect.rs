@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use scholion_engine::{Advice, SessionEvent};
-use scholion_model::{Error, Result, text};
+use scholion_model::{Error, Result, prompt, text};
 use serde_json::{Value, json};
 
 use super::shell::{self, Touched};
@@ -11,14 +11,13 @@ use crate::clients::{CLIENTS, Dialect};
 
 /// The end of an output is where the error is.
 const MOST_OUTPUT_BYTES: usize = 64 << 10;
-/// How the prompts start that we or the client wrote.
-const NOT_THE_USER: [&str; 4] = ["Scholion: ", "<task-notification>", "<local-command-", "<bash-"];
 
 pub(super) struct Payload {
     pub(super) agent: String,
     pub(super) session: Option<String>,
     pub(super) subagent: Option<String>,
     pub(super) folder: Option<PathBuf>,
+    pub(super) transcript: Option<String>,
     dialect: Dialect,
     /// The event is as the client spells it.
     event: String,
@@ -27,7 +26,8 @@ pub(super) struct Payload {
 
 impl Payload {
     pub(super) fn read(client: &str, input: &[u8]) -> Result<Self> {
-        let fields: Option<Value> = text::decode(input).and_then(|source| serde_json::from_str(&source).ok());
+        let fields: Option<Value> =
+            text::decode(input).and_then(|source| serde_json::from_str(&text::without_half_characters(&source)).ok());
         let fields = fields
             .ok_or_else(|| Error::bad_input("the hook's input is not JSON", "an agent client runs this command"))?;
         // Cursor and Grok run the hooks that were written for Claude Code too, so the payload says more than `client`.
@@ -41,6 +41,8 @@ impl Payload {
             session: text(&["session_id", "sessionId", "conversation_id"]),
             subagent: text(&["agent_id"]).map(|id| text::one_line(&id)),
             folder: folder.map(PathBuf::from).or_else(|| std::env::current_dir().ok()),
+            // A subagent's hooks may name a transcript of its own.
+            transcript: text(&["transcript_path"]).filter(|_| text(&["agent_id"]).is_none()),
             dialect,
             event: text(&["hook_event_name", "hookEventName"]).unwrap_or_default(),
             fields,
@@ -67,14 +69,13 @@ impl Payload {
             }
             "userpromptsubmit" | "beforeagent" | "beforesubmitprompt" => {
                 // Gemini puts our own words in front of the prompt, and sends a reminder back as one.
-                match text(&["prompt"]).rsplit("</hook_context>").next().unwrap_or("").trim() {
-                    prompt if prompt.is_empty() || NOT_THE_USER.iter().any(|start| prompt.starts_with(start)) => {
-                        return Vec::new();
-                    }
-                    prompt => SessionEvent::Prompted(prompt.to_owned()),
-                }
+                let typed = prompt::typed(text(&["prompt"]).rsplit("</hook_context>").next().unwrap_or(""));
+                return Vec::from_iter(typed.map(SessionEvent::Prompted));
             }
-            "stop" | "afteragent" if self.may_hold_stop() => SessionEvent::Stopping,
+            "stop" | "afteragent" => {
+                let answered = SessionEvent::Answered(text(&["last_assistant_message", "prompt_response"]).to_owned());
+                return [answered].into_iter().chain(self.may_hold_stop().then_some(SessionEvent::Stopping)).collect();
+            }
             // Gemini sends `auto` before every request to its model.
             "precompress" => SessionEvent::Pausing { will_forget: text(&["trigger"]) == "manual" },
             "precompact" => SessionEvent::Pausing { will_forget: true },
@@ -147,6 +148,9 @@ impl Payload {
 
         // A command comes before the edits that it names, since the files that it wrote are told by their times.
         let mut events = Vec::new();
+        if !output.is_empty() {
+            events.push(SessionEvent::Ran { command, output: output.clone() });
+        }
         let part_read = lines.zip(read.first()).filter(|_| read.len() == 1);
         if may_have_edited || (!read.is_empty() && part_read.is_none()) {
             let paths = if part_read.is_some() { Vec::new() } else { read.clone() };
@@ -166,7 +170,7 @@ impl Payload {
 
     /// Codex fails a hook whose answer has a key that it does not know.
     pub(super) fn answer(&self, advice: &Advice) -> Value {
-        let is_stop = self.events() == [SessionEvent::Stopping];
+        let is_stop = self.events().contains(&SessionEvent::Stopping);
         match (&advice.objection, self.dialect) {
             (Some(reason), Dialect::Cursor) if is_stop => json!({ "followup_message": reason }),
             (Some(reason), _) if is_stop => json!({ "decision": "block", "reason": reason }),

@@ -14,7 +14,7 @@ use scholion_engine::{Advice, Caller, Engine, Route, SessionEvent};
 use scholion_model::{Error, Result};
 use serde_json::{Value, json};
 
-use self::background::in_background;
+use self::background::{capture_in_background, in_background};
 use self::dialect::Payload;
 use self::watchdog::Watchdog;
 use crate::commands::Invocation;
@@ -57,6 +57,7 @@ fn answer(av: &Invocation, client: &str, watchdog: &Watchdog) -> Result<Value> {
         writer: identity::writer_or(&av.globals, || payload.agent.clone(), payload.session.clone()),
         folder: payload.folder.clone(),
         subagent: payload.subagent.clone(),
+        transcript: payload.transcript.clone(),
         route: Route::Hook { is_heard: payload.takes_context() },
         task: av.globals.task.clone().or_else(|| crate::settings::variable("AV_TASK")),
         ..Caller::default()
@@ -67,14 +68,18 @@ fn answer(av: &Invocation, client: &str, watchdog: &Watchdog) -> Result<Value> {
     watchdog.allow(PATIENCE, needs_index.then(|| caller.clone()));
     let (engine, mut advice) = (Engine::open(config.engine.clone(), caller.clone())?, Advice::default());
     for event in &events {
-        let Advice { context, objection, to_save } = engine.on_event(event)?;
+        let Advice { context, objection, to_save, has_unread_transcript } = engine.on_event(event)?;
         advice = Advice {
             context: advice.context + &context,
             objection: advice.objection.or(objection),
             to_save: [advice.to_save, to_save].concat(),
+            has_unread_transcript: advice.has_unread_transcript || has_unread_transcript,
         };
     }
     drop(engine);
+    if advice.has_unread_transcript {
+        capture_in_background(&caller);
+    }
     advice.to_save.dedup();
     let mut saving: Vec<Child> = advice.to_save.iter().filter_map(|task| in_background(&caller, Some(task))).collect();
     let started = Instant::now();

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::document::Document;
 use super::entry::{Entry, Plan};
 use crate::clients::Client;
-use crate::settings::variable;
+use crate::settings::{client_folder, variable};
 
 /// None runs a command that the agent supplies, moves trunk or destroys anything.
 const HARMLESS: &[&str] = &[
@@ -31,6 +31,7 @@ const HARMLESS: &[&str] = &[
     "checkpoint",
     "claim",
     "pickup",
+    "resume",
     "submit",
     "bundle",
     "review",
@@ -240,12 +241,8 @@ impl Client {
     }
 
     fn folder(self) -> Result<PathBuf> {
-        if let Some((name, inside)) = self.facts().and_then(|facts| facts.folder_variable)
-            && let Some(moved) = variable(name)
-        {
-            return Ok(Path::new(&moved).join(inside).components().collect());
-        }
-        Ok(user_home()?.join(format!(".{}", self.name())))
+        let home = user_home()?;
+        Ok(self.facts().and_then(|facts| client_folder(facts, Some(&home))).unwrap_or(home))
     }
 
     fn plan(self, what: &str, file: PathBuf, entries: Vec<Entry>) -> Plan {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
 use schemars::JsonSchema;
-use scholion_model::{Code, Error, Repo, Result, Role, text};
+use scholion_model::{Code, Error, Record, Repo, Result, Role, text};
 use scholion_pack::ShownRecord;
 use serde::{Deserialize, Serialize};
 
@@ -60,7 +60,7 @@ pub(crate) fn export(cx: &Context, out: &mut dyn Write) -> Result<()> {
         events.map(Line::Event).try_for_each(&mut emit)?;
         cx.store.tombstones()?.into_iter().try_for_each(|id| emit(Line::Tombstone { id }))?;
         let mut snippets = BTreeSet::new();
-        repos.iter().try_for_each(|repo| each_memory_line(cx, repo, &mut snippets, &mut emit))
+        repos.iter().try_for_each(|repo| each_memory_line(cx, repo, &|_| true, &mut snippets, &mut emit))
     })
 }
 
@@ -69,13 +69,16 @@ pub(crate) fn export(cx: &Context, out: &mut dyn Write) -> Result<()> {
 pub(crate) fn each_memory_line(
     cx: &Context,
     repo: &Repo,
+    is_wanted: &dyn Fn(&Record) -> bool,
     written: &mut BTreeSet<String>,
     visit: &mut dyn FnMut(Line) -> Result<()>,
 ) -> Result<()> {
     let private = PrivatePaths::of(cx, Some(&repo.id))?;
     cx.store.conventions(&repo.id)?.into_iter().map(Line::Convention).try_for_each(&mut *visit)?;
     for from in (0..cx.store.record_count(&repo.id)?).step_by(PAGE) {
-        for mut record in cx.store.records_from(&repo.id, from, PAGE)?.into_iter().map(|found| found.record) {
+        for mut record in
+            cx.store.records_from(&repo.id, from, PAGE)?.into_iter().map(|found| found.record).filter(is_wanted)
+        {
             private.withhold(&mut record.diff);
             let disputes = cx.store.disputes_of(&record.id)?.into_iter().map(Line::Dispute);
             let confirmations = cx.store.confirmations_of(&record.id)?.into_iter().map(Line::Confirmation);
@@ -103,7 +106,9 @@ pub(crate) fn export_markdown(cx: &Context) -> Result<MarkdownReply> {
         markdown += &(text::one_line(&format!("- {} (`{}`{required})", rule.summary, rule.glob)) + "\n");
     }
     let mut by_file: BTreeMap<Option<String>, Vec<ShownRecord>> = BTreeMap::new();
-    for record in audit::audit(cx, &AuditRequest { all: true })?.records {
+    // A notes file is made to be committed, so what was only captured stays out of it.
+    for record in audit::audit(cx, &AuditRequest { all: true })?.records.into_iter().filter(|it| it.captured.is_none())
+    {
         let path = record.anchors.first().map(|anchor| anchor.split(':').next().unwrap_or(anchor).to_owned());
         by_file.entry(path).or_default().push(record);
     }

@@ -9,7 +9,6 @@ pub(crate) const FORMAT: u32 = 1;
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-#[expect(clippy::large_enum_variant, reason = "most lines are records, which are nearly as large as tasks")]
 pub(crate) enum Line {
     Export {
         format: u32,

@@ -56,7 +56,7 @@ pub(crate) fn push_memory(cx: &Context, request: &ExchangeRequest) -> Result<Exc
     let (repo, checkout, remote) = exchange_ends(cx, request)?;
     let mut own = Vec::new();
     cx.store.read(|| {
-        export::each_memory_line(cx, &repo, &mut BTreeSet::new(), &mut |line| {
+        export::each_memory_line(cx, &repo, &|record| !record.is_unconfirmed(), &mut BTreeSet::new(), &mut |line| {
             for_others(cx, line).map(|line| own.extend(line))
         })
     })?;

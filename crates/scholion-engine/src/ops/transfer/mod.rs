@@ -11,3 +11,4 @@ pub(crate) mod mentions;
 pub(crate) mod notes;
 pub(crate) mod purge;
 pub(crate) mod reverts;
+pub(crate) mod sessions;

@@ -58,7 +58,7 @@ pub(crate) fn purge(cx: &Context, request: &PurgeRequest) -> Result<PurgeReply> 
     cx.store.write_unless(request.dry_run, || {
         let mut lines = request.ids.iter().map(|id| line_named(cx, id)).collect::<Result<Vec<_>>>()?;
         for repo in cx.store.repos()?.iter().filter(|_| needle.is_some()) {
-            export::each_memory_line(cx, repo, &mut BTreeSet::new(), &mut |line| {
+            export::each_memory_line(cx, repo, &|_| true, &mut BTreeSet::new(), &mut |line| {
                 lines.extend(Some(line).filter(is_to_erase));
                 Ok(())
             })?;

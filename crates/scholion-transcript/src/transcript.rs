@@ -1,0 +1,154 @@
+//! Opening a transcript, telling which client wrote it, and streaming its events.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use scholion_model::{Error, IoContext, Result, Time};
+use serde_json::Value;
+
+use crate::event::{Event, Position, Step};
+use crate::folders;
+use crate::lines::{self, LONGEST_LINE, Lines};
+use crate::readers::{FORMATS, Format, Row};
+
+/// A client writes some bookkeeping before the first turn, but never this much.
+const MOST_LINES_BEFORE_HEADER: u32 = 1000;
+const MOST_BYTES_BEFORE_HEADER: u64 = 128 << 20;
+/// A later reading starts this many turns back, since a take-back is known by the edits before it.
+pub(crate) const TURNS_REMEMBERED: usize = 4;
+/// A long turn counts as one turn for each so many bytes.
+const TURN_BYTES: u64 = 1 << 20;
+
+/// What the start of a transcript says.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Header {
+    pub client: &'static str,
+    pub session: String,
+    /// The session began in this folder, which may be another machine's.
+    pub folder: Option<String>,
+    pub started_at: Time,
+    /// It starts with a copy of this session.
+    pub forked_from: Option<String>,
+    /// Its "user" is another agent.
+    pub is_subagent: bool,
+}
+
+/// How far a reading came.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Progress {
+    pub end: Position,
+    /// The next reading starts here, a few turns before the end.
+    pub restart: Position,
+    /// This many lines were too long, or were not JSON.
+    pub skipped_lines: usize,
+}
+
+pub struct Transcript {
+    pub path: PathBuf,
+    pub header: Header,
+    pub size: u64,
+    format: &'static Format,
+}
+
+impl Transcript {
+    /// Returns `None` for a transcript with no turn in it, and an error that names the cause for any other file.
+    pub fn open(path: &Path) -> Result<Option<Self>> {
+        let unread = |cause: &str, hint: &str| Err(Error::bad_input(format!("{} {cause}", path.display()), hint));
+        let metadata = path.metadata().doing("read", path)?;
+        if !metadata.is_file() {
+            return unread("is not a regular file", "name a transcript");
+        }
+        let mut input = BufReader::new(File::open(path).doing("read", path)?);
+        match input.fill_buf().doing("read", path)? {
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x1f, 0x8b, ..] => {
+                return unread("is compressed, and was not read", "unpack a copy with zstd or gzip, and import that");
+            }
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
+                return unread(
+                    "is saved as UTF-16, and was not read",
+                    "import the file as the client wrote it, in UTF-8",
+                );
+            }
+            _ => {}
+        }
+        let found = |row: &Value| {
+            let (format, mut header) = FORMATS.iter().find_map(|format| Some((format, (format.header)(row)?)))?;
+            header.client = format.client;
+            header.folder = header.folder.or_else(|| folders::gemini_project(path));
+            Some(Self { path: path.to_owned(), header, size: metadata.len(), format })
+        };
+        if let Some(transcript) = whole_document(path)?.as_ref().and_then(found) {
+            return Ok(Some(transcript));
+        }
+
+        let (mut lines, mut is_known) = (Lines::new(input, Position::default()), false);
+        while lines.line < MOST_LINES_BEFORE_HEADER
+            && lines.position.offset < MOST_BYTES_BEFORE_HEADER
+            && let Some(row) = lines.next_value().doing("read", path)?
+        {
+            if let Some(transcript) = found(&row) {
+                return Ok(Some(transcript));
+            }
+            is_known |=
+                FORMATS.iter().any(|format| row["type"].as_str().is_some_and(|it| format.preamble.contains(&it)));
+        }
+        if is_known || metadata.len() == 0 {
+            return Ok(None);
+        }
+        unread("is in an unknown format, and was not read", "transcripts of Claude Code, Codex and Gemini CLI are read")
+    }
+
+    /// Returns the last few bytes before `offset`. They differ once the client has rewritten the file.
+    pub fn bytes_before(&self, offset: u64) -> Result<Vec<u8>> {
+        let (mut file, mut bytes) = (File::open(&self.path).doing("read", &self.path)?, Vec::new());
+        let start = file.seek(SeekFrom::Start(offset.saturating_sub(512))).doing("read", &self.path)?;
+        file.take(offset - start).read_to_end(&mut bytes).doing("read", &self.path)?;
+        Ok(bytes)
+    }
+
+    /// Streams the events from `start` on. A start in the middle of a line costs only that line.
+    pub fn read(&self, start: Position, visit: &mut dyn FnMut(Event) -> Result<()>) -> Result<Progress> {
+        let mut reader = (self.format.reader)(&self.header);
+        let (mut events, mut at) = (Vec::new(), self.header.started_at);
+        let mut send = |events: &mut Vec<Event>| {
+            let is_words = |step: &Step| matches!(step, Step::User(_) | Step::Refusal(_) | Step::Todos(_));
+            events
+                .drain(..)
+                .filter(|event| !(self.header.is_subagent && is_words(&event.step)))
+                .try_for_each(&mut *visit)
+        };
+        if let Some(fields) = whole_document(&self.path)? {
+            reader.read(&Row { fields, line: 1, at }, &mut events);
+            send(&mut events)?;
+            return Ok(Progress { end: Position { offset: self.size, lines: 0 }, ..Progress::default() });
+        }
+
+        let mut file = File::open(&self.path).doing("read", &self.path)?;
+        file.seek(SeekFrom::Start(start.offset)).doing("read", &self.path)?;
+        let mut lines = Lines::new(BufReader::with_capacity(1 << 16, file), start);
+        let (mut turns, mut before) = (vec![start], start);
+        while let Some(fields) = lines.next_value().doing("read", &self.path)? {
+            at = fields["timestamp"].as_str().and_then(|time| Time::parse(time).ok()).unwrap_or(at);
+            reader.read(&Row { fields, line: lines.line, at }, &mut events);
+            let is_long = turns.last().is_some_and(|last| before.offset > last.offset + TURN_BYTES);
+            if is_long || events.iter().any(|event| matches!(event.step, Step::User(_))) {
+                turns.push(before);
+                turns.drain(..turns.len().saturating_sub(TURNS_REMEMBERED + 1));
+            }
+            before = lines.position;
+            send(&mut events)?;
+        }
+        reader.finish(&mut events);
+        send(&mut events)?;
+        Ok(Progress { end: lines.position, restart: turns[0], skipped_lines: lines.skipped })
+    }
+}
+
+/// Older versions of Gemini CLI write one JSON document instead of lines.
+fn whole_document(path: &Path) -> Result<Option<Value>> {
+    if path.extension().is_none_or(|end| end != "json") || path.metadata().doing("read", path)?.len() > LONGEST_LINE {
+        return Ok(None);
+    }
+    Ok(lines::parse(&std::fs::read(path).doing("read", path)?))
+}
