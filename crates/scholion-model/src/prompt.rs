@@ -4,7 +4,9 @@
 const WRAPPERS: [&str; 5] =
     ["system-reminder", "hook_context", "ide_selection", "ide_opened_file", "environment_context"];
 /// A message that starts so was written by a client, by a hook or by a model.
-const NOT_TYPED: [&str; 24] = [
+const NOT_TYPED: [&str; 26] = [
+    "<agent-notification>",
+    "The user wants to clarify these questions",
     "# AGENTS.md instructions",
     "## Scholion",
     "<INSTRUCTIONS>",

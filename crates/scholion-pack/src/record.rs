@@ -11,6 +11,8 @@ use crate::receipt::{Item, Section};
 use crate::tokens::line_within;
 
 const REASON_CHARS: usize = 160;
+/// A quote comes to its point later than a reason that was written as one.
+const QUOTE_CHARS: usize = 260;
 const UNCONFIRMED: &str = "captured from a session, and not confirmed";
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -85,8 +87,8 @@ impl ShownRecord {
     /// returns the agent's reply, which often says what the user's few words were about.
     pub fn reason(&self) -> Option<String> {
         if self.kind != Kind::Attempt {
-            let is_whole = self.captured.is_some() && self.body.starts_with(AGENT_AGREED);
-            return is_whole.then(|| self.body.clone());
+            let reply = self.body.lines().find(|line| line.starts_with(AGENT_AGREED));
+            return reply.filter(|_| self.captured.is_some()).map(str::to_owned);
         }
         let lines = self
             .body
@@ -120,7 +122,7 @@ impl ShownRecord {
                 None if line.ends_with(['.', '!', '?', ':', '。']) => {}
                 None => line += ".",
             }
-            let short = text::cut_at_word(reason, REASON_CHARS);
+            let short = text::cut_at_word(reason, if self.captured.is_some() { QUOTE_CHARS } else { REASON_CHARS });
             line += &format!(" {short}{}", if short == *reason { "" } else { " (av expand has more)" });
         }
         if let Some(anchor) = self.anchors.get(self.main_anchor) {

@@ -24,8 +24,11 @@ pub struct Event {
 pub enum Step {
     /// The person typed this.
     User(String),
-    /// The person stopped a tool from running, and gave this reason.
-    Refusal(String),
+    /// The person stopped a tool from running, and gave this reason. `is_of_change` is set for an edit.
+    Refusal {
+        reason: String,
+        is_of_change: bool,
+    },
     Agent(String),
     /// The agent read the file at this path.
     Read(String),

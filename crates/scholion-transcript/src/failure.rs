@@ -16,12 +16,14 @@ const LINE_BYTES: usize = 300;
 const MOST_LINES: usize = 20;
 
 /// Returns the lines of an output that say what failed, the most telling first.
-pub fn error_lines(output: &str) -> Vec<String> {
+pub(crate) fn error_lines(output: &str) -> Vec<String> {
     let printed = text::printable(end_of(output, READ_BYTES));
     let lines = || printed.lines().map(without_prefix);
     // Of several exceptions, the last is the one that ended the program.
     let raised = lines().rev().filter(|line| is_exception(line));
-    let marked = lines().filter(|line| !is_exception(line) && is_marked(line));
+    let mut marked: Vec<&str> = lines().filter(|line| !is_exception(line) && is_marked(line)).collect();
+    // A runner also says that it failed, in a few words that tell nothing more.
+    marked.sort_by_key(|line| line.ends_with(" failed") && line.split(' ').count() <= 3);
     let mut found: Vec<String> = Vec::new();
     for line in raised.chain(marked).map(|line| start_of(line, LINE_BYTES)) {
         if found.len() < MOST_LINES && found.iter().all(|known| known != line) {
@@ -49,6 +51,11 @@ pub(crate) fn failure(run: &Run, command: &Command) -> Option<Vec<String>> {
         lines.extend(last.map(|line| text::printable(start_of(line, LINE_BYTES))));
     }
     (run.exit_code != 0 || !lines.is_empty()).then_some(lines)
+}
+
+/// Returns the error lines of a command line, which are none if it worked.
+pub fn errors_of(run: &Run) -> Vec<String> {
+    Command::main_in(&run.command).and_then(|command| failure(run, &command)).unwrap_or_default()
 }
 
 /// pytest puts an `E` before each line of an error, and a task runner the task's name.

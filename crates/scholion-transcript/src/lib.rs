@@ -16,7 +16,7 @@ mod transcript;
 mod words;
 
 pub use event::{Edit, Event, Position, Run, Step};
-pub use failure::{error_key, error_lines};
+pub use failure::{error_key, errors_of};
 pub use folders::{subagents_of, transcripts_in};
 pub use lessons::{Finding, Fix, Learner, Lesson, Reason};
 pub use recap::{EditedFile, FailedCheck, Prompt, Recap};

@@ -11,6 +11,7 @@ use crate::words::{end_of, start_of};
 const SHORT_WORDS: usize = 8;
 const TEXT_BYTES: usize = 16 << 10;
 const MOST_PROMPTS: usize = 200;
+const MOST_STEPS_AFTER_WORDS: usize = 12;
 const MOST_FILES: usize = 500;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -54,9 +55,8 @@ pub struct Recap {
     pub passed: Option<String>,
     pub todos: Vec<String>,
     /// This is the last thing that the agent said since the latest prompt.
-    pub last_words: String,
-    /// The agent went on working after it said that.
-    pub has_acted_since: bool,
+    last_words: String,
+    steps_since_words: usize,
     /// These are the lines of the last commit and of the first edit after it.
     commit_line: u32,
     first_edit_line: Option<u32>,
@@ -72,10 +72,14 @@ impl Recap {
     pub fn see(&mut self, event: &Event) {
         self.session.clone_from(&event.session);
         self.active_at = self.active_at.max(event.at);
-        self.has_acted_since = !matches!(event.step, Step::Agent(_));
+        self.steps_since_words = if matches!(event.step, Step::Agent(_)) { 0 } else { self.steps_since_words + 1 };
         match &event.step {
-            Step::User(text) | Step::Refusal(text) => {
-                let after = end_of(&std::mem::take(&mut self.last_words), 600).to_owned();
+            Step::User(text) | Step::Refusal { reason: text, .. } => {
+                let after = match std::mem::take(&mut self.last_words) {
+                    // Two prompts in a row answer the same words.
+                    said if said.is_empty() => self.prompts.last().map_or(said, |last| last.after.clone()),
+                    said => end_of(&said, 600).to_owned(),
+                };
                 let prompt = Prompt { line: event.line, text: start_of(text, TEXT_BYTES).to_owned(), after };
                 if !prompt.is_short() {
                     self.read.clear();
@@ -130,6 +134,11 @@ impl Recap {
             (self.commit_line, self.first_edit_line) = (line, None);
             self.edited.iter_mut().for_each(|file| file.is_committed = true);
         }
+    }
+
+    /// Returns the agent's last words, unless it has done so much since that they no longer say what comes next.
+    pub fn next_step(&self) -> &str {
+        if self.steps_since_words <= MOST_STEPS_AFTER_WORDS { &self.last_words } else { "" }
     }
 
     /// Returns the prompt that set off the work since the last commit.

@@ -112,7 +112,7 @@ impl Transcript {
         let mut reader = (self.format.reader)(&self.header);
         let (mut events, mut at) = (Vec::new(), self.header.started_at);
         let mut send = |events: &mut Vec<Event>| {
-            let is_words = |step: &Step| matches!(step, Step::User(_) | Step::Refusal(_) | Step::Todos(_));
+            let is_words = |step: &Step| matches!(step, Step::User(_) | Step::Refusal { .. } | Step::Todos(_));
             events
                 .drain(..)
                 .filter(|event| !(self.header.is_subagent && is_words(&event.step)))
@@ -147,7 +147,10 @@ impl Transcript {
 
 /// Older versions of Gemini CLI write one JSON document instead of lines.
 fn whole_document(path: &Path) -> Result<Option<Value>> {
-    if path.extension().is_none_or(|end| end != "json") || path.metadata().doing("read", path)?.len() > LONGEST_LINE {
+    let mut start = Vec::new();
+    File::open(path).and_then(|file| file.take(8).read_to_end(&mut start)).doing("read", path)?;
+    let first_line = start.split(|byte| *byte == b'\n').next().unwrap_or_default();
+    if !first_line.trim_ascii().ends_with(b"{") || path.metadata().doing("read", path)?.len() > LONGEST_LINE {
         return Ok(None);
     }
     Ok(lines::parse(&std::fs::read(path).doing("read", path)?))

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use scholion_model::Result;
+use scholion_transcript::Run;
 
 use crate::context::Context;
 use crate::hooks::advice::Advice;
@@ -35,10 +36,11 @@ pub enum SessionEvent {
     Wrote(PathBuf, String),
     /// The agent runs `git stash` in this folder.
     Stashing(PathBuf),
-    /// The agent has run this command, which printed this.
+    /// The agent has run this command, which printed this. Only some clients say that it exited with 0.
     Ran {
         command: String,
         output: String,
+        has_exited_well: bool,
     },
     /// The agent has ended its turn with these words, which may not be in its transcript yet.
     Answered(String),
@@ -95,9 +97,11 @@ pub(crate) fn on_event(cx: &Context, event: &SessionEvent) -> Result<Advice> {
             advice.context = briefing::brief_session(cx, &location, *is_new, *has_forgotten)?
         }
         SessionEvent::Prompted(prompt) => advice.context = prompts::on_prompt(cx, &location, prompt)?,
-        SessionEvent::Ran { command, output } => {
+        SessionEvent::Ran { command, output, has_exited_well } => {
             if let Some(repo) = &location.repo {
-                advice.context = fixes::name_fix(cx, repo, command, output)?;
+                let run =
+                    Run { command: command.clone(), output: output.clone(), exit_code: i64::from(!has_exited_well) };
+                advice.context = fixes::name_fix(cx, repo, &run)?;
             }
         }
         SessionEvent::Answered(words) => advice.has_unread_transcript = learning::after_turn(cx, &location, words)?,

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use scholion_model::{Repo, Result, secrets, text};
 use scholion_store::LookupKey;
-use scholion_transcript::{error_key, error_lines};
+use scholion_transcript::{Run, error_key, errors_of};
 
 use crate::context::Context;
 use crate::packs::ledger;
@@ -14,21 +14,18 @@ use crate::transcripts::lessons;
 /// The most telling errors come first, and a later one is often only an effect.
 const MOST_ERRORS: usize = 2;
 
-pub(crate) fn name_fix(cx: &Context, repo: &Repo, command: &str, output: &str) -> Result<String> {
+pub(crate) fn name_fix(cx: &Context, repo: &Repo, run: &Run) -> Result<String> {
     if cx.store.lookup_keys(&repo.id, LookupKey::Fix, 1)?.is_empty() {
         return Ok(String::new());
     }
-    let mut errors = error_lines(output);
-    if errors.is_empty() {
-        errors.extend(output.lines().rfind(|line| !line.trim().is_empty()).map(str::to_owned));
-    }
+    let errors = errors_of(run);
     let mut found = Vec::new();
     for key in errors.iter().take(MOST_ERRORS).map(|line| error_key(&secrets::redact(line))) {
         for number in cx.store.records_with_key(&repo.id, LookupKey::Fix, &key)? {
             let Some(record) = lookup::lesson_at(cx, repo, number)? else { continue };
             let is_disputed =
                 corrections::shown_disputes(cx, &record)?.last().is_some_and(|it| it.answered_by.is_none());
-            let fix = lessons::fix_in(&record).filter(|fix| !is_disputed && fix.suits(command));
+            let fix = lessons::fix_in(&record).filter(|fix| !is_disputed && fix.suits(&run.command));
             found.extend(fix.map(|fix| (record, fix, key.clone())));
         }
     }

@@ -55,8 +55,11 @@ pub(crate) fn record_of(
             if failed.ends_with('…') || worked.ends_with('…') {
                 return Ok(None);
             }
+            // Where it happened would fill the line, and leave no room for what did.
+            let message =
+                error.split_once(": ").filter(|(place, _)| place.contains('/')).map_or(error.as_str(), |(_, it)| it);
             let [short, error_line, works] =
-                [(&failed, 45), (error, 50), (&worked, 75)].map(|(text, most)| shown(text, most));
+                [(failed.as_str(), 45), (message, 50), (&worked, 75)].map(|(text, most)| shown(text, most));
             let summary = format!("`{short}` failed with \"{error_line}\"; `{works}` worked");
             let body = [Some(format!("{FIX_FAILED}{failed}")), Some(format!("{FIX_WORKED}{worked}"))];
             (CapturedKind::Fix, Kind::Note, summary, body, Some(shown(error, 300)))

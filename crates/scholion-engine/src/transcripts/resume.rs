@@ -103,7 +103,7 @@ pub(crate) fn resume_of(cx: &Context, working_copy: &WorkingCopy, past: &PastSes
         is_edited_since_check: recap.failed.as_ref().is_some_and(|failed| failed.is_edited_since),
         passed_check: recap.passed.as_ref().map(|command| quote(command, 100)),
         todos: recap.todos.iter().map(|todo| quote(todo, 200)).collect(),
-        last_words: quote(&recap.last_words, TEXT_CHARS),
+        last_words: quote(recap.next_step(), TEXT_CHARS),
         read: read.filter(|path| !named.contains(path)).take(MOST_READ).cloned().collect(),
         named,
         edited,
@@ -128,8 +128,9 @@ fn add_lessons(cx: &Context, working_copy: &WorkingCopy, resume: &mut Resume) ->
         let is_quoted = |prompt: &String| {
             !prompt.is_empty() && record.summary.contains(text::cut_at_word(prompt, 60).trim_end_matches('…'))
         };
+        let why = record.body.lines().next().unwrap_or("");
         let line = match record.captured.as_ref().map(|captured| captured.what) {
-            Some(CapturedKind::DeadEnd) => format!("it {}. {}", record.summary, record.body),
+            Some(CapturedKind::DeadEnd) => format!("it {}. {why}", record.summary),
             Some(CapturedKind::Correction) if !is_quoted(&resume.request) && !is_quoted(&resume.instruction) => {
                 record.summary.clone()
             }
@@ -168,13 +169,8 @@ fn add_drift(working_copy: &WorkingCopy, recap: &Recap, resume: &mut Resume) -> 
 /// Returns the files that the plan, the to-dos or the failure name, and that have not been edited yet.
 fn named_files(working_copy: &WorkingCopy, recap: &Recap, edited: &[String]) -> Vec<String> {
     let prompts = recap.request().into_iter().chain(recap.prompts.last()).map(|prompt| &prompt.text);
-    let texts = recap
-        .failed
-        .iter()
-        .flat_map(|failed| &failed.errors)
-        .chain([&recap.last_words])
-        .chain(&recap.todos)
-        .chain(prompts);
+    let errors = recap.failed.iter().flat_map(|failed| &failed.errors);
+    let texts = [recap.next_step()].into_iter().chain(errors.chain(&recap.todos).chain(prompts).map(String::as_str));
     let is_in_name = |c: char| c.is_alphanumeric() || "._-/".contains(c);
     let words = texts.flat_map(|text| text.split(move |c| !is_in_name(c))).map(|word| word.trim_end_matches('.'));
     let mut named: Vec<String> = Vec::new();

@@ -15,6 +15,9 @@ use crate::transcript::TURNS_REMEMBERED;
 use crate::words::{has_any, plain_words, sentences, start_of};
 
 const GIVING_UP: &str = "revert|reverting|undo|roll back|different approach|another approach|didn't work|won't work";
+const NOT_GIVING_UP: &str = "temporarily|if|whether|unused|or";
+/// With these, a change was only half made, and nothing shows that it is wrong.
+const UNFINISHED: &str = "undefined|not used|unused|cannot find|not defined|redeclared|unresolved import";
 /// Lines that start so come and go with any change.
 const INCIDENTAL: [&str; 14] = [
     "//",
@@ -34,6 +37,8 @@ const INCIDENTAL: [&str; 14] = [
 ];
 const MOST_CHANGES: usize = 300;
 const MOST_BYTES: usize = 8 << 20;
+/// An agent that gives a change up takes it back within so many steps.
+const STEPS_TO_ACT: usize = 8;
 /// A take-back is over once so many edits and commands have followed that are no part of it.
 const QUIET_STEPS: usize = 30;
 
@@ -44,6 +49,12 @@ pub struct Reason {
     pub agent_said: Option<String>,
     /// This is a check that failed while the change was in, and its error lines.
     pub failed: Option<(String, Vec<String>)>,
+}
+
+impl Reason {
+    fn is_failed_test(&self) -> bool {
+        self.failed.as_ref().is_some_and(|(command, _)| command.contains("test") || command.contains("spec"))
+    }
 }
 
 struct Change {
@@ -81,6 +92,7 @@ pub(super) struct Changes {
 
 impl Changes {
     pub(super) fn start_turn(&mut self, line: u32) {
+        self.gave_up = None;
         self.turns.push_back(line);
         if self.turns.len() > TURNS_REMEMBERED + 1 {
             self.turns.pop_front();
@@ -90,9 +102,14 @@ impl Changes {
 
     pub(super) fn hear(&mut self, line: u32, said: &str) {
         let sentences = sentences(start_of(said, 1200));
-        if let Some(at) = sentences.iter().position(|sentence| has_any(&plain_words(sentence), GIVING_UP)) {
+        let gives_up = |sentence: &&str| {
+            let words = plain_words(sentence);
+            has_any(&words, GIVING_UP) && !has_any(&words, NOT_GIVING_UP) && !sentence.ends_with('?')
+        };
+        if let Some(at) = sentences.iter().position(gives_up) {
             // The sentence before "Let me revert" is the one that says why.
             self.gave_up = Some((line, sentences[at.saturating_sub(1)..=at].join(" ")));
+            self.steps_since_undo = 0;
         }
     }
 
@@ -120,7 +137,7 @@ impl Changes {
                 self.made.push_back(change);
             }
         }
-        self.steps_since_undo += 1;
+        self.note_step();
         if !undoes_any && added != removed {
             self.made.push_back(Change { line: event.line, edit, left: added.clone(), added, removed });
         }
@@ -133,9 +150,11 @@ impl Changes {
     }
 
     pub(super) fn note_run(&mut self, event: &Event, run: &Run) {
-        self.steps_since_undo += 1;
+        self.note_step();
         if let Some(check) = Command::main_in(&run.command).filter(Command::is_check) {
             self.last_failure = failure(run, &check).map(|errors| (event.line, (check.text, errors)));
+            self.last_failure
+                .take_if(|(_, (_, errors))| errors.iter().any(|line| has_any(&plain_words(line), UNFINISHED)));
         }
         for command in Command::all_in(&run.command).iter().filter(|_| run.exit_code == 0) {
             let paths = match command.git() {
@@ -159,6 +178,13 @@ impl Changes {
                     false => self.made.push_back(change),
                 }
             }
+        }
+    }
+
+    fn note_step(&mut self) {
+        self.steps_since_undo += 1;
+        if self.steps_since_undo > STEPS_TO_ACT {
+            self.gave_up = None;
         }
     }
 
@@ -189,10 +215,18 @@ impl Changes {
             let moved: BTreeSet<&String> = later.flat_map(|later| &later.added).collect();
             let is_moved =
                 undone.change.added.iter().filter(|line| moved.contains(line)).count() * 2 > undone.change.added.len();
-            let is_debugging = undone.change.added.iter().any(|line| line.to_lowercase().contains("debug"));
+            let is_debugging =
+                undone.change.added.iter().any(|line| has_any(&plain_words(line), "debug|stderr|eprintln"));
             // A whole file that comes and goes is a scratch file, or a first draft.
             let has_failed = signs >= 2 && !is_debugging && !undone.change.edit.is_whole_file;
             !is_moved && !is_prose(&undone.change.edit.path) && (is_objected(undone) || has_failed)
+        });
+        // Putting back what was removed is how most changes are narrowed, so it takes someone's word to count.
+        undone.retain(|it| {
+            !it.change.added.is_empty()
+                || is_objected(it)
+                || it.reason.agent_said.is_some()
+                || it.reason.is_failed_test()
         });
         let (last, at, session) = undone.last().map(|last| (last.line, last.at, last.session.clone()))?;
         undone.sort_by_key(|undone| undone.change.line);
@@ -200,15 +234,25 @@ impl Changes {
         let Undone { change, reason, .. } = &undone[0];
         let (reason, lines) = (Reason { user_said, ..reason.clone() }, [change.line, last]);
         let is_removal = undone.iter().all(|undone| undone.change.added.is_empty());
-        let tried = undone.iter().find_map(|Undone { change, .. }| {
-            let (text, lines) =
-                if is_removal { (&change.edit.old, &change.removed) } else { (&change.edit.new, &change.added) };
-            text.lines().map(str::trim).find(|line| lines.contains(*line))
-        });
-        let tried = tried?.to_owned();
+        let changed =
+            undone.iter().flat_map(|Undone { change, .. }| if is_removal { &change.removed } else { &change.added });
+        let tried = most_telling(changed, &reason)?.clone();
         let edits = undone.into_iter().map(|undone| undone.change.edit).collect();
         Some(Lesson { finding: Finding::DeadEnd { edits, tried, is_removal, reason }, session, at, lines, found_at })
     }
+}
+
+/// Returns the line that shares the most words with the reason, and of those the one that says the most.
+fn most_telling<'a>(lines: impl Iterator<Item = &'a String>, reason: &Reason) -> Option<&'a String> {
+    let errors = reason.failed.iter().flat_map(|(_, errors)| errors.first());
+    let said: Vec<&str> = reason.user_said.iter().chain(&reason.agent_said).chain(errors).map(String::as_str).collect();
+    let said = plain_words(&said.join(" "));
+    let weight = |line: &&String| {
+        let words = plain_words(start_of(line, 100));
+        let shared: BTreeSet<&str> = words.split(' ').filter(|word| word.len() > 4 && has_any(&said, word)).collect();
+        (shared.len(), line.len() <= 100, words.len())
+    };
+    lines.max_by_key(weight)
 }
 
 /// A change that is put back was no dead end. Agents undo a fix for a moment, to see its test fail.
@@ -219,8 +263,10 @@ pub(super) fn is_made_again(lesson: &Lesson, edit: &Edit) -> bool {
 
 fn telling_lines(text: &str) -> BTreeSet<String> {
     let is_telling = |line: &&str| {
-        line.chars().filter(|c| c.is_alphanumeric()).count() >= 2
-            && !INCIDENTAL.iter().any(|start| line.starts_with(start))
+        // Go lists its imports as bare strings.
+        let is_import = line.starts_with('"') && line.ends_with('"') && !line.contains(' ');
+        let is_incidental = is_import || INCIDENTAL.iter().any(|start| line.starts_with(start));
+        !is_incidental && line.chars().filter(|c| c.is_alphanumeric()).count() >= 2
     };
     text.lines().map(str::trim).filter(is_telling).map(str::to_owned).collect()
 }

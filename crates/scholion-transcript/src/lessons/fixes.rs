@@ -60,7 +60,7 @@ impl Fix {
 struct Failure {
     line: u32,
     command: Command,
-    error: String,
+    errors: Vec<String>,
     tries: usize,
     install: Option<String>,
 }
@@ -78,11 +78,10 @@ impl Failures {
         self.0.retain(|failure| failure.tries <= MOST_TRIES);
         let Some(command) = Command::main_in(&run.command) else { return Vec::new() };
         if let Some(errors) = failure(run, &command) {
-            let error = errors.into_iter().next().unwrap_or_default();
-            let key = error_key(&error);
+            let key = error_key(errors.first().map_or("", String::as_str));
             // A signal, such as that of a cancelled call, gives a code above 128.
             if key.contains(' ') && !has_any(&key, NOT_THE_FORM) && run.exit_code <= 128 {
-                self.0.push_back(Failure { line: event.line, command, error, tries: 0, install: None });
+                self.0.push_back(Failure { line: event.line, command, errors, tries: 0, install: None });
             }
             return Vec::new();
         }
@@ -100,7 +99,9 @@ impl Failures {
                 (true, Some(install)) => format!("{install} && {}", command.text),
                 (true, None) => continue,
             };
-            let finding = Finding::Fix(Fix { failed: failure.command.text, error: failure.error, worked });
+            // An error that the working form prints too is only noise.
+            let Some(error) = failure.errors.into_iter().find(|error| !run.output.contains(error)) else { continue };
+            let finding = Finding::Fix(Fix { failed: failure.command.text, error, worked });
             let (session, lines) = (event.session.clone(), [failure.line, event.line]);
             lessons.push(Lesson { finding, session, at: event.at, lines, found_at: event.line });
         }

@@ -64,7 +64,7 @@ impl Learner {
     /// Returns the lessons that nothing can change any more.
     pub fn see(&mut self, event: &Event) -> Vec<Lesson> {
         match &event.step {
-            Step::User(_) | Step::Refusal(_) => {
+            Step::User(_) | Step::Refusal { .. } => {
                 self.end_turn();
                 self.turn = self.turn.next(event);
                 self.changes.start_turn(event.line);
@@ -93,7 +93,7 @@ impl Learner {
         }
         self.line = self.line.max(event.line);
         if self.changes.is_take_back_over() {
-            self.held.extend(self.changes.dead_end(self.turn.objection(), self.line));
+            self.held.extend(self.changes.dead_end(self.turn.objection().as_deref(), self.line));
         }
         self.held.drain(..self.held.len().saturating_sub(MOST_HELD)).collect()
     }
@@ -106,6 +106,6 @@ impl Learner {
 
     fn end_turn(&mut self) {
         self.held.extend(self.turn.correction(self.line));
-        self.held.extend(self.changes.dead_end(self.turn.objection(), self.line));
+        self.held.extend(self.changes.dead_end(self.turn.objection().as_deref(), self.line));
     }
 }

@@ -114,7 +114,8 @@ impl Claude {
             let output = output();
             if output.starts_with("The user doesn't want") {
                 let reason = output.split_once("the user said:").and_then(|(_, reason)| prompt::typed(reason));
-                return Vec::from_iter(reason.map(Step::Refusal));
+                let is_of_change = matches!(tool.as_str(), "Edit" | "MultiEdit" | "Write");
+                return Vec::from_iter(reason.map(|reason| Step::Refusal { reason, is_of_change }));
             }
             let code =
                 number_after(&output, "Exit code ").filter(|_| tool == "Bash" && output.starts_with("Exit code"));

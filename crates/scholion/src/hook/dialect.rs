@@ -149,7 +149,12 @@ impl Payload {
         // A command comes before the edits that it names, since the files that it wrote are told by their times.
         let mut events = Vec::new();
         if !output.is_empty() {
-            events.push(SessionEvent::Ran { command, output: output.clone() });
+            // Claude Code has an event of its own for a failure, and only otherwise gives the streams apart.
+            let response = &self.fields["tool_response"];
+            let code = response.get("exit_code").or(response.get("exitCode"));
+            let has_exited_well =
+                code.map_or(response["stdout"].is_string(), |code| code == 0) && self.fields["error"].is_null();
+            events.push(SessionEvent::Ran { command, output: output.clone(), has_exited_well });
         }
         let part_read = lines.zip(read.first()).filter(|_| read.len() == 1);
         if may_have_edited || (!read.is_empty() && part_read.is_none()) {
