@@ -154,3 +154,44 @@ impl Recap {
         Some(first).filter(|first| self.request().is_some_and(|request| first.line < request.line))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::*;
+
+    const FIRST: &str = "Please rename the shipping fee so that it matches the invoices";
+    const SECOND: &str = "Now waive the shipping fee from a total of fifty euros";
+
+    fn recap(steps: &[Step]) -> Recap {
+        let mut recap = Recap::default();
+        events(steps).iter().for_each(|event| recap.see(event));
+        recap
+    }
+
+    #[test]
+    fn the_request_is_what_set_off_the_edits_since_the_last_commit() {
+        let recap = recap(&[
+            user(FIRST),
+            edit("names.py", "a", "b"),
+            run("git commit -am Rename", 0, ""),
+            user(SECOND),
+            edit("fees.py", "a", "b"),
+            agent("Before or after discounts?"),
+            user("after"),
+        ]);
+        assert_eq!((recap.request().map(|prompt| &*prompt.text), recap.opening()), (Some(SECOND), None));
+        assert_eq!(recap.prompts[2].after, "Before or after discounts?");
+        assert_eq!(recap.edited.iter().map(|file| file.is_committed).collect::<Vec<_>>(), [true, false]);
+    }
+
+    #[test]
+    fn only_the_newest_check_counts_and_a_pipe_does_not_hide_its_failure() {
+        let failed = run("cd shop && pytest -q 2>&1 | tail -5", 0, FAILED_TEST);
+        let expected =
+            FailedCheck { command: "pytest -q".into(), errors: vec![FAILED_TEST.into()], is_edited_since: true };
+        assert_eq!(recap(&[failed.clone(), run("ls", 0, ""), edit("fees.py", "a", "b")]).failed, Some(expected));
+        let passed = recap(&[failed, run("pytest", 0, "3 passed"), run("cat old.log", 0, FAILED_TEST)]);
+        assert_eq!((passed.failed, passed.passed.as_deref()), (None, Some("pytest")));
+    }
+}

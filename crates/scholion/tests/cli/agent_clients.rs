@@ -1,12 +1,15 @@
 //! The real agent CLIs against a scripted model, wired by `av init` alone. `scripts/test-full` installs and runs them.
 
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::mock_model::Model;
+use crate::mock_model::{HANG, Model};
 use crate::server::up;
+use crate::sharing::holders;
+use crate::transcript::{CORRECTION, FLAT, REQUEST, ROUNDED};
 use crate::world::*;
 
 struct Clients {
@@ -154,7 +157,7 @@ fn claude_hands_off_codex_claims_and_gemini_reviews() {
             )),
         ],
     );
-    assert_sent(&requests[1], "attempt: Floats miss fifty");
+    assert_sent(&requests[1], "attempt, failed: Floats miss fifty");
     assert_sent(&requests[2], "Sales reads this file");
     assert_sent(&requests[3], "Spooled rec:");
     assert_sent(requests.last().unwrap(), "no record says why you changed shop/fees.py:tax.");
@@ -183,6 +186,71 @@ fn claude_hands_off_codex_claims_and_gemini_reviews() {
     let shown = shop.json("task show free-shipping");
     assert!(shown["task"]["owner"] == "codex" && shown["task"]["approved_by"] == "gemini", "{shown}");
     assert_eq!(shop.git("status --porcelain"), "");
+}
+
+#[test]
+#[ignore = "needs the agent CLIs: run scripts/test-full"]
+fn codex_resumes_a_killed_claude_that_never_called_av_and_is_warned_of_its_dead_end() {
+    let clients = clients();
+    let shop = &clients.shop;
+    shop.av("init --no-serve");
+    shop.av("init --no-serve --for codex");
+    clients.approve_codex_hooks();
+
+    let fees = shop.dir.join("shop/fees.py");
+    let read = ("Read", json!({"file_path": fees}));
+    let edit = |old: &str, new: &str| ("Edit", json!({"file_path": fees, "old_string": old, "new_string": new}));
+    let claude = |line: String| clients.command(shop, "claude", &format!("{line} --permission-mode acceptEdits"));
+    clients.model.play(vec![read.clone(), edit(FLAT, ROUNDED)], || {
+        drop(finish(&mut claude(format!("-p '{REQUEST}'")), b"").ok())
+    });
+    // It is killed while it waits for the model, so no hook hears that its turn has ended.
+    clients.model.play(vec![read, edit(ROUNDED, FLAT), (HANG, json!({}))], || {
+        let mut child = claude(format!("--continue -p '{CORRECTION}'")).process_group(0).spawn().unwrap();
+        child.stdin.take();
+        let projects = shop.home.join(".claude/projects");
+        wait_until(|| clients.model.is_hanging() && !holders(&projects, "\"oldstring\":\"return round").is_empty());
+        finish(&mut shop.command("kill", &format!("-KILL -- -{}", child.id())), b"").ok();
+        child.wait().unwrap();
+    });
+    assert_eq!((shop.read("shop/fees.py").as_str(), shop.exported("record").len()), (FEES, 0));
+
+    let exec = |command: String| ("exec_command", json!({"cmd": command}));
+    let patch =
+        format!("*** Begin Patch\n*** Update File: shop/fees.py\n@@\n-    {FLAT}\n+    {ROUNDED}\n*** End Patch");
+    let requests =
+        clients.run(shop, "codex", vec![exec("av resume".to_owned()), exec(format!("apply_patch <<'E'\n{patch}\nE"))]);
+    assert_sent(&requests[0], "av resume");
+    assert_sent(&requests[1], &format!("The user asked: \\\"{REQUEST}"));
+    assert_sent(&requests[1], "Edited: shop/fees.py");
+    assert!(!requests[1].contains("repeats"));
+    assert_sent(&requests[2], "repeats");
+}
+
+#[test]
+#[ignore = "needs the agent CLIs: run scripts/test-full"]
+fn the_transcripts_that_codex_and_gemini_really_write_are_resumed() {
+    let clients = clients();
+    let shop = &clients.shop;
+    shop.av("init --no-wire --no-serve");
+    shop.script("check.sh", "echo 'error: the fee is 5'; exit 3");
+    let patch =
+        format!("*** Begin Patch\n*** Update File: shop/fees.py\n@@\n-    {FLAT}\n+    {ROUNDED}\n*** End Patch");
+    let by_codex = [format!("apply_patch <<'E'\n{patch}\nE"), "./check.sh".to_owned()]
+        .map(|cmd| ("exec_command", json!({"cmd": cmd})));
+    let change = json!({"file_path": "shop/fees.py", "instruction": "Undo", "old_string": ROUNDED, "new_string": FLAT});
+    let by_gemini = [("replace", change), ("run_shell_command", json!({"command": "./check.sh"}))];
+    for (client, flags, calls) in [("codex", "exec", by_codex), ("gemini", "-m gemini-2.5-flash --yolo -p", by_gemini)]
+    {
+        let mut command = clients.command(shop, client, &format!("{flags} '{REQUEST}'"));
+        clients.model.play(calls.to_vec(), || drop(finish(&mut command, b"").ok()));
+        let resumed = shop.av("resume");
+        for part in
+            [&format!("of {client},"), REQUEST, "Edited: shop/fees.py\n", "`./check.sh`\n- error: the fee is 5\n"]
+        {
+            assert_has(&resumed, part);
+        }
+    }
 }
 
 #[test]

@@ -131,7 +131,7 @@ fn a_full_disk_is_told_and_loses_nothing() {
 }
 
 /// A shell in which `av` may have only so much memory to write to.
-fn capped(shell: &Shell, megabytes: usize) -> impl Fn(&str, &str) -> Run {
+pub(crate) fn capped(shell: &Shell, megabytes: usize) -> impl Fn(&str, &str) -> Run {
     move |source, line| {
         let script = format!("-c 'ulimit -d {}; {source} | av --json {line}'", megabytes << 10);
         finish(&mut shell.command("sh", &script), b"")

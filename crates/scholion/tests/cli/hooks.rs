@@ -1,5 +1,7 @@
 //! What each client's hooks tell an agent, from payloads as the clients send them.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use crate::world::*;
@@ -22,6 +24,11 @@ pub(crate) fn agent(shell: &Shell, client: &'static str, session: &str) -> Agent
 }
 
 impl Agent {
+    pub(crate) fn with_transcript(mut self, path: &Path) -> Self {
+        self.common["transcript_path"] = json!(path);
+        self
+    }
+
     #[track_caller]
     pub(crate) fn send(&self, event: &str, mut fields: Value) -> Value {
         fields.as_object_mut().unwrap().extend(self.common.as_object().unwrap().clone());

@@ -7,6 +7,9 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
+/// In place of a tool, this makes the model keep its client waiting.
+pub(crate) const HANG: &str = "hang";
+
 #[derive(Clone)]
 pub(crate) struct Model {
     pub(crate) url: String,
@@ -18,6 +21,10 @@ struct State {
     /// Each a tool's name and its arguments. When they run out, the model says "done".
     calls: VecDeque<(String, Value)>,
     requests: Vec<String>,
+    /// A session that is continued must not meet the same id twice.
+    replies: usize,
+    /// These connections are kept open, and never answered.
+    hanging: Vec<TcpStream>,
 }
 
 impl Model {
@@ -42,6 +49,10 @@ impl Model {
         std::mem::take(&mut self.state.lock().unwrap().requests)
     }
 
+    pub(crate) fn is_hanging(&self) -> bool {
+        !self.state.lock().unwrap().hanging.is_empty()
+    }
+
     fn serve(&self, mut stream: TcpStream) -> std::io::Result<()> {
         let mut reader = BufReader::new(stream.try_clone()?);
         let head: Vec<String> =
@@ -57,7 +68,12 @@ impl Model {
         let mut state = self.state.lock().unwrap();
         let call = is_in_loop.then(|| state.calls.pop_front()).flatten();
         state.requests.extend(is_in_loop.then_some(body));
-        let id = format!("call_{}", state.requests.len());
+        if call.as_ref().is_some_and(|(tool, _)| tool == HANG) {
+            state.hanging.push(stream);
+            return Ok(());
+        }
+        state.replies += 1;
+        let id = format!("call_{}", state.replies);
         let events = match path.rsplit(['/', ':']).next() {
             Some("messages") if request["stream"] == true => anthropic(&id, call),
             Some("responses") => openai(&id, call),

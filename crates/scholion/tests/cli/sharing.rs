@@ -6,7 +6,7 @@ use crate::hooks::agent;
 use crate::world::*;
 
 /// Two clones of one remote, each with a store of its own.
-fn clones() -> [Shell; 2] {
+pub(crate) fn clones() -> [Shell; 2] {
     let world = world();
     world.repo("seed");
     world.git("clone -q --bare seed remote.git");
@@ -26,7 +26,7 @@ fn summaries(shell: &Shell) -> Vec<String> {
 }
 
 /// The files under `path` whose raw bytes hold `needle`.
-fn holders(path: &Path, needle: &str) -> Vec<String> {
+pub(crate) fn holders(path: &Path, needle: &str) -> Vec<String> {
     match path.read_dir() {
         Ok(entries) => entries.flatten().flat_map(|entry| holders(&entry.path(), needle)).collect(),
         Err(_) => {
