@@ -1,6 +1,6 @@
 //! Telling an agent that it has come to a known dead end, or that a record which it was given is disputed.
 
-use scholion_model::{Record, Result};
+use scholion_model::{Freshness, Record, Result};
 use scholion_pack::{ShownRecord, note};
 
 use crate::context::Context;
@@ -12,6 +12,7 @@ use crate::repos::files::Files;
 use crate::repos::working_copy::WorkingCopy;
 
 pub(crate) const BUDGET: usize = 400;
+const REPEATED: &str = "this change was tried before, and failed";
 
 /// Warns once each time that the working copy's files come to hold a failed change.
 pub(crate) fn warn_of_repeats(cx: &Context, working_copy: &WorkingCopy) -> Result<String> {
@@ -29,7 +30,7 @@ pub(crate) fn warn_of_repeats(cx: &Context, working_copy: &WorkingCopy) -> Resul
             let _ = cx.store.write_lightly(|| cx.store.remove_from_ledger(cx.agent(), &name, item));
         }
     }
-    alert(cx, working_copy, "this change was tried before, and failed", &prefix, repeated)
+    alert(cx, working_copy, REPEATED, &prefix, repeated)
 }
 
 pub(crate) fn recall_for_output(cx: &Context, working_copy: &WorkingCopy, output: &str) -> Result<String> {
@@ -77,7 +78,11 @@ fn show(cx: &Context, working_copy: &WorkingCopy, reason: &str, records: &[Recor
     let index = index::outline_cache(cx, &working_copy.repo);
     let disk = Files::on_disk(&working_copy.checkout, index.as_ref());
     let reader = Reader::new(cx, working_copy, &disk);
-    let shown: Vec<ShownRecord> = records.iter().map(|record| reader.show(record)).collect::<Result<_>>()?;
+    let mut shown: Vec<ShownRecord> = records.iter().map(|record| reader.show(record)).collect::<Result<_>>()?;
+    // Repeating the change is what changed the code, so that is no reason to doubt the record.
+    for record in shown.iter_mut().filter(|record| reason == REPEATED && record.freshness == Freshness::Changed) {
+        record.freshness = Freshness::Fresh;
+    }
     let note = note(reason, &[], &shown, BUDGET, None);
     ledger::enter_in_ledger(cx, &working_copy.repo, &note.sent);
     Ok(note.text)

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use scholion_model::{CapturedKind, Repo, Result, secrets, text};
+use scholion_model::{CapturedKind, Kind, Repo, Result, secrets, text};
 use scholion_pack::Resume;
 use scholion_transcript::{Position, Prompt, Recap, Step, Transcript, subagents_of};
 
@@ -121,16 +121,20 @@ pub(crate) fn quoted(cx: &Context, repo: &Repo, prompt: Option<&Prompt>) -> Resu
     }
 }
 
-/// Adds the session's corrections and dead ends, apart from the prompts that are quoted anyway.
+/// Adds the session's corrections and dead ends, apart from the corrections that are quoted anyway.
 fn add_lessons(cx: &Context, working_copy: &WorkingCopy, resume: &mut Resume) -> Result<()> {
     let Some(session) = &resume.session else { return Ok(()) };
-    for record in cx.store.captured_in(&working_copy.repo.id, session)?.into_iter().map(|found| found.record) {
+    let captured = cx.store.captured_in(&working_copy.repo.id, session)?;
+    let reasons = captured.iter().filter(|found| found.record.kind == Kind::Attempt).map(|found| &found.record.body);
+    for record in captured.iter().map(|found| &found.record) {
+        let words = record.summary.split_once('"').map_or("", |(_, words)| words.trim_end_matches(['"', '…']));
         let is_quoted = |prompt: &String| {
             !prompt.is_empty() && record.summary.contains(text::cut_at_word(prompt, 60).trim_end_matches('…'))
         };
         let why = record.body.lines().next().unwrap_or("");
         let line = match record.captured.as_ref().map(|captured| captured.what) {
             Some(CapturedKind::DeadEnd) => format!("it {}. {why}", record.summary),
+            Some(CapturedKind::Correction) if reasons.clone().any(|reason| reason.contains(words)) => continue,
             Some(CapturedKind::Correction) if !is_quoted(&resume.request) && !is_quoted(&resume.instruction) => {
                 record.summary.clone()
             }

@@ -1,6 +1,6 @@
 //! Telling a turn that corrects the agent from one that only asks for more.
 
-use super::{Finding, Lesson};
+use super::lesson::{Finding, Lesson};
 use crate::event::{Edit, Event, Step};
 use crate::words::{after_any, has_any, plain_words, sentences, start_of};
 

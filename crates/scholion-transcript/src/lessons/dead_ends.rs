@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use scholion_model::Time;
 
-use super::{Finding, Lesson};
+use super::lesson::{Finding, Lesson, Reason};
 use crate::command::Command;
 use crate::event::{Edit, Event, Run};
 use crate::failure::failure;
@@ -41,15 +41,6 @@ const MOST_BYTES: usize = 8 << 20;
 const STEPS_TO_ACT: usize = 8;
 /// A take-back is over once so many edits and commands have followed that are no part of it.
 const QUIET_STEPS: usize = 30;
-
-/// Why a change was given up.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Reason {
-    pub user_said: Option<String>,
-    pub agent_said: Option<String>,
-    /// This is a check that failed while the change was in, and its error lines.
-    pub failed: Option<(String, Vec<String>)>,
-}
 
 impl Reason {
     fn is_failed_test(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use super::{Finding, Lesson};
+use super::lesson::{Finding, Fix, Lesson};
 use crate::command::{Command, file_name, is_in};
 use crate::event::{Event, Run};
 use crate::failure::{error_key, failure};
@@ -19,14 +19,6 @@ const IDLE_FLAGS: &str = "--break-system-packages --count --deselect --dry-run -
     -count -run -short -timeout";
 /// Nearly every check has these words, so sharing one shows nothing.
 const COMMON_WORDS: &str = "test tests testing src lib cmd py js ts go rs run install";
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Fix {
-    pub failed: String,
-    pub error: String,
-    /// This is the command that worked, after the install that made it work if there was one.
-    pub worked: String,
-}
 
 impl Fix {
     /// Returns what the working form changed. It is the same for the same fix of another script or test.
@@ -150,7 +142,9 @@ fn is_same_job(failed: &Command, later: &Command) -> bool {
 
 /// Returns the words that name what a command is aimed at, such as a test's name.
 fn targets(command: &Command) -> BTreeSet<&str> {
-    let is_tool = |arg: &&String| file_name(arg) == command.runner() && !arg.contains("test_");
+    // pytest has no subcommands, so its first word is a target too.
+    let runner = if command.family() == "pytest" { "" } else { command.runner() };
+    let is_tool = |arg: &&String| file_name(arg) == runner && !arg.contains("test_");
     let operands = command.args.iter().filter(|arg| !arg.starts_with('-') && !is_tool(arg) && !arg.contains('\n'));
     let words = operands.flat_map(|arg| file_name(arg.trim_end_matches('/')).split(['.', ':', ' ']));
     let is_own_name = |word: &&str| is_in(COMMON_WORDS, word) || is_in("pip pytest", word);

@@ -3,53 +3,20 @@
 mod corrections;
 mod dead_ends;
 mod fixes;
+mod lesson;
 #[cfg(test)]
 mod tests;
 
 use std::collections::VecDeque;
 
-use scholion_model::Time;
-
 use self::corrections::Turn;
 use self::dead_ends::Changes;
-pub use self::dead_ends::Reason;
 use self::fixes::Failures;
-pub use self::fixes::Fix;
-use crate::event::{Edit, Event, Step};
+pub use self::lesson::{Finding, Fix, Lesson, Reason};
+use crate::event::{Event, Step};
 
 /// The latest so many lessons are held back, since a later turn can still cancel them.
 const MOST_HELD: usize = 32;
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Lesson {
-    pub finding: Finding,
-    pub session: String,
-    pub at: Time,
-    pub lines: [u32; 2],
-    /// The rules knew of it once they had read this line.
-    pub found_at: u32,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum Finding {
-    Correction {
-        words: String,
-        /// This is how the agent put the lesson when it agreed.
-        reply: Option<String>,
-        /// These edits show which code it was about.
-        edits: Vec<Edit>,
-    },
-    DeadEnd {
-        /// These were taken back. The oldest comes first.
-        edits: Vec<Edit>,
-        /// This is the line that best shows what was tried.
-        tried: String,
-        /// The change took that line out.
-        is_removal: bool,
-        reason: Reason,
-    },
-    Fix(Fix),
-}
 
 #[derive(Default)]
 pub struct Learner {

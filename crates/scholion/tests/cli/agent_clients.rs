@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::mock_model::{HANG, Model};
 use crate::server::up;
 use crate::sharing::holders;
-use crate::transcript::{CORRECTION, FLAT, REQUEST, ROUNDED};
+use crate::transcript::{CORRECTION, FLAT, REQUEST, ROUNDED, TRIED_BEFORE};
 use crate::world::*;
 
 struct Clients {
@@ -223,8 +223,8 @@ fn codex_resumes_a_killed_claude_that_never_called_av_and_is_warned_of_its_dead_
     assert_sent(&requests[0], "av resume");
     assert_sent(&requests[1], &format!("The user asked: \\\"{REQUEST}"));
     assert_sent(&requests[1], "Edited: shop/fees.py");
-    assert!(!requests[1].contains("repeats"));
-    assert_sent(&requests[2], "repeats");
+    assert!(!requests[1].contains(TRIED_BEFORE));
+    assert_sent(&requests[2], TRIED_BEFORE);
 }
 
 #[test]

@@ -18,12 +18,12 @@ fn id_of(shell: &Shell, what: &str) -> String {
 #[test]
 fn the_next_agent_is_warned_of_a_dead_end_that_a_killed_session_never_recorded() {
     let shop = shop();
-    let first = session(&shop, "s1", "2026-03-01");
+    let first = session(&shop, "s1", &yesterday());
     first.hooks.start("startup");
     first.is_corrected(CORRECTION);
 
     let next = agent(&shop, "codex", "s2");
-    assert_has(&next.start("startup"), "captured 2026-03-01");
+    assert_has(&next.start("startup"), &format!("captured {}", yesterday()));
     let [correction, dead_end] = ["correction", "dead_end"].map(|what| captured(&shop, what).remove(0));
     assert_eq!(correction["summary"], format!("the user said: \"{CORRECTION}\""));
     assert_eq!((&correction["captured"]["session"], &correction["captured"]["lines"]), (&json!("s1"), &json!([5, 5])));
@@ -33,10 +33,10 @@ fn the_next_agent_is_warned_of_a_dead_end_that_a_killed_session_never_recorded()
     );
 
     shop.edit("shop/fees.py", FLAT, "return 0 if total >= 50 else FLAT");
-    assert_lacks(&next.after("Edit", &shop, "shop/fees.py"), "repeats");
+    assert_lacks(&next.after("Edit", &shop, "shop/fees.py"), TRIED_BEFORE);
     shop.write("shop/fees.py", FEES.replace(FLAT, ROUNDED));
     let warning = next.after("Edit", &shop, "shop/fees.py");
-    assert!(warning.contains("repeats") && warning.contains("never round before tax"), "{warning}");
+    assert!(warning.contains(TRIED_BEFORE) && warning.contains("never round before tax"), "{warning}");
 }
 
 #[test]
@@ -53,13 +53,13 @@ fn the_one_reminder_quotes_the_lesson_and_its_command_confirms_it_in_better_word
     let why = shop.av("why shop/fees.py:shipping");
     assert!(why.lines().any(|line| line.contains("Rounding makes drift") && !line.contains("captured")), "{why}");
     shop.edit("shop/fees.py", FLAT, ROUNDED);
-    assert_has(&agent(&shop, "codex", "s2").after("Edit", &shop, "shop/fees.py"), "repeats");
+    assert_has(&agent(&shop, "codex", "s2").after("Edit", &shop, "shop/fees.py"), TRIED_BEFORE);
 }
 
 #[test]
 fn a_fix_is_named_when_its_error_comes_again_and_at_the_start_once_it_recurs() {
     let (shop, error) = (shop(), "sh: 1: python: command not found");
-    let meet = |id: &str, day: &'static str| {
+    let meet = |id: &str, day: &str| {
         session(&shop, id, day).user(REQUEST).runs("python a.py", 127, error).runs("python3 a.py", 0, "ok");
         shop.av("import --sessions");
     };
@@ -151,10 +151,10 @@ fn a_codex_fork_is_credited_only_with_what_came_after_it() {
 #[test]
 fn our_own_packs_and_what_a_client_says_in_the_users_role_are_never_captured() {
     let shop = shop();
-    let first = session(&shop, "s1", "2026-03-01");
+    let first = session(&shop, "s1", &yesterday());
     let reminder = text(&first.is_corrected(CORRECTION).hooks.stop()["reason"]);
-    for (id, day) in [("s2", "2026-03-02"), ("s3", "2026-03-03")] {
-        let next = session(&shop, id, day);
+    for id in ["s2", "s3"] {
+        let next = session(&shop, id, &yesterday());
         let pack = next.hooks.start("startup");
         assert_has(&pack, "never round before tax");
         next.user("<task-notification>No, you should never use floats instead</task-notification>").user(REQUEST);
@@ -202,7 +202,7 @@ fn purged_words_stay_gone_when_a_copy_of_their_session_is_imported() {
     let first = session(&shop, "s1", "2026-03-01");
     first.is_corrected(CORRECTION);
     shop.av("import --sessions");
-    shop.av(&format!("purge {}", id_of(&shop, "correction")));
+    shop.av("purge --match 'invoices drift'");
     shop.write("../copy.jsonl", fs::read_to_string(&first.path).unwrap().replace("\"s1\"", "\"s2\""));
     assert_eq!(shop.json("import --sessions ../copy.jsonl")["added"], 0);
     assert_lacks(&(shop.av("export") + &shop.av("resume")), "invoices drift");

@@ -299,7 +299,7 @@ fn old_sessions_are_never_read_through() {
     let claude = agent(&shop, "claude", "old");
     claude.prompt("An old prompt");
     let copies = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000)
-        INSERT INTO sessions SELECT i, machine, repo_id, agent, root, task_id, head, found, 'Older', edited, 0, 0, 0, NULL, active_at - i, NULL, NULL, 0 FROM n, sessions";
+        INSERT INTO sessions SELECT i, machine, repo_id, agent, root, task_id, head, found, 'Older', edited, 0, 0, 0, NULL, active_at - i, NULL, NULL, 0, NULL FROM n, sessions";
     shop.database().execute(copies, []).unwrap();
     assert_has(&agent(&shop, "claude", "new").start("startup"), "An old prompt");
     assert_has(

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 
+use scholion_model::Time;
 use serde_json::{Value, json};
 
 use crate::hooks::{Agent, agent};
@@ -14,6 +15,7 @@ pub(crate) const REQUEST: &str = "Please waive the shipping fee from a total of 
 pub(crate) const CORRECTION: &str = "No, never round before tax, the invoices drift";
 pub(crate) const FLAT: &str = "return FLAT";
 pub(crate) const ROUNDED: &str = "return round(total * 0.1) if total < 50 else 0";
+pub(crate) const TRIED_BEFORE: &str = "this change was tried before";
 pub(crate) const FAILED_TEST: &str = "FAILED tests/test_fees.py::test_fifty - AssertionError: fee is 5";
 
 pub(crate) struct Session {
@@ -21,17 +23,22 @@ pub(crate) struct Session {
     pub(crate) hooks: Agent,
     shell: Shell,
     id: String,
-    day: &'static str,
+    day: String,
     rows: Cell<u32>,
 }
 
+/// A session starts with only the dead ends that are recent.
+pub(crate) fn yesterday() -> String {
+    Time(std::time::UNIX_EPOCH.elapsed().unwrap().as_millis() as i64).plus_secs(-24 * 60 * 60).date()
+}
+
 /// Starts a session in the shell's folder, with its transcript where Claude Code keeps it.
-pub(crate) fn session(shell: &Shell, id: &str, day: &'static str) -> Session {
+pub(crate) fn session(shell: &Shell, id: &str, day: &str) -> Session {
     let project = shell.dir.to_str().unwrap().replace(|c: char| !c.is_alphanumeric(), "-");
     let path = shell.home.join(format!(".claude/projects/{project}/{id}.jsonl"));
     shell.write(&path, "");
     let hooks = agent(shell, "claude", id).with_transcript(&path);
-    Session { path, hooks, shell: shell.clone(), id: id.to_owned(), day, rows: Cell::new(0) }
+    Session { path, hooks, shell: shell.clone(), id: id.to_owned(), day: day.to_owned(), rows: Cell::new(0) }
 }
 
 impl Session {
@@ -40,7 +47,7 @@ impl Session {
         let path = self.path.with_extension("").join("subagents").join(folder).join("agent-1.jsonl");
         self.shell.write(&path, "");
         let (shell, hooks, id) = (self.shell.clone(), self.hooks.clone(), self.id.clone());
-        Self { path, hooks, shell, id, day: self.day, rows: self.rows.clone() }
+        Self { path, hooks, shell, id, day: self.day.clone(), rows: self.rows.clone() }
     }
 
     pub(crate) fn append(&self, bytes: impl AsRef<[u8]>) -> &Self {
