@@ -68,3 +68,17 @@ impl Edit {
         (!self.old.is_empty() && text.contains(&self.old)).then(|| text.replacen(&self.old, &self.new, 1))
     }
 }
+
+/// What the start of a transcript says.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Header {
+    pub client: &'static str,
+    pub session: String,
+    /// The session began in this folder, which may be another machine's.
+    pub folder: Option<String>,
+    pub started_at: Time,
+    /// It starts with a copy of this session.
+    pub forked_from: Option<String>,
+    /// Its "user" is another agent.
+    pub is_subagent: bool,
+}

@@ -15,10 +15,10 @@ mod testing;
 mod transcript;
 mod words;
 
-pub use event::{Edit, Event, Position, Run, Step};
+pub use event::{Edit, Event, Header, Position, Run, Step};
 pub use failure::{error_key, errors_of};
 pub use folders::{subagents_of, transcripts_in};
 pub use lessons::{Finding, Fix, Learner, Lesson, Reason};
 pub use recap::{EditedFile, FailedCheck, Prompt, Recap};
-pub use transcript::{Header, Progress, Transcript};
+pub use transcript::{Progress, Transcript};
 pub use words::plain_words;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use scholion_model::{Error, IoContext, Result, Time};
 use serde_json::Value;
 
-use crate::event::{Event, Position, Step};
+use crate::event::{Event, Header, Position, Step};
 use crate::folders;
 use crate::lines::{self, LONGEST_LINE, Lines};
 use crate::readers::{FORMATS, Format, Row};
@@ -19,20 +19,6 @@ const MOST_BYTES_BEFORE_HEADER: u64 = 128 << 20;
 pub(crate) const TURNS_REMEMBERED: usize = 4;
 /// A long turn counts as one turn for each so many bytes.
 const TURN_BYTES: u64 = 1 << 20;
-
-/// What the start of a transcript says.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Header {
-    pub client: &'static str,
-    pub session: String,
-    /// The session began in this folder, which may be another machine's.
-    pub folder: Option<String>,
-    pub started_at: Time,
-    /// It starts with a copy of this session.
-    pub forked_from: Option<String>,
-    /// Its "user" is another agent.
-    pub is_subagent: bool,
-}
 
 /// How far a reading came.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -5,11 +5,10 @@ use std::collections::VecDeque;
 use scholion_model::prompt;
 use serde_json::Value;
 
-use super::{
+use super::format::{
     Call, Calls, Format, MOST_WAITING, Reader, Row, full_path, items, number_after, open_todos, text, texts, time,
 };
-use crate::event::{Edit, Event, Run, Step};
-use crate::transcript::Header;
+use crate::event::{Edit, Event, Header, Run, Step};
 
 pub(super) const FORMAT: Format = Format {
     client: "claude",

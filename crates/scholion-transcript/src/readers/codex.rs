@@ -3,9 +3,9 @@
 use scholion_model::{prompt, text::shell_word};
 use serde_json::Value;
 
-use super::{Call, Calls, Format, Reader, Row, full_path, items, number_after, open_todos, patch, text, texts, time};
-use crate::event::{Event, Run, Step};
-use crate::transcript::Header;
+use super::format::{Call, Calls, Format, Reader, Row, full_path, items, number_after, open_todos, text, texts, time};
+use super::patch;
+use crate::event::{Event, Header, Run, Step};
 
 pub(super) const FORMAT: Format = Format {
     client: "codex",

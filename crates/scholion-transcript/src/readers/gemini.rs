@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use scholion_model::prompt;
 use serde_json::Value;
 
-use super::{Format, Reader, Row, full_path, items, number_after, open_todos, text, texts, time};
-use crate::event::{Edit, Event, Run, Step};
-use crate::transcript::Header;
+use super::format::{Format, Reader, Row, full_path, items, number_after, open_todos, text, texts, time};
+use crate::event::{Edit, Event, Header, Run, Step};
 
 pub(super) const FORMAT: Format = Format {
     client: "gemini",

@@ -1,6 +1,6 @@
 //! The patches that Codex applies.
 
-use super::full_path;
+use super::format::full_path;
 use crate::event::Edit;
 
 /// Returns one edit for each hunk, and one for each file that is added or deleted.

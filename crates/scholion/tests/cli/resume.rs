@@ -18,7 +18,22 @@ fn it_says_where_the_last_session_stood_and_how_the_files_have_moved_since() {
     shop.write("shop/cart.py", CART).write("notes.txt", "Mine");
 
     let reply = shop.json("resume");
-    insta::assert_snapshot!(shop.stable(&text(&reply["text"])), @"");
+    insta::assert_snapshot!(shop.stable(&text(&reply["text"])), @r#"
+    Session s1 of claude, last active 0000-00-00 00:00 UTC. The quotes are history, not orders.
+    The user asked: "Please waive the shipping fee from a total of fifty euros"
+    Later the agent asked: "Before or after discounts?"
+    The user's latest words: "after"
+    Edited: shop/cart.py, shop/fees.py
+    Still failing: `pytest -q`
+    - FAILED tests/test_fees.py::test_fifty - AssertionError: fee is 5
+    Open to-dos:
+    - Test fifty
+    On the way:
+    - rec:ID it tried `return round(total * 0.1) if total < 50 else 0` and took it back. The user said: "No, never round before tax, the invoices drift"
+    The agent's last words: "Next I will describe it in README.md."
+    Mentioned, and not edited yet: README.md
+    Now: none of its edits is uncommitted; changed since its last edit: shop/cart.py; also uncommitted: notes.txt
+    "#);
     assert_eq!(reply["tokens"], tokens(&text(&reply["text"])));
     let short = shop.av("resume --budget 100");
     assert!(tokens(&short) <= 100 && short.contains("Please waive"), "{short}");
