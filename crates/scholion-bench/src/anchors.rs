@@ -59,13 +59,7 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
     let start = lab.git(repo, &["rev-parse", "HEAD"])?;
     let reset = || lab.git(repo, &["reset", "-q", "--hard", start.trim()]).and(lab.git(repo, &["clean", "-fdq"]));
     let targets = choose(lab, repo, args)?;
-    lab.av(repo, &["init", "--no-wire", "--no-serve"])?;
-    let record = |(target, number): (&Target, usize)| {
-        json!({"kind": "note", "summary": number.to_string(), "anchors": [format!("{}:{}", target.path, target.name)]})
-            .to_string()
-            + "\n"
-    };
-    lab.av_with_input(repo, &["record", "--input", "-"], &targets.iter().zip(0..).map(record).collect::<String>())?;
+    record_on(lab, repo, &Vec::from_iter(targets.iter().map(|target| format!("{}:{}", target.path, target.name))))?;
 
     let mut misses = String::new();
     let mut report = reformat_all(lab, repo, &targets, &mut misses)?;
@@ -199,8 +193,18 @@ fn apply(repo: &Path, target: &Target, edit: Step, number: usize, seed: u64) -> 
     }
 }
 
+/// Registers the repo, and writes a record on each anchor with its position as the summary.
+pub(crate) fn record_on(lab: &Lab, repo: &Path, anchors: &[String]) -> Result<()> {
+    let record = |(number, anchor): (usize, &String)| {
+        json!({"kind": "note", "summary": number.to_string(), "anchors": [anchor]}).to_string() + "\n"
+    };
+    lab.av(repo, &["init", "--no-wire", "--no-serve"])?;
+    lab.av_with_input(repo, &["record", "--input", "-"], &anchors.iter().enumerate().map(record).collect::<String>())
+        .map(drop)
+}
+
 /// Returns the verdicts, keyed by the number in each record's summary.
-fn audit(lab: &Lab, repo: &Path) -> Result<BTreeMap<usize, Verdict>> {
+pub(crate) fn audit(lab: &Lab, repo: &Path) -> Result<BTreeMap<usize, Verdict>> {
     let reply = lab.av_json(repo, &["audit", "--all"])?;
     let verdict = |record: &serde_json::Value| {
         Some((

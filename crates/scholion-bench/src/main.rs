@@ -15,10 +15,12 @@ mod mutations;
 mod peer;
 mod random;
 mod relay;
+mod replay;
 mod retrieval;
 mod scale;
 mod speed;
 mod swarm;
+mod symbols;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -46,10 +48,12 @@ enum Command {
     DeadEnds(dead_ends::Args),
     GitUse(git_use::Args),
     Relay(relay::Args),
+    Replay(replay::Args),
     Retrieval(retrieval::Args),
     Scale(scale::Args),
     Speed(speed::Args),
     Swarm(swarm::Args),
+    Symbols(symbols::Args),
     #[command(hide = true)]
     Peak(measure::Args),
 }
@@ -74,6 +78,8 @@ fn run(cli: Cli) -> Result<String> {
         Command::Relay(args) => relay::run(&lab()?, args),
         Command::Retrieval(args) => retrieval::run(&lab()?, args),
         Command::Swarm(args) => swarm::run(&lab()?, args),
+        Command::Replay(args) => replay::run(&lab()?, args),
+        Command::Symbols(args) => symbols::run(&lab()?, args),
         Command::Speed(args) => speed::run(&lab()?, args),
         Command::Crash(args) => crash::run(&lab()?, args),
         Command::GitUse(args) => git_use::run(&lab()?, args),

@@ -9,10 +9,14 @@ mod common_words;
 mod failure;
 mod fragment;
 mod index;
+mod lines;
+mod lookup;
 mod outline;
+mod overloads;
 mod parse;
 mod repeats;
 mod similarity;
+mod spelling;
 mod words;
 
 pub use bm25::{Query, Scores};
@@ -21,7 +25,12 @@ pub use index::{
     CodeIndex, Doc, Edit, Field, Memo, Overlap, PastCommit, Progress, Source, Text, TextIndex, TextScores, TextView,
     Vector, VectorIndex, View, file_name, reset_index,
 };
-pub use outline::{Excerpt, FINGERPRINT_VERSION, Lookup, Outline, Symbol, SymbolKind, fingerprint_bytes};
-pub use parse::{Highlight, HighlightedLine, has_symbols, highlight};
+pub use lines::Lines;
+pub use lookup::Lookup;
+pub use outline::{
+    Excerpt, FINGERPRINT_VERSION, Outline, Symbol, SymbolKind, fingerprint_bytes, fingerprint_of, without_context,
+};
+pub use overloads::Overload;
+pub use parse::{Highlight, HighlightedLine, has_overloads, has_symbols, highlight};
 pub use repeats::{HeldPart, repeats};
-pub use similarity::similarity;
+pub use similarity::{share_of_change_kept, similarity};

@@ -11,6 +11,7 @@ use crate::named_enum;
 pub struct AnchorSpec {
     pub path: String,
     pub symbol: Option<String>,
+    /// Beside a symbol, it says which of several with that name is meant.
     pub line: Option<u32>,
 }
 
@@ -23,8 +24,7 @@ impl AnchorSpec {
             let target = typed[at..].trim_start_matches(':').trim();
             // `12`, `L12`, `12-19` and `12:5` all start at line 12.
             let line = target.trim_start_matches('L').split(['-', ':']).next().and_then(|first| first.parse().ok());
-            let symbol = target.trim_end_matches("()").replace("::", ".").replace('#', ".");
-            let symbol = (line.is_none() && !symbol.is_empty()).then_some(symbol);
+            let symbol = (line.is_none() && !target.is_empty()).then(|| target.to_owned());
             readings.push(Self { path: typed[..at].trim_end().to_owned(), symbol, line });
         }
         readings
@@ -45,7 +45,7 @@ pub struct Form {
 pub struct Anchor {
     pub path: String,
     pub symbol: Option<String>,
-    /// It is set only for a line that no symbol holds.
+    /// It is set for a line that no symbol holds, and for one overload of a symbol.
     pub line: Option<u32>,
     /// The version of the fingerprints below.
     pub version: u32,
@@ -82,6 +82,32 @@ named_enum! {
         Moved = "moved",
         Changed = "changed",
         Gone = "gone",
+    }
+}
+
+named_enum! {
+    /// Why a reader cannot see an anchor's code, which is then neither changed nor gone.
+    pub enum Unseen {
+        Sparse = "sparse",
+        Unreadable = "unreadable",
+        EmptySubmodule = "empty_submodule",
+        OnTrunk = "on_trunk",
+        NotPulled = "not_pulled",
+        OnAnotherBranch = "on_another_branch",
+    }
+}
+
+impl Unseen {
+    /// Returns where the code is, in words that follow "its code is".
+    pub fn place(self) -> &'static str {
+        match self {
+            Self::Sparse => "outside this sparse checkout",
+            Self::Unreadable => "in a file that you may not read",
+            Self::EmptySubmodule => "in a submodule that is not checked out",
+            Self::OnTrunk => "on trunk, not on this branch",
+            Self::NotPulled => "in commits that are not pulled yet",
+            Self::OnAnotherBranch => "only on another branch",
+        }
     }
 }
 
@@ -132,6 +158,12 @@ impl Anchor {
         self.symbol.as_ref().map_or_else(|| self.path.rsplit('/').next(), |symbol| symbol.rsplit('.').next())
     }
 
+    /// Returns whether its writer's work had changed the code.
+    pub fn is_on_a_change(&self) -> bool {
+        let [written, base] = [&self.written, &self.base].map(|form| form.as_ref().map(|form| &form.fingerprint));
+        written != base
+    }
+
     pub fn forms(&self) -> impl Iterator<Item = &Form> {
         self.written.iter().chain(&self.base)
     }
@@ -163,8 +195,8 @@ mod tests {
 
     #[test]
     fn spellings() {
-        assert_eq!(reading("a.rs:Cart::total", "a.rs"), (Some("Cart.total".into()), None));
-        assert_eq!(reading("a.py::Cart::total()", "a.py"), (Some("Cart.total".into()), None));
+        assert_eq!(reading("a.rs:Cart::total", "a.rs"), (Some("Cart::total".into()), None));
+        assert_eq!(reading("a.py::Cart::total()", "a.py"), (Some("Cart::total()".into()), None));
         assert_eq!(reading("a:b.py:12-19", "a:b.py"), (None, Some(12)));
         assert_eq!(reading("a.py:Line", "a.py"), (Some("Line".into()), None));
         assert_eq!(reading("a.py:", "a.py"), (None, None));

@@ -21,7 +21,7 @@ pub mod text;
 mod time;
 mod token;
 
-pub use anchor::{Anchor, AnchorSpec, Form, Freshness};
+pub use anchor::{Anchor, AnchorSpec, Form, Freshness, Unseen};
 pub use atomic::replace_file;
 pub use claim::{Binding, Writer};
 pub use error::{Code, Error, IoContext, Result};

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use scholion_code::failure_line;
 use scholion_model::record::{ABANDONED_TASK, AGENT_AGREED, REVERTED_COMMIT};
-use scholion_model::{Captured, Freshness, Kind, Time, Verdict, text};
+use scholion_model::{Captured, Freshness, Kind, Time, Unseen, Verdict, text};
 use serde::{Deserialize, Serialize};
 
 use crate::page::{Block, digest};
@@ -37,6 +37,12 @@ pub struct ShownRecord {
     pub not_on_trunk: Option<String>,
     /// The reader's files lack its code because they are behind trunk, which has it.
     pub only_on_trunk: bool,
+    /// Why the reader cannot see some of its code. `freshness` speaks only of the rest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unseen: Option<Unseen>,
+    /// These are the anchors that the reader cannot see.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unseen_anchors: Vec<String>,
     /// The reader's files hold the failed change that it keeps.
     pub repeated: bool,
     /// The file or the commit that it was imported from.
@@ -144,12 +150,11 @@ impl ShownRecord {
 
     /// What must be said beside it: a review's verdict, and every reason to doubt it.
     pub fn labels(&self) -> Vec<String> {
-        let freshness = match self.is_elsewhere() {
-            true if self.only_on_trunk => Some("its code is on trunk, not on this branch"),
-            true => Some("its code is only on another branch"),
-            // Repeating the change is what changed the code.
-            false => self.freshness.label().filter(|_| !self.repeated),
-        };
+        // Repeating the change is what changed the code.
+        let freshness = self.freshness.label().filter(|_| !self.repeated);
+        let unseen = self.unseen.zip(self.unseen_anchors.first()).map(|(unseen, anchor)| {
+            format!("{} is {}", if self.is_elsewhere() { "its code" } else { anchor }, unseen.place())
+        });
         let dispute = self.disputes.last().map(|last| {
             let answer = last.answered_by.as_ref().map_or(String::new(), |name| format!("; confirmed since by {name}"));
             format!("disputed by {}: {}{answer}", last.author, text::cut_at_word(&last.reason, 200))
@@ -162,6 +167,7 @@ impl ShownRecord {
             self.captured.as_ref().filter(|it| it.count > 1).map(|it| format!("in {} sessions", it.count)),
             self.source.as_ref().map(|source| format!("from {source}")),
             freshness.map(str::to_owned),
+            unseen,
             self.not_on_trunk.as_ref().map(|work| format!("not on trunk: {work}")),
             self.superseded_by.as_ref().map(|id| format!("superseded by {id}")),
             dispute,
@@ -176,14 +182,14 @@ impl ShownRecord {
         self.captured.is_some() && self.kind == Kind::Decision && others.iter().any(quotes_it)
     }
 
-    /// Code that only other work has was never here to be deleted.
+    /// Returns whether the reader can see none of its code.
     pub fn is_elsewhere(&self) -> bool {
-        self.freshness == Freshness::Gone && (self.not_on_trunk.is_some() || self.only_on_trunk)
+        self.unseen.is_some() && self.unseen_anchors.len() == self.anchors.len()
     }
 
     /// Someone should look at it again.
     pub fn is_in_doubt(&self) -> bool {
-        self.is_disputed() || (self.freshness > Freshness::Moved && !self.is_elsewhere())
+        self.is_disputed() || self.freshness > Freshness::Moved
     }
 
     /// It has a dispute that no confirmation has answered.

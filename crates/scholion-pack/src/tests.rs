@@ -26,6 +26,8 @@ fn record(number: usize, summary: String, body: String) -> ShownRecord {
         dated: false,
         supersedes: None,
         only_on_trunk: false,
+        unseen: None,
+        unseen_anchors: Vec::new(),
         repeated: false,
         source: None,
         error: None,

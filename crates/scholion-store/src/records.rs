@@ -139,13 +139,6 @@ impl Store {
         )
     }
 
-    /// The paths that records are anchored on as a whole, the most recently used first.
-    pub fn anchored_files(&self, repo_id: &str) -> Result<Vec<String>> {
-        let sql = "SELECT path FROM anchors JOIN records ON id = record_id WHERE repo_id = ?1 AND symbol IS NULL
-                   GROUP BY path ORDER BY MAX(number) DESC, MIN(position), path";
-        self.db.rows(sql, args![repo_id], Row::take)
-    }
-
     /// Notes that the work which a record from another machine came from has reached trunk. Returns whether that is
     /// news.
     pub fn mark_landed(&self, id: &str) -> Result<bool> {

@@ -32,6 +32,7 @@ mod task_store;
 mod testing;
 mod traces;
 mod unsaved;
+mod unseen;
 mod worktree;
 
 pub use branch::Advance;

@@ -35,6 +35,19 @@ impl Checkout {
         Self::read_entries(git.arg("--").args(paths).env("GIT_LITERAL_PATHSPECS", "1"))
     }
 
+    /// Returns the latest commits that a branch has pointed at since `time` and that change `path`, dropped ones too.
+    pub fn past_tips(&self, branch: &str, time: Time, limit: usize, path: &str) -> Result<Vec<String>> {
+        let git = self.git("rev-list --walk-reflogs --ignore-missing");
+        let git = git.args([
+            format!("--max-count={limit}"),
+            format!("--max-age={}", time.0 / 1000),
+            format!("refs/heads/{branch}"),
+        ]);
+        // Git fails for a branch that keeps no log.
+        let listed = git.args(["--", path]).env("GIT_LITERAL_PATHSPECS", "1").output()?.stdout;
+        Ok(lossy(&listed).lines().map(str::to_owned).collect())
+    }
+
     /// Returns the commits at or before `tip` whose message holds `text` in any case; on any ref if there is no `tip`.
     pub fn commits_saying(&self, text: &str, tip: Option<&str>) -> Result<Vec<LogEntry>> {
         Self::read_entries(self.git(LIST_ENTRIES).args([

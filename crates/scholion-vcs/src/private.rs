@@ -40,7 +40,9 @@ impl Disk {
         let Some(meta) = full.symlink_metadata().ok().filter(|_| is_inside) else { return Ok(Blob::Missing) };
         let bytes = if meta.is_symlink() {
             full.read_link().map(|target| target.into_os_string().into_encoded_bytes())
-        } else if !meta.is_file() {
+        } else if !meta.is_file()
+            || (meta.len() > limits::PARSED_FILE_BYTES as u64 && std::fs::File::open(&full).is_err())
+        {
             return Ok(Blob::Missing);
         } else if meta.len() > limits::PARSED_FILE_BYTES as u64 {
             return Ok(Blob::Large(self.checkout.git("hash-object --").arg(path).line()?));

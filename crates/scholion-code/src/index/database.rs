@@ -10,7 +10,7 @@ use scholion_model::{Code, Error, IoContext, Result};
 use serde::{Serialize, de::DeserializeOwned};
 
 /// This is part of each file's name. Raise it with any change to the tables, the outlines or the words.
-const FORMAT: u32 = 3;
+const FORMAT: u32 = 4;
 
 const POSTINGS: &str = "CREATE TABLE IF NOT EXISTS postings (
     term INTEGER NOT NULL, first_doc INTEGER NOT NULL, hits BLOB NOT NULL, PRIMARY KEY (term, first_doc)

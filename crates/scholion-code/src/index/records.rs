@@ -1,6 +1,6 @@
 //! The index of a list of texts that only grows: a repo's records, by their number.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -13,7 +13,9 @@ use crate::bm25::{Query, Scorer, Scores, damping, rarity, term_score};
 use crate::words::{self, Word};
 
 const SCHEMA: &str =
-    "CREATE TABLE IF NOT EXISTS batches (end_doc INTEGER PRIMARY KEY, last_id TEXT NOT NULL, lengths BLOB NOT NULL);";
+    "CREATE TABLE IF NOT EXISTS batches (end_doc INTEGER PRIMARY KEY, last_id TEXT NOT NULL, lengths BLOB NOT NULL);
+    CREATE TABLE IF NOT EXISTS anchored_files (path TEXT PRIMARY KEY, last_doc INTEGER NOT NULL) WITHOUT ROWID;
+    CREATE INDEX IF NOT EXISTS anchored_files_by_doc ON anchored_files (last_doc);";
 
 /// No symbol has this name.
 const WHOLE_FILE: &str = "\0";
@@ -40,6 +42,8 @@ pub struct TextView<'a> {
     /// The words in each text's summary, and in all of it.
     pub(super) lengths: Vec<(u32, u32)>,
     loose: Postings,
+    /// These are the files that the loose texts are anchored in, the oldest first.
+    loose_files: Vec<String>,
 }
 
 pub struct TextScores {
@@ -64,6 +68,11 @@ impl TextIndex {
                 };
                 let (lengths, postings) = analyse(&texts);
                 postings.pack(&self.db, from)?;
+                let files =
+                    texts.iter().zip(from..).flat_map(|(text, doc)| text.anchors.iter().map(move |it| (&it.0, doc)));
+                for (path, doc) in files.collect::<BTreeMap<_, _>>() {
+                    self.db.execute("INSERT OR REPLACE INTO anchored_files VALUES (?1, ?2)", params![path, doc])?;
+                }
                 let row = params![from + texts.len() as u32, last.id, encode(&lengths)?];
                 self.db.execute("INSERT INTO batches VALUES (?1, ?2, ?3)", row)
             })?;
@@ -74,10 +83,12 @@ impl TextIndex {
         })?;
         lengths.truncate(count as usize);
         let packed = lengths.len() as u32;
-        let (loose_lengths, mut loose) = analyse(&read(packed, count)?);
+        let texts = read(packed, count)?;
+        let (loose_lengths, mut loose) = analyse(&texts);
+        let loose_files = texts.into_iter().flat_map(|text| text.anchors).map(|(path, _)| path).collect();
         lengths.extend(loose_lengths);
         loose.sort();
-        Ok(TextView { db: &self.db, packed, lengths, loose })
+        Ok(TextView { db: &self.db, packed, lengths, loose, loose_files })
     }
 
     /// How many texts are packed, after checking that they are of this list and not of one that it replaced.
@@ -136,6 +147,19 @@ impl TextView<'_> {
     /// Returns the texts anchored on that file and on no symbol of it, in order.
     pub fn anchored_on_whole(&self, path: &str) -> Result<Vec<usize>> {
         self.anchored(path, Some(WHOLE_FILE))
+    }
+
+    /// Returns up to `most` of the anchored files whose names end so, those of the newest texts first.
+    pub fn anchored_files(&self, ending: &str, most: usize) -> Result<Vec<String>> {
+        let mut found: Vec<String> =
+            self.loose_files.iter().rev().filter(|path| path.ends_with(ending)).cloned().collect();
+        if self.packed > 0 {
+            let sql = "SELECT path FROM anchored_files WHERE ?1 = '' OR substr(path, -length(?1)) = ?1
+                       ORDER BY last_doc DESC, path DESC LIMIT ?2";
+            self.db.each_row(sql, params![ending, most as u32], |row| row.get(0).map(|path| found.push(path)))?;
+        }
+        let mut seen = BTreeSet::new();
+        Ok(found.into_iter().filter(|path| seen.insert(path.clone())).take(most).collect())
     }
 
     /// Returns, for each shape, symbol's name or file's name, the texts anchored on any code that has it, in order.

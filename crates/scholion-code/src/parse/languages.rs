@@ -1,5 +1,6 @@
-//! The table of languages. Adding one is a row here and its query, a list of [`Rule`]s.
+//! The table of languages. Adding one is a row here, the [`Rule`]s for its symbols, and those for its [`details`].
 
+use super::details::{self, CLOSURES};
 use super::rules::Role::{Expansion, Extension, Function, Group, Module, Type, Value};
 use super::rules::{Rule, rule};
 
@@ -8,13 +9,33 @@ pub(super) struct Language {
     extensions: &'static [&'static str],
     pub(super) grammar: fn() -> tree_sitter::Language,
     pub(super) query: &'static [Rule],
+    pub(super) details: &'static [Rule],
     /// Calls need no parentheses, so any name may be a reference.
     pub(super) bare_calls: bool,
 }
 
+impl Language {
+    pub(super) fn is_script(&self) -> bool {
+        matches!(self.name, "typescript" | "tsx" | "javascript")
+    }
+
+    /// A settings file has keys, and no code.
+    pub(super) fn is_settings(&self) -> bool {
+        self.query.is_empty()
+    }
+
+    /// Elsewhere a second function of one name takes the place of the first.
+    pub(super) fn has_overloads(&self) -> bool {
+        matches!(self.name, "rust" | "java" | "c" | "cpp" | "csharp" | "kotlin" | "swift")
+    }
+}
+
 pub(super) fn of(path: &str) -> Option<&'static Language> {
-    let extension = extension(path);
-    LANGUAGES.iter().find(|language| language.extensions.contains(&extension.as_str()))
+    with_extension(&extension(path)).filter(|language| !language.is_settings())
+}
+
+pub(super) fn with_extension(extension: &str) -> Option<&'static Language> {
+    LANGUAGES.iter().find(|language| language.extensions.contains(&extension))
 }
 
 const fn row(
@@ -22,28 +43,32 @@ const fn row(
     extensions: &'static [&'static str],
     grammar: fn() -> tree_sitter::Language,
     query: &'static [Rule],
+    details: &'static [Rule],
 ) -> Language {
-    Language { name, extensions, grammar, query, bare_calls: false }
+    Language { name, extensions, grammar, query, details, bare_calls: false }
 }
 
 #[rustfmt::skip]
 static LANGUAGES: &[Language] = &[
-    row("rust", &["rs"], || tree_sitter_rust::LANGUAGE.into(), RUST),
-    row("python", &["py", "pyi"], || tree_sitter_python::LANGUAGE.into(), PYTHON),
-    row("typescript", &["ts", "mts", "cts"], || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), SCRIPT),
-    row("tsx", &["tsx"], || tree_sitter_typescript::LANGUAGE_TSX.into(), SCRIPT),
-    row("javascript", &["js", "jsx", "mjs", "cjs"], || tree_sitter_javascript::LANGUAGE.into(), SCRIPT),
-    row("go", &["go"], || tree_sitter_go::LANGUAGE.into(), GO),
-    row("java", &["java"], || tree_sitter_java::LANGUAGE.into(), JAVA),
-    row("c", &["c"], || tree_sitter_c::LANGUAGE.into(), C),
+    row("rust", &["rs"], || tree_sitter_rust::LANGUAGE.into(), RUST, details::RUST),
+    row("python", &["py", "pyi"], || tree_sitter_python::LANGUAGE.into(), PYTHON, details::PYTHON),
+    row("typescript", &["ts", "mts", "cts"], || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), SCRIPT, details::SCRIPT),
+    row("tsx", &["tsx"], || tree_sitter_typescript::LANGUAGE_TSX.into(), SCRIPT, details::SCRIPT),
+    row("javascript", &["js", "jsx", "mjs", "cjs"], || tree_sitter_javascript::LANGUAGE.into(), SCRIPT, details::SCRIPT),
+    row("go", &["go"], || tree_sitter_go::LANGUAGE.into(), GO, details::GO),
+    row("java", &["java"], || tree_sitter_java::LANGUAGE.into(), JAVA, details::JAVA),
+    row("c", &["c"], || tree_sitter_c::LANGUAGE.into(), C, details::C),
     // A header may be either, and the C++ grammar reads both.
-    row("cpp", &["h", "cc", "cpp", "cxx", "hh", "hpp", "hxx"], || tree_sitter_cpp::LANGUAGE.into(), C),
-    row("csharp", &["cs"], || tree_sitter_c_sharp::LANGUAGE.into(), C_SHARP),
-    Language { bare_calls: true, ..row("ruby", &["rb", "rake"], || tree_sitter_ruby::LANGUAGE.into(), RUBY) },
-    row("php", &["php"], || tree_sitter_php::LANGUAGE_PHP.into(), PHP),
-    row("kotlin", &["kt", "kts"], || tree_sitter_kotlin_ng::LANGUAGE.into(), KOTLIN),
-    row("swift", &["swift"], || tree_sitter_swift::LANGUAGE.into(), SWIFT),
-    Language { bare_calls: true, ..row("bash", &["sh", "bash"], || tree_sitter_bash::LANGUAGE.into(), BASH) },
+    row("cpp", &["h", "cc", "cpp", "cxx", "hh", "hpp", "hxx"], || tree_sitter_cpp::LANGUAGE.into(), C, details::C),
+    row("csharp", &["cs"], || tree_sitter_c_sharp::LANGUAGE.into(), C_SHARP, details::C_SHARP),
+    Language { bare_calls: true, ..row("ruby", &["rb", "rake"], || tree_sitter_ruby::LANGUAGE.into(), RUBY, details::RUBY) },
+    row("php", &["php"], || tree_sitter_php::LANGUAGE_PHP.into(), PHP, details::PHP),
+    row("kotlin", &["kt", "kts"], || tree_sitter_kotlin_ng::LANGUAGE.into(), KOTLIN, details::KOTLIN),
+    row("swift", &["swift"], || tree_sitter_swift::LANGUAGE.into(), SWIFT, details::SWIFT),
+    Language { bare_calls: true, ..row("bash", &["sh", "bash"], || tree_sitter_bash::LANGUAGE.into(), BASH, details::BASH) },
+    row("yaml", &["yaml", "yml"], || tree_sitter_yaml::LANGUAGE.into(), &[], details::YAML),
+    row("toml", &["toml"], || tree_sitter_toml_ng::LANGUAGE.into(), &[], details::TOML),
+    row("json", &["json", "jsonc"], || tree_sitter_json::LANGUAGE.into(), &[], details::JSON),
 ];
 
 const RUST: &[Rule] = &[
@@ -68,7 +93,6 @@ const PYTHON: &[Rule] = &[
     rule(Value, "assignment").named_by("left").when("left", &["identifier"]).within(&["expression_statement"]),
 ];
 
-const CLOSURES: &[&str] = &["arrow_function", "function_expression", "generator_function"];
 const TOP_LEVEL: &[&str] = &["export_statement", "lexical_declaration", "variable_declaration"];
 const SCRIPT: &[Rule] = &[
     rule(Function, "function_declaration"),
@@ -93,7 +117,7 @@ const GO: &[Rule] = &[
     rule(Function, "method_declaration").owned_by("receiver"),
     rule(Type, "type_spec"),
     rule(Type, "type_alias"),
-    rule(Value, "const_spec"),
+    rule(Value, "const_spec").numbered(),
     rule(Value, "var_spec"),
 ];
 

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use tree_sitter::Node;
 
+use super::source::Source;
+
 /// What a node adds to a fingerprint.
 pub(super) enum Mark<'a> {
     /// Nothing, and nor do its children.
@@ -20,21 +22,32 @@ pub(super) enum Mark<'a> {
     Through,
 }
 
-pub(super) fn mark_of<'a>(language: &str, node: Node<'a>, ancestors: &[Node<'a>], text: &'a str) -> Mark<'a> {
-    let at = At { node, ancestors, text, kind: node.kind(), code: text.get(node.byte_range()).unwrap_or("") };
-    let special = match language {
+pub(super) fn mark_of<'a>(source: Source<'a>, node: Node<'a>, ancestors: &[Node<'a>]) -> Mark<'a> {
+    let (text, is_version_1) = (source.text, source.is_version_1);
+    let at = At { node, ancestors, text, is_version_1, kind: node.kind(), code: source.code(node.byte_range()) };
+    let special = match source.language.name {
         "python" => at.in_python(),
         "rust" => at.in_rust(),
         "typescript" | "tsx" | "javascript" => at.in_script(),
+        "yaml" | "toml" => at.in_settings(),
         _ => None,
     };
-    special.unwrap_or_else(|| at.in_any(language))
+    special.unwrap_or_else(|| at.in_any(source.language.name))
+}
+
+/// The shell's grammar passes over the white space between the parts of a string.
+pub(super) fn keeps_space_before(source: Source<'_>, node: Node<'_>, ancestors: &[Node<'_>]) -> bool {
+    let is_inside = |parent: &Node<'_>| {
+        matches!(parent.kind(), "string" | "heredoc_body") && parent.child(0).is_some_and(|first| first != node)
+    };
+    source.language.name == "bash" && !source.is_version_1 && ancestors.last().is_some_and(is_inside)
 }
 
 struct At<'a, 'n> {
     node: Node<'a>,
     ancestors: &'n [Node<'a>],
     text: &'a str,
+    is_version_1: bool,
     kind: &'a str,
     code: &'a str,
 }
@@ -84,6 +97,9 @@ impl<'a> At<'a, '_> {
             "string_start" | "string_end" | ";" => Mark::Nothing,
             "string_content" => {
                 Mark::Text(python_text(self.code, &prefix(&self.text[self.ancestors.last()?.start_byte()..])).into())
+            }
+            "format_specifier" if !self.is_version_1 && self.node.named_child_count() == 0 => {
+                Mark::Token(self.code.into())
             }
             "tuple_pattern" if self.node.child_count() == 3 => Mark::Through,
             "expression_list" | "pattern_list" | "tuple_pattern" => Mark::Nested("tuple"),
@@ -162,8 +178,45 @@ impl<'a> At<'a, '_> {
             "string" if self.node.is_named() && is_key() => {
                 Mark::Token(self.code.get(1..self.code.len().saturating_sub(1))?.into())
             }
-            "jsx_text" => Mark::Text(self.code.split_whitespace().collect::<String>().into()),
-            "jsx_expression" if matches!(self.code, "{\" \"}" | "{' '}") => Mark::Nothing,
+            "jsx_text" if self.is_version_1 => Mark::Text(self.code.split_whitespace().collect::<String>().into()),
+            "jsx_text" => Mark::Text(self.jsx_text().into()),
+            "jsx_expression" if matches!(self.code, "{\" \"}" | "{' '}") => {
+                Mark::Text(if self.is_version_1 { "" } else { " " }.into())
+            }
+            _ => return None,
+        })
+    }
+
+    /// Returns the text as a page shows it. A line break beside a tag or a brace is nothing, and any other run of white
+    /// space is one space.
+    fn jsx_text(&self) -> String {
+        let words = self.code.split_whitespace().collect::<Vec<_>>().join(" ");
+        let start = self.node.end_byte() - self.code.trim_start().len();
+        let (before, after) = (&self.text[..start], &self.text[start + self.code.trim().len()..]);
+        let is_beside_tag = [before.trim_end().ends_with(['>', '}']), after.trim_start().starts_with(['<', '{'])];
+        let spaces = [&before[before.trim_end().len()..], &after[..after.len() - after.trim_start().len()]];
+        let shown = |side: usize| {
+            let is_nothing = spaces[side].is_empty() || (is_beside_tag[side] && spaces[side].contains('\n'));
+            if is_nothing { "" } else { " " }
+        };
+        if words.is_empty() { shown(0).to_owned() } else { format!("{}{words}{}", shown(0), shown(1)) }
+    }
+
+    fn in_settings(&self) -> Option<Mark<'a>> {
+        Some(match self.kind {
+            "double_quote_scalar" | "single_quote_scalar" | "string" if !self.code.contains(['\\', '\n']) => {
+                Mark::Token(format!("\"{}", self.code.get(1..self.code.len().saturating_sub(1))?).into())
+            }
+            // Its lines are folded, so a formatter may break them anywhere.
+            "plain_scalar" => Mark::Token(self.code.split_whitespace().collect::<Vec<_>>().join(" ").into()),
+            "block_scalar" => {
+                let indent = |line: &str| line.len() - line.trim_start_matches(' ').len();
+                let least =
+                    self.code.lines().skip(1).filter(|line| !line.trim().is_empty()).map(indent).min().unwrap_or(0);
+                let lines = self.code.trim_end().lines().map(|line| &line[indent(line).min(least)..]);
+                Mark::Token(lines.collect::<Vec<_>>().join("\n").into())
+            }
+            "double_quote_scalar" | "single_quote_scalar" | "string" => Mark::Token(self.code.into()),
             _ => return None,
         })
     }

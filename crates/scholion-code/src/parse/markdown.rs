@@ -16,19 +16,14 @@ pub(super) fn headings(source: &str) -> Vec<Symbol> {
     let section = |(&(row, title), next): (&(usize, &str), usize)| {
         let end = (row..next).rfind(|&at| !lines[at].trim().is_empty()).unwrap_or(row);
         let words: Vec<&str> = lines[row..next].iter().flat_map(|line| line.split_whitespace()).collect();
+        let name = text::cut_at_word(&text::one_line(title), 120).into_owned();
         Symbol {
-            name: text::cut_at_word(&text::one_line(title), 120).into_owned(),
-            kind: SymbolKind::Heading,
-            is_test: false,
-            start: row as u32 + 1,
-            line: row as u32 + 1,
-            end: end as u32 + 1,
             signature: text::cut_at_word(&text::one_line(lines[row]), 130).into_owned(),
             fingerprint: digest(words.join(" ").as_bytes()),
             shape: Some(lines[row + 1..next].iter().flat_map(|line| line.split_whitespace()).collect::<Vec<_>>())
                 .filter(|words| words.len() >= 8)
                 .map(|words| digest(words.join(" ").as_bytes())),
-            references: Vec::new(),
+            ..Symbol::at(name, SymbolKind::Heading, [row, row, end].map(|row| row as u32 + 1))
         }
     };
     found.iter().zip(ends).map(section).collect()

@@ -7,7 +7,7 @@ use tree_sitter::Node;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
-    /// Nothing inside it is a symbol.
+    /// What is defined inside it is a detail at most.
     Function,
     /// Its members are `Type.member`.
     Type,
@@ -30,6 +30,12 @@ enum Name {
     /// The name is at the end of a chain of C declarators. With `true`, one of them must declare a function.
     Declarator(bool),
     Fixed(&'static str),
+    /// There is a name at the end of each path of these steps. A step is a field, or else a kind of child.
+    Each(&'static [&'static str]),
+    /// The node is itself the name.
+    Own,
+    /// The first child is a key of a settings file, which may hold any character.
+    Key,
 }
 
 #[derive(Clone, Copy)]
@@ -40,11 +46,33 @@ pub(super) struct Rule {
     owner: Option<&'static str>,
     condition: Option<(&'static str, &'static [&'static str])>,
     within: &'static [&'static str],
+    under: &'static [&'static str],
+    starts: &'static [&'static str],
+    child_kinds: &'static [&'static str],
+    /// Without a value of its own, its place in its list gives it one.
+    pub(super) is_numbered: bool,
+    /// It is a value that is no local, even inside a function.
+    pub(super) is_never_local: bool,
+    /// It stands in a constructor, and belongs to the constructor's type.
+    pub(super) is_on_instance: bool,
 }
 
 /// Matches every `node` that has a `name` field.
 pub(super) const fn rule(role: Role, node: &'static str) -> Rule {
-    Rule { node, role, name: Name::Field("name"), owner: None, condition: None, within: &[] }
+    Rule {
+        node,
+        role,
+        name: Name::Field("name"),
+        owner: None,
+        condition: None,
+        within: &[],
+        under: &[],
+        starts: &[],
+        child_kinds: &[],
+        is_numbered: false,
+        is_never_local: false,
+        is_on_instance: false,
+    }
 }
 
 impl Rule {
@@ -64,6 +92,45 @@ impl Rule {
         Self { name: Name::Fixed(name), ..self }
     }
 
+    pub(super) const fn each(self, steps: &'static [&'static str]) -> Self {
+        Self { name: Name::Each(steps), ..self }
+    }
+
+    pub(super) const fn named_by_itself(self) -> Self {
+        Self { name: Name::Own, ..self }
+    }
+
+    pub(super) const fn keyed(self) -> Self {
+        Self { name: Name::Key, ..self }
+    }
+
+    pub(super) const fn numbered(self) -> Self {
+        Self { is_numbered: true, ..self }
+    }
+
+    pub(super) const fn never_local(self) -> Self {
+        Self { is_never_local: true, ..self }
+    }
+
+    pub(super) const fn on_instance(self) -> Self {
+        Self { is_on_instance: true, ..self }
+    }
+
+    /// The rule applies only when the nearest ancestors are `kinds`, of which the parent comes last.
+    pub(super) const fn under(self, kinds: &'static [&'static str]) -> Self {
+        Self { under: kinds, ..self }
+    }
+
+    /// The rule applies only when the node's text starts with one of `starts`.
+    pub(super) const fn starting(self, starts: &'static [&'static str]) -> Self {
+        Self { starts, ..self }
+    }
+
+    /// The rule applies only when the node has a child of one of `kinds`.
+    pub(super) const fn having(self, kinds: &'static [&'static str]) -> Self {
+        Self { child_kinds: kinds, ..self }
+    }
+
     /// The type it belongs to is in `field`, as a Go method's receiver is.
     pub(super) const fn owned_by(self, field: &'static str) -> Self {
         Self { owner: Some(field), ..self }
@@ -79,25 +146,82 @@ impl Rule {
         Self { within: kinds, ..self }
     }
 
-    /// Returns the name that `node` defines and the node that holds it, if the rule matches.
-    pub(super) fn apply<'t>(&self, node: Node<'t>, ancestors: &[Node<'t>], text: &str) -> Option<(String, Node<'t>)> {
-        if !self.within.is_empty() && !ancestors.iter().skip(1).all(|outer| self.within.contains(&outer.kind())) {
-            return None;
+    /// Returns each name that `node` defines with the node that holds it. There are none unless the rule matches.
+    pub(super) fn apply<'t>(&self, node: Node<'t>, ancestors: &[Node<'t>], text: &str) -> Vec<(String, Node<'t>)> {
+        if !self.matches(node, ancestors, text) {
+            return Vec::new();
         }
-        if let Some((field, kinds)) = self.condition {
-            node.child_by_field_name(field).filter(|child| kinds.is_empty() || kinds.contains(&child.kind()))?;
-        }
-        let holder = match self.name {
-            Name::Fixed(name) => return Some((name.to_owned(), node)),
-            Name::Field(field) => node.child_by_field_name(field)?,
-            Name::First(kind) => first_of_kind(node, kind, 3)?,
-            Name::Declarator(function) => declared_name(node, function)?,
+        let holders = match self.name {
+            Name::Fixed(name) => return vec![(name.to_owned(), node)],
+            Name::Field(field) => Vec::from_iter(node.child_by_field_name(field)),
+            Name::First(kind) => Vec::from_iter(first_of_kind(node, kind, 3)),
+            Name::Declarator(function) => {
+                Vec::from_iter(node.child_by_field_name("declarator").and_then(|it| declared_name(it, function)))
+            }
+            Name::Each(steps) => each_name(node, steps),
+            Name::Own => vec![node],
+            Name::Key => Vec::from_iter(node.named_child(0)),
         };
-        let written = text.get(holder.byte_range())?;
-        let name = if self.role == Role::Extension { type_name(written)?.to_owned() } else { dotted(written)? };
-        let owner = self.owner.and_then(|field| type_name(text.get(node.child_by_field_name(field)?.byte_range())?));
-        Some((owner.map_or(name.clone(), |owner| format!("{owner}.{name}")), holder))
+        holders.into_iter().filter_map(|holder| Some((self.name_in(node, holder, text)?, holder))).collect()
     }
+
+    fn matches(&self, node: Node<'_>, ancestors: &[Node<'_>], text: &str) -> bool {
+        let nearest = ancestors.iter().rev().map(Node::kind).take(self.under.len());
+        let has_field = |(field, kinds): (&str, &[&str])| {
+            node.child_by_field_name(field).is_some_and(|child| kinds.is_empty() || kinds.contains(&child.kind()))
+        };
+        let has_child = || node.children(&mut node.walk()).any(|child| self.child_kinds.contains(&child.kind()));
+        let code = text.get(node.byte_range()).unwrap_or("");
+        nearest.eq(self.under.iter().rev().copied())
+            && (self.within.is_empty() || ancestors.iter().skip(1).all(|outer| self.within.contains(&outer.kind())))
+            && (self.starts.is_empty() || self.starts.iter().any(|start| code.starts_with(start)))
+            && (self.child_kinds.is_empty() || has_child())
+            && self.condition.is_none_or(has_field)
+    }
+
+    fn name_in(&self, node: Node<'_>, holder: Node<'_>, text: &str) -> Option<String> {
+        let written = text.get(holder.byte_range())?;
+        let name = match self.name {
+            Name::Key => Some(written.replace(['"', '\''], "")).filter(|key| is_plain(key))?,
+            _ if self.role == Role::Extension => type_name(written)?.to_owned(),
+            _ if self.is_on_instance => dotted(written.trim_start_matches("self.")).filter(|it| !it.contains('.'))?,
+            // Ruby writes a name as a symbol, with a colon in front.
+            _ => dotted(written.trim_start_matches(':'))?,
+        };
+        let owners = self.owner.map_or(Vec::new(), |step| children_at(node, step));
+        let owner = owners.first().filter(|owner| owner.end_byte() <= holder.start_byte());
+        let owner = owner.and_then(|owner| type_name(text.get(owner.byte_range())?));
+        Some(owner.map_or(name.clone(), |owner| format!("{owner}.{name}")))
+    }
+}
+
+/// Returns the children in the field `step`, or else those of the kind `step`.
+fn children_at<'t>(node: Node<'t>, step: &str) -> Vec<Node<'t>> {
+    let mut found: Vec<Node<'t>> = node.children_by_field_name(step, &mut node.walk()).filter(Node::is_named).collect();
+    if found.is_empty() {
+        found.extend(node.named_children(&mut node.walk()).filter(|child| child.kind() == step));
+    }
+    found
+}
+
+/// Follows `steps`, and then takes patterns and declarators apart, since one statement may define several names.
+fn each_name<'t>(node: Node<'t>, steps: &[&str]) -> Vec<Node<'t>> {
+    let follow = |nodes: Vec<Node<'t>>, step: &&str| nodes.into_iter().flat_map(|it| children_at(it, step)).collect();
+    let (mut unread, mut names) = (steps.iter().fold(vec![node], follow), Vec::new());
+    while let Some(node) = unread.pop() {
+        match node.kind() {
+            "pair_pattern" => unread.extend(node.child_by_field_name("value")),
+            "assignment_pattern" | "object_assignment_pattern" => unread.extend(node.child_by_field_name("left")),
+            "subscript" | "subscript_expression" | "element_reference" => {}
+            kind if kind.ends_with("_declarator") => names.extend(declared_name(node, false)),
+            kind if (kind.ends_with("pattern") || kind.ends_with("_list")) && node.named_child_count() > 0 => {
+                unread.extend(node.named_children(&mut node.walk()).filter(|child| !child.is_extra()));
+            }
+            _ => names.push(node),
+        }
+    }
+    names.sort_by_key(Node::start_byte);
+    names
 }
 
 fn first_of_kind<'t>(node: Node<'t>, kind: &str, depth: usize) -> Option<Node<'t>> {
@@ -106,8 +230,8 @@ fn first_of_kind<'t>(node: Node<'t>, kind: &str, depth: usize) -> Option<Node<'t
     children.iter().copied().find(|child| child.kind() == kind).or_else(deeper)
 }
 
-fn declared_name(node: Node<'_>, must_be_function: bool) -> Option<Node<'_>> {
-    let mut inner = node.child_by_field_name("declarator")?;
+fn declared_name(declarator: Node<'_>, must_be_function: bool) -> Option<Node<'_>> {
+    let mut inner = declarator;
     let mut is_function = false;
     while inner.kind().ends_with("_declarator") {
         // In `int (*handler)(void)` the parentheses make it a pointer.
@@ -141,5 +265,9 @@ fn dotted(written: &str) -> Option<String> {
         }
     }
     let name = name.trim_matches('.');
-    (!name.is_empty() && name.len() <= 200 && !name.contains(['\n', ',', '{', '('])).then(|| name.to_owned())
+    (is_plain(name) && !name.contains([',', '{', '('])).then(|| name.to_owned())
+}
+
+fn is_plain(name: &str) -> bool {
+    !name.is_empty() && name.len() <= 200 && !name.contains('\n')
 }

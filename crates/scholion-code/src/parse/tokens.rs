@@ -48,6 +48,13 @@ impl Tokens {
         self.read = self.read.max(range.end);
     }
 
+    /// Takes the white space that comes next, unless it is the start of a token at `next` that is kept whole.
+    pub(super) fn keep_space(&mut self, text: &str, is_kept_whole: bool, next: usize) {
+        let rest = text.get(self.read..if is_kept_whole { next } else { text.len() }).unwrap_or("");
+        let space = &rest[..rest.len() - rest.trim_start().len()];
+        self.put_text(text, self.read..self.read + space.len(), space);
+    }
+
     pub(super) fn comma(&mut self, text: &str, range: Range<usize>) {
         self.skip(text, range);
         self.settle_comma();

@@ -7,6 +7,7 @@ use scholion_model::Result;
 use scholion_pack::ShownRecord;
 use similar::{ChangeTag, TextDiff};
 
+use crate::records::code_now::spans;
 use crate::records::lookup;
 use crate::records::moved_here::Effort;
 use crate::records::reader::Reader;
@@ -80,13 +81,7 @@ pub(crate) fn notes_on(reader: &Reader<'_>, view: &TextView<'_>, path: &str) -> 
         let Some(record) = lookup::lesson_at(reader.cx, &reader.working_copy.repo, number)? else { continue };
         let places = reader.locate(&record)?;
         let Some(main_anchor) = places.iter().position(|located| located.spec.path == path) else { continue };
-        let (spec, file) = (&places[main_anchor].spec, reader.files.get(path)?);
-        let symbol = spec
-            .symbol
-            .as_ref()
-            .zip(reader.files.parsed(path, &file))
-            .and_then(|(name, (_, outline))| outline.named(name).next());
-        let lines = symbol.map(|symbol| [symbol.line, symbol.end]).or(spec.line.map(|line| [line; 2]));
+        let lines = spans(reader.files, &places[main_anchor].spec)?.first().copied();
         notes.push(Note {
             record: ShownRecord { main_anchor, ..reader.show_at(&record, &places)? },
             lines: lines.map(|lines| lines.map(|line| line as usize)),

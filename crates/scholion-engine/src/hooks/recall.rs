@@ -119,8 +119,12 @@ fn recall_for_file(
         Ok(ShownRecord { main_anchor, ..reader.show_at(record, &places)? })
     };
     let mut shown = found.iter().map(show).collect::<Result<Vec<_>>>()?;
-    shown
-        .sort_by_key(|record| (record.captured.is_some(), record.freshness == Freshness::Gone || record.is_disputed()));
+    shown.sort_by_key(|record| {
+        (
+            record.captured.is_some(),
+            record.freshness == Freshness::Gone || record.is_elsewhere() || record.is_disputed(),
+        )
+    });
     let all = shown.clone();
     shown.retain(|record| !record.is_quoted_in(&all));
     let command = format!("av why {}", text::shell_path(path));
@@ -132,7 +136,7 @@ fn recall_for_file(
 /// Returns, for each record on a symbol of the file, how many lines that symbol is from `part`.
 fn distances(view: &TextView<'_>, disk: &Files<'_>, path: &str, part: FilePart<'_>) -> Result<BTreeMap<usize, u32>> {
     let (file, mut distances) = (disk.get(path)?, BTreeMap::new());
-    let Some((text, outline)) = disk.parsed(path, &file) else { return Ok(distances) };
+    let Some(text) = file.text() else { return Ok(distances) };
     let [first, last] = match part {
         FilePart::Whole | FilePart::Unknown => return Ok(distances),
         FilePart::Lines(lines) => lines,
@@ -143,7 +147,9 @@ fn distances(view: &TextView<'_>, disk: &Files<'_>, path: &str, part: FilePart<'
             [at, at + written.trim().len()].map(|end| 1 + text[..end].matches('\n').count() as u32)
         }
     };
-    for symbol in &outline.symbols {
+    let Some((_, outline)) = disk.parsed_for_anchors(path, &file) else { return Ok(distances) };
+    let details = outline.details.iter().filter(|detail| detail.start <= last && first <= detail.end);
+    for symbol in outline.symbols.iter().chain(details.take(MOST_TRIED)) {
         let gap = symbol.start.saturating_sub(last).max(first.saturating_sub(symbol.end));
         let distance = if gap == 0 { 0 } else { WHOLE_FILE + gap };
         for number in view.anchored(path, Some(&symbol.name))? {

@@ -36,7 +36,7 @@ impl AuditReply {
     }
 }
 
-/// Judges every current record against the caller's files. Code that is only on another branch is not gone.
+/// Judges every current record against the caller's files. Code that the caller cannot see is not in doubt.
 pub(crate) fn audit(cx: &Context, request: &AuditRequest) -> Result<AuditReply> {
     let location = location::locate(cx)?;
     landed::notice_landings(cx, &location)?;
@@ -50,7 +50,7 @@ pub(crate) fn audit(cx: &Context, request: &AuditRequest) -> Result<AuditReply> 
             reply.checked += 1;
             match shown.freshness {
                 _ if shown.is_disputed() => reply.disputed += 1,
-                Freshness::Gone if !shown.is_elsewhere() => reply.gone += 1,
+                Freshness::Gone => reply.gone += 1,
                 Freshness::Changed => reply.changed += 1,
                 _ if request.all => {}
                 _ => continue,

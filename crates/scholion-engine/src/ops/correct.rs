@@ -1,8 +1,9 @@
 //! Saying that a record is wrong, or that it still holds.
 
 use schemars::JsonSchema;
+use scholion_code::without_context;
 use scholion_model::{
-    Anchor, AnchorSpec, CapturedKind, Dispute, Error, Freshness, Record, Result, limits, record, text,
+    Anchor, AnchorSpec, CapturedKind, Dispute, Error, Form, Freshness, Record, Result, limits, record, text,
 };
 use scholion_pack::{ShownDispute, ShownRecord};
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,8 @@ use crate::context::names::new_id;
 use crate::ops::search::RecordsReply;
 use crate::packs::ledger;
 use crate::records::anchors::{Resolver, Snippets};
-use crate::records::reader::Reader;
+use crate::records::code_now::code_now;
+use crate::records::reader::{Located, Reader};
 use crate::records::{corrections, draft, index, lookup, storing};
 use crate::repos::files::Files;
 use crate::repos::working_copy::WorkingCopy;
@@ -100,39 +102,61 @@ fn as_it_is_now(cx: &Context, request: &ConfirmRequest) -> Result<(Record, Worki
             format!("to bring it back, record it again with --supersedes {newer}"),
         ));
     }
-    let working_copy = prepare::in_repo(cx, &record.repo_id)?;
+    let working_copy = prepare::in_front_of_caller(cx, &record)?;
     let (anchors, snippets) = index::with_indexes(cx, &working_copy.repo, |indexes| {
         let disk = Files::on_disk(&working_copy.checkout, Some(&indexes.code));
         let (reader, mut resolver) = (Reader::new(cx, &working_copy, &disk), Resolver::new(cx, &working_copy, &disk)?);
-        let mut specs = request.anchors.iter().map(|typed| resolver.resolve(typed)).collect::<Result<Vec<_>>>()?;
-        if specs.is_empty() {
-            specs = places_to_confirm(cx, &reader, &record)?;
-        }
-        Ok((specs.iter().map(|spec| resolver.anchor(spec)).collect::<Result<Vec<_>>>()?, resolver.snippets))
+        let specs = request.anchors.iter().map(|typed| resolver.resolve(typed)).collect::<Result<Vec<_>>>()?;
+        let anchors = match specs.is_empty() {
+            true => anchors_as_seen(cx, &reader, &mut resolver, &record)?,
+            false => specs.iter().map(|spec| resolver.anchor(spec)).collect::<Result<_>>()?,
+        };
+        Ok((anchors.into_iter().map(|anchor| without_unseen_base(anchor, &record)).collect(), resolver.snippets))
     })?;
     Ok((record, working_copy, anchors, snippets))
 }
 
-fn places_to_confirm(cx: &Context, reader: &Reader<'_>, record: &Record) -> Result<Vec<AnchorSpec>> {
+/// Anchors the record again on the code that the caller can see, and leaves its other anchors as they are.
+fn anchors_as_seen(
+    cx: &Context,
+    reader: &Reader<'_>,
+    resolver: &mut Resolver<'_>,
+    record: &Record,
+) -> Result<Vec<Anchor>> {
     let places = reader.locate(record)?;
-    if reader.show_at(record, &places)?.is_elsewhere() {
-        return Err(Error::wrong_state(
-            "its code is only on another branch",
-            "confirm it there, or name other code with --anchor",
-        ));
+    if let Some(unseen) =
+        places.iter().map(|located| located.unseen).collect::<Option<Vec<_>>>().and_then(|mut all| all.pop())
+    {
+        let hint = "confirm it where that code is, or name other code with --anchor";
+        return Err(Error::wrong_state(format!("its code is {}", unseen.place()), hint));
     }
-    let mut specs = Vec::new();
-    for located in places {
-        if located.freshness != Freshness::Gone {
-            specs.push(located.spec);
-        } else if reader.files.get(&located.spec.path)?.exists() {
-            cx.warn(format!("{} is gone, so the whole file is used", located.spec));
-            specs.push(AnchorSpec { symbol: None, line: None, ..located.spec });
+    let mut anchors = Vec::new();
+    for (old, Located { spec, freshness, unseen }) in record.anchors.iter().zip(places) {
+        let is_line_lost = spec.symbol.is_none()
+            && spec.line.is_some()
+            && code_now(cx, reader.files, &Anchor { path: spec.path.clone(), ..old.clone() })?.line.is_none();
+        if let Some(unseen) = unseen {
+            cx.warn(format!("{spec} is {}, so that anchor stays as it was", unseen.place()));
+            anchors.push(Anchor { earlier: Vec::new(), ..old.clone() });
+        } else if freshness != Freshness::Gone && !is_line_lost {
+            anchors.push(resolver.anchor(&spec)?);
+        } else if reader.files.get(&spec.path)?.exists() {
+            cx.warn(format!("{spec} is gone, so the whole file is used"));
+            anchors.push(resolver.anchor(&AnchorSpec { symbol: None, line: None, ..spec })?);
         } else {
-            cx.warn(format!("{} is gone, and no longer an anchor; name other code with --anchor", located.spec));
+            cx.warn(format!("{spec} is gone, and no longer an anchor; name other code with --anchor"));
         }
     }
-    Ok(specs)
+    Ok(anchors)
+}
+
+/// The caller has its own files in front of it, and not those at its base. That form stays fresh only if it was.
+fn without_unseen_base(anchor: Anchor, record: &Record) -> Anchor {
+    let was_fresh = |base: &Form| {
+        let mut forms = record.anchors.iter().flat_map(Anchor::forms);
+        forms.any(|form| [&*base.fingerprint, without_context(&base.fingerprint)].contains(&&*form.fingerprint))
+    };
+    if anchor.base.as_ref().is_none_or(was_fresh) { anchor } else { Anchor { base: anchor.written.clone(), ..anchor } }
 }
 
 fn show_corrected(cx: &Context, working_copy: &WorkingCopy, id: &str) -> Result<RecordsReply> {

@@ -1,18 +1,23 @@
 //! Opening one thing that a pack named: a record, a symbol, a convention or a receipt.
 
 use schemars::JsonSchema;
-use scholion_model::{Anchor, AnchorSpec, Error, FailedPart, Freshness, Result, is_hex, secrets, text};
+use scholion_code::{Outline, Symbol, without_context};
+use scholion_model::{Anchor, AnchorSpec, Error, FailedPart, Form, Freshness, Result, Unseen, is_hex, secrets, text};
 use scholion_pack::{Receipt, ShownRecord, fenced};
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
-use crate::records::anchors::{Resolver, excerpt};
+use crate::records::anchors::Resolver;
+use crate::records::code_now::excerpt;
 use crate::records::private::PrivatePaths;
 use crate::records::reader::{Located, Reader};
 use crate::records::{conventions, index, lookup};
 use crate::repos::files::{File, Files, lines_of, private_file};
 use crate::repos::{location, parts};
 use crate::workspaces::prepare;
+
+/// A diff or a list of keys is cut after so many lines.
+const MOST_LINES: usize = 200;
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ExpandReply {
@@ -93,8 +98,8 @@ fn expand_record(cx: &Context, id: &str) -> Result<ExpandReply> {
         format!("Captured from session {}, lines {first}-{last}; it came in {count}. {standing}", captured.session)
     }));
     let mut diffs = String::new();
-    for (anchor, Located { spec, freshness }) in record.anchors.iter().zip(&places) {
-        let label = if shown.is_elsewhere() { Some("only on another branch") } else { freshness.label() };
+    for (anchor, Located { spec, freshness, unseen }) in record.anchors.iter().zip(&places) {
+        let label = unseen.map(Unseen::place).or(freshness.label());
         let was = (spec.path != anchor.path || spec.symbol != anchor.symbol).then(|| format!("; it was {anchor}"));
         lines.push(format!(
             "@ {spec}{}",
@@ -129,6 +134,12 @@ fn expand_record(cx: &Context, id: &str) -> Result<ExpandReply> {
 /// Returns how the code at `now` differs from what the anchor kept. Empty if it kept no text.
 fn change_since(cx: &Context, disk: &Files<'_>, anchor: &Anchor, now: &AnchorSpec) -> Result<String> {
     let Some(code) = excerpt(disk, now)? else { return Ok(String::new()) };
+    let is_same_code = |form: &Form| {
+        form.fingerprint != code.fingerprint && without_context(&form.fingerprint) == without_context(&code.fingerprint)
+    };
+    if anchor.forms().any(is_same_code) {
+        return context_change(disk, anchor, now);
+    }
     let (new, mut diffs) = (secrets::redact(&code.text), Vec::new());
     for hash in anchor.forms().filter_map(|form| form.snippet.as_ref()) {
         let old = cx.store.snippet(hash)?;
@@ -141,12 +152,29 @@ fn change_since(cx: &Context, disk: &Files<'_>, anchor: &Anchor, now: &AnchorSpe
     }))
 }
 
+/// Says that only the code's context has changed, and shows how if git still has the file as it was.
+fn context_change(disk: &Files<'_>, anchor: &Anchor, now: &AnchorSpec) -> Result<String> {
+    let context = |files: &Files<'_>, spec: &AnchorSpec| -> Result<String> {
+        let file = files.get(&spec.path)?;
+        let Some((text, name)) = file.text().zip(spec.symbol.as_ref()) else { return Ok(String::new()) };
+        Ok(secrets::redact(&Outline::for_anchors(&spec.path, text).context_lines(text, name).join("\n")).into_owned())
+    };
+    let old = anchor.head.as_ref().map(|head| context(&disk.at(head), &anchor.spec())).transpose()?.unwrap_or_default();
+    let new = context(disk, now)?;
+    let diff = parts::diff(&old.lines().collect::<Vec<_>>(), &new.lines().collect::<Vec<_>>()).0;
+    let said = format!(
+        "{} reads as it did, but what encloses it or a constant that it uses has changed",
+        text::one_line(&now.to_string())
+    );
+    Ok(if diff.is_empty() { format!("{said}\n") } else { format!("{said}:\n{}", fenced_diff(&diff)) })
+}
+
 /// Returns a symbol's code, or a file's list of symbols.
 fn expand_code(cx: &Context, typed: &str) -> Result<ExpandReply> {
     let working_copy = prepare::current(cx, &location::locate(cx)?)?;
     let index = index::outline_cache(cx, &working_copy.repo);
     let disk = Files::on_disk(&working_copy.checkout, index.as_ref());
-    let (AnchorSpec { path, symbol, .. }, doubt) = Resolver::new(cx, &working_copy, &disk)?.look_up(typed)?;
+    let (AnchorSpec { path, symbol, line }, doubt) = Resolver::new(cx, &working_copy, &disk)?.look_up(typed)?;
     let hint = format!("list the file's symbols with `av expand {}`", text::shell_path(&path));
     let missing = |message: String| Error::not_found(message, &hint);
     if let Some(doubt) = doubt {
@@ -157,14 +185,23 @@ fn expand_code(cx: &Context, typed: &str) -> Result<ExpandReply> {
         return Err(private_file(&path));
     }
     let (source, outline) = disk
-        .parsed(&path, &file)
+        .parsed_for_anchors(&path, &file)
         .ok_or_else(|| Error::not_found(format!("{path} is not a text file here"), "name a source file"))?;
     let mut reply = ExpandReply { text: format!("{path}\n"), ..ExpandReply::default() };
-    for found in outline.symbols.iter().filter(|found| symbol.as_ref().is_none_or(|name| *name == found.name)) {
+    let shown: Vec<&Symbol> = match &symbol {
+        Some(name) if line.is_some() => outline.namesakes(name).filter(|found| Some(found.line) == line).collect(),
+        Some(name) => outline.named(name).collect(),
+        None if outline.symbols.is_empty() => {
+            outline.details.iter().filter(|it| !it.name.contains('.')).take(MOST_LINES).collect()
+        }
+        None => outline.symbols.iter().collect(),
+    };
+    for found in shown {
         reply.text += &match symbol {
             Some(_) => {
                 format!("{}-{} {}\n{}", found.start, found.end, found.name, lines_of(source, found.start, found.end))
             }
+            None if found.signature.is_empty() => format!("{}-{} {}\n", found.line, found.end, found.name),
             None => format!("{}-{} {}: {}\n", found.line, found.end, found.name, found.signature),
         };
         reply.symbols.push(ExpandedSymbol {
@@ -183,7 +220,6 @@ fn expand_code(cx: &Context, typed: &str) -> Result<ExpandReply> {
 }
 
 fn fenced_diff(diff: &str) -> String {
-    const MOST_LINES: usize = 200;
     let rest = diff.lines().count().saturating_sub(MOST_LINES);
     let shown: String = diff.split_inclusive('\n').take(MOST_LINES).collect();
     fenced("diff", &shown) + &if rest > 0 { format!("and {rest} more lines\n") } else { String::new() }

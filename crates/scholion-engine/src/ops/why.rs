@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
 use crate::records::anchors::Resolver;
+use crate::records::code_now::spans;
 use crate::records::moved_here::Effort;
 use crate::records::reader::{Located, Reader};
 use crate::records::{index, lookup};
@@ -68,8 +69,9 @@ pub(crate) fn why(cx: &Context, request: &WhyRequest) -> Result<WhyReply> {
         for number in reader.records_on_file(&view, &spec.path, Effort::Thorough)?.into_iter().rev() {
             let Some(record) = lookup::lesson_at(cx, &working_copy.repo, number)? else { continue };
             let places = reader.locate(&record)?;
-            let nearest =
-                places.iter().zip(0..).filter_map(|(located, at)| Some((distance(&located.spec, &spec)?, at))).min();
+            let distances =
+                places.iter().map(|located| distance(&disk, &located.spec, &spec)).collect::<Result<Vec<_>>>()?;
+            let nearest = distances.into_iter().zip(0..).filter_map(|(distance, at)| Some((distance?, at))).min();
             found.extend(nearest.map(|(distance, at)| (distance, at, places, record)));
         }
         found.sort_by_key(|(distance, .., record)| (*distance, record.kind));
@@ -77,7 +79,7 @@ pub(crate) fn why(cx: &Context, request: &WhyRequest) -> Result<WhyReply> {
             Ok(ShownRecord { main_anchor: *main_anchor, ..reader.show_at(record, places)? })
         };
         let mut records = found.iter().take(limit).map(show).collect::<Result<Vec<_>>>()?;
-        records.sort_by_key(|record| record.freshness == Freshness::Gone);
+        records.sort_by_key(|record| record.freshness == Freshness::Gone || record.is_elsewhere());
 
         let typed_line = AnchorSpec::readings(&request.anchor).iter().find_map(|reading| reading.line);
         let on_it: Vec<&Record> =
@@ -186,16 +188,30 @@ fn task_that_wrote(cx: &Context, reader: &Reader<'_>, records: &[&Record]) -> Re
 }
 
 /// 0 for an anchor on the code asked about or inside it, 1 for one on its type, 2 for one on its file.
-fn distance(anchor: &AnchorSpec, asked: &AnchorSpec) -> Option<u8> {
-    match (&anchor.symbol, &asked.symbol) {
-        _ if anchor.path != asked.path => None,
+fn distance(disk: &Files<'_>, anchor: &AnchorSpec, asked: &AnchorSpec) -> Result<Option<u8>> {
+    if anchor.path != asked.path {
+        return Ok(None);
+    }
+    let [own_spans, asked_spans] = [spans(disk, anchor)?, spans(disk, asked)?];
+    let is_within = |inner: &[[u32; 2]], outer: &[[u32; 2]]| {
+        inner.iter().any(|[first, last]| outer.iter().any(|[from, to]| from <= first && last <= to))
+    };
+    Ok(match (&anchor.symbol, &asked.symbol) {
         (_, None) if asked.line.is_none() => Some(0),
         (None, None) if anchor.line.is_some() => Some(if anchor.line == asked.line { 0 } else { 2 }),
-        (None, _) => anchor.line.is_none().then_some(2),
+        (None, _) if anchor.line.is_none() => Some(2),
+        // These are two overloads.
+        (own, other)
+            if own == other && anchor.line.zip(asked.line).is_some_and(|(a, b)| a != b) && !own_spans.is_empty() =>
+        {
+            None
+        }
         (Some(own), Some(asked)) if Anchor::holds(asked, own) => Some(0),
-        (Some(own), Some(asked)) => Anchor::holds(own, asked).then_some(1),
-        (Some(_), None) => None,
-    }
+        (Some(own), Some(asked)) if Anchor::holds(own, asked) => Some(1),
+        // One piece of code may have two names, or a line and a name.
+        _ if is_within(&own_spans, &asked_spans) => Some(0),
+        _ => is_within(&asked_spans, &own_spans).then_some(1),
+    })
 }
 
 /// It is `None` for a whole file.
@@ -203,10 +219,5 @@ fn lines_of(disk: &Files<'_>, spec: &AnchorSpec, typed_line: Option<u32>) -> Res
     if let Some(line) = typed_line.filter(|_| spec.symbol.is_some() || spec.line.is_some()) {
         return Ok(Some([line, line]));
     }
-    let file = disk.get(&spec.path)?;
-    let outline = disk.parsed(&spec.path, &file).map(|(_, outline)| outline);
-    Ok(outline
-        .zip(spec.symbol.as_ref())
-        .and_then(|(outline, name)| outline.named(name).next())
-        .map(|symbol| [symbol.line, symbol.end]))
+    Ok(spans(disk, spec)?.first().copied())
 }

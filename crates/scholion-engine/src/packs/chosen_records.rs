@@ -164,7 +164,7 @@ pub(crate) fn drop_remembered(cx: &Context, working_copy: &WorkingCopy, records:
 }
 
 fn is_unsure(record: &ShownRecord) -> bool {
-    record.is_disputed() || (record.freshness == Freshness::Gone && !record.is_elsewhere())
+    record.is_disputed() || record.freshness == Freshness::Gone
 }
 
 /// Lets the ranking ask which records are on some code, as one reader sees that code.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
 use crate::packs::acceptance;
-use crate::records::anchors::excerpt;
+use crate::records::code_now::excerpt;
 use crate::records::{index, lookup};
 use crate::repos::changes::compare;
 use crate::repos::files::Files;
@@ -65,7 +65,8 @@ pub(crate) fn drift(
         .iter()
         .flat_map(|own| &own.record.anchors)
         .filter(|anchor| seen.insert(anchor.to_string()))
-        .map(|anchor| anchor.spec())
+        // An overload's line differs from one version of a file to the next.
+        .map(|anchor| AnchorSpec { line: anchor.line.filter(|_| anchor.symbol.is_none()), ..anchor.spec() })
         .take(MOST_ANCHORS)
         .collect();
 

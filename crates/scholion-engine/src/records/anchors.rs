@@ -1,14 +1,16 @@
 //! From an anchor as typed to the code it points at.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-use scholion_code::{Excerpt, FINGERPRINT_VERSION, Lookup, fingerprint_bytes};
+use scholion_code::{Excerpt, FINGERPRINT_VERSION, Lookup, Outline, Overload, Symbol, fingerprint_bytes};
 use scholion_model::{Anchor, AnchorSpec, Error, Form, Result, secrets, text};
 use scholion_vcs::Checkout;
 
 use crate::context::Context;
 use crate::context::names::alike;
+use crate::records::code_now::{excerpt, is_folder};
 use crate::repos::files::{File, Files};
 use crate::repos::location;
 use crate::repos::working_copy::WorkingCopy;
@@ -23,6 +25,10 @@ pub(crate) struct Resolver<'a> {
     base: Option<Files<'a>>,
     /// The caller's own checkout, which is not the working copy's when it works on a task from outside.
     caller: Option<Checkout>,
+    /// These files were named in another worktree, or were read from git because they cannot be seen on disk.
+    stand_ins: Files<'a>,
+    /// Each of those has the commit that it was read at.
+    stand_in_heads: RefCell<BTreeMap<String, Option<String>>>,
     pub(crate) snippets: Snippets,
 }
 
@@ -35,6 +41,8 @@ impl<'a> Resolver<'a> {
             disk,
             base: working_copy.base()?.map(|base| disk.at(base)),
             caller,
+            stand_ins: Files::on_disk(disk.checkout, disk.index),
+            stand_in_heads: RefCell::default(),
             snippets: Snippets::new(),
         })
     }
@@ -59,39 +67,40 @@ impl<'a> Resolver<'a> {
                 None => whole_file(format!("git ignores or encrypts {path}")),
             };
         }
-        match (&spec.symbol, spec.line, spec.symbol.is_some().then(|| files.parsed(path, &file)).flatten()) {
-            (Some(name), _, parsed) => match parsed.map_or(Lookup::Missing, |(_, outline)| outline.find(name)) {
-                Lookup::Found(name) => Ok((AnchorSpec { symbol: Some(name), ..spec }, None)),
-                Lookup::Ambiguous(names) => {
-                    whole_file(format!("`{name}` in {path} could be {}", text::listed(&names, 5)))
-                }
-                Lookup::Missing => match self.deleted_symbol(path, name)? {
-                    Some(name) => Ok((AnchorSpec { symbol: Some(name), ..spec }, None)),
-                    None => {
-                        let symbols = parsed.iter().flat_map(|(_, outline)| &outline.symbols);
-                        let guess = alike(name, symbols.map(|symbol| symbol.name.as_str()))
-                            .map_or(String::new(), |other| format!(" (did you mean `{other}`?)"));
-                        whole_file(format!("{path} has no symbol `{}`{guess}", text::cut_at_word(name, 100)))
-                    }
-                },
-            },
-            (None, Some(line), _) => {
-                match files.parsed(path, &file).filter(|(text, _)| line_of(text, line).is_some()) {
-                    Some((_, outline)) if let Some(at) = outline.position_at(line) => {
-                        Ok((AnchorSpec { symbol: Some(outline.symbols[at].name.clone()), line: None, ..spec }, None))
-                    }
-                    Some((text, _)) if line_of(text, line) != Some("") => Ok((spec, None)),
-                    _ => whole_file(format!("{path} has nothing on line {line}")),
-                }
+        if spec.symbol.is_none() && spec.line.is_none() {
+            return Ok((spec, None));
+        }
+        let no_outline = Outline::default();
+        let (text, outline) = files.parsed_for_anchors(path, &file).unwrap_or(("", &no_outline));
+        let on = |name: &str, one: Option<&Symbol>| {
+            let line = one.filter(|one| outline.is_overload(one)).map(|one| one.line);
+            Ok((AnchorSpec { path: path.clone(), symbol: Some(name.to_owned()), line }, None))
+        };
+        let Some(typed) = &spec.symbol else {
+            let line = spec.line.unwrap_or(0);
+            let written = (line as usize).checked_sub(1).and_then(|at| text.lines().nth(at));
+            return match (written, outline.code_at(line)) {
+                (Some(_), Some(symbol)) => on(&symbol.name, Some(symbol)),
+                (Some(written), None) if !written.trim().is_empty() => Ok((spec.clone(), None)),
+                _ => whole_file(format!("{path} has nothing on line {line}")),
+            };
+        };
+        match outline.find(typed) {
+            Lookup::Found(name) => on(&name, outline.overload_for(&name, typed)),
+            Lookup::Ambiguous(names) => whole_file(format!("`{typed}` in {path} could be {}", text::listed(&names, 5))),
+            Lookup::Missing if let Some(name) = self.deleted_symbol(path, typed)? => on(&name, None),
+            Lookup::Missing => {
+                let guess = alike(typed, outline.all().map(|symbol| symbol.name.as_str()))
+                    .map_or(String::new(), |other| format!(" (did you mean `{other}`?)"));
+                whole_file(format!("{path} has no symbol `{}`{guess}", text::cut_at_word(typed, 100)))
             }
-            (None, None, _) => Ok((spec, None)),
         }
     }
 
     /// A record may well be about code that its writer has just removed.
     fn deleted_symbol(&self, path: &str, name: &str) -> Result<Option<String>> {
         let Some(base) = self.base.as_ref().filter(|_| self.may_differ(path)) else { return Ok(None) };
-        Ok(match base.parsed(path, &*base.get(path)?).map(|(_, outline)| outline.find(name)) {
+        Ok(match base.parsed_for_anchors(path, &*base.get(path)?).map(|(_, outline)| outline.find(name)) {
             Some(Lookup::Found(name)) => Some(name),
             _ => None,
         })
@@ -100,26 +109,43 @@ impl<'a> Resolver<'a> {
     fn find_file(&self, typed: &str) -> Result<(AnchorSpec, &Files<'a>)> {
         let shown = text::cut_at_word(&text::one_line(typed), 200).into_owned();
         let readings = AnchorSpec::readings(typed).into_iter().filter(|spec| !spec.path.contains(['\0', '\n']));
-        let specs: Vec<AnchorSpec> = readings
-            .flat_map(|spec| {
-                self.repo_paths(&spec.path).into_iter().map(move |path| AnchorSpec { path, ..spec.clone() })
-            })
-            .collect();
+        let mut specs: Vec<(AnchorSpec, Option<Checkout>)> = Vec::new();
+        for spec in readings {
+            let places = self.repo_paths(&spec.path).into_iter();
+            specs.extend(places.map(|(path, worktree)| (AnchorSpec { path, ..spec.clone() }, worktree)));
+        }
         if specs.is_empty() {
             return Err(Error::bad_input(
                 format!("anchor `{shown}` is not a path inside the repo"),
                 "write it as path, path:Symbol or path:LINE",
             ));
         }
-        for files in std::iter::once(self.disk).chain(&self.base) {
-            for spec in &specs {
-                let is_folder = spec.symbol.is_none() && spec.line.is_none() && is_folder(self.disk, &spec.path);
-                if is_folder || files.get(&spec.path)?.exists() {
+        for (spec, worktree) in &specs {
+            let there = worktree.as_ref().map(|worktree| Files::on_disk(worktree, None));
+            let files = there.as_ref().unwrap_or(self.disk);
+            if spec.symbol.is_none() && spec.line.is_none() && is_folder(files, &spec.path) {
+                return Ok((spec.clone(), self.disk));
+            }
+            if files.get(&spec.path)?.exists() {
+                if let Some(worktree) = worktree {
+                    self.stand_in(&spec.path, files, worktree.commit_of("HEAD")?)?;
+                }
+                return Ok((spec.clone(), self.written(&spec.path)?));
+            }
+        }
+        for (spec, _) in &specs {
+            let files = [self.written(&spec.path)?].into_iter().chain(&self.base);
+            for files in files {
+                if files.get(&spec.path)?.exists() {
                     return Ok((spec.clone(), files));
                 }
             }
         }
-        let name = specs.last().and_then(|spec| Path::new(&spec.path).file_name());
+        let name = specs.last().and_then(|(spec, _)| Path::new(&spec.path).file_name());
+        if let Some(unseen) = specs.last().map(|(spec, _)| self.disk.why_unseen(&spec.path)).transpose()?.flatten() {
+            let hint = "anchor it where the code can be read, or leave the anchor out";
+            return Err(Error::not_found(format!("anchor `{shown}` is {}", unseen.place()), hint));
+        }
         let known =
             self.working_copy.status.head.as_ref().map(|head| self.working_copy.checkout.files_at(head)).transpose()?;
         let mut alike: Vec<String> = known.into_iter().flatten().map(|entry| entry.path).collect();
@@ -134,28 +160,61 @@ impl<'a> Resolver<'a> {
         ))
     }
 
-    /// What `typed` may mean as a path from the top of the repo: from the caller's folder first, then from the top.
-    fn repo_paths(&self, typed: &str) -> Vec<String> {
+    fn stand_in(&self, path: &str, from: &Files<'_>, head: Option<String>) -> Result<()> {
+        self.stand_ins.put(path, from.get(path)?);
+        self.stand_in_heads.borrow_mut().insert(path.to_owned(), head);
+        Ok(())
+    }
+
+    /// Returns the files that hold the writer's version of `path`.
+    fn written(&self, path: &str) -> Result<&Files<'a>> {
+        let has_stand_in = || self.stand_in_heads.borrow().contains_key(path);
+        if let Some(head) = &self.working_copy.status.head
+            && !has_stand_in()
+            && self.disk.why_unseen(path)?.is_some()
+        {
+            self.stand_in(path, &self.disk.at(head), Some(head.clone()))?;
+        }
+        Ok(if has_stand_in() { &self.stand_ins } else { self.disk })
+    }
+
+    /// Returns what `typed` may mean as a path from the top of the repo: from the caller's folder first, then from the
+    /// top. Each comes with the worktree that it leads into, if that is not the caller's.
+    fn repo_paths(&self, typed: &str) -> Vec<(String, Option<Checkout>)> {
         let folder = self.cx.caller.folder.as_ref().and_then(|folder| folder.canonicalize().ok());
-        let roots = || std::iter::once(&self.working_copy.checkout).chain(&self.caller).map(|checkout| &checkout.root);
-        let within = |path: &Path| roots().find_map(|root| path.strip_prefix(root).ok()).map(Path::to_owned);
-        let mut found = Vec::new();
+        let mut full_paths = Vec::new();
         for typed in [PathBuf::from(typed), PathBuf::from(typed.replace('\\', "/"))] {
             if typed.is_absolute() {
                 let real = typed.parent().and_then(|parent| parent.canonicalize().ok()).zip(typed.file_name());
-                found.extend(within(&typed).or_else(|| real.and_then(|(parent, name)| within(&parent.join(name)))));
+                full_paths
+                    .extend([Some(typed.clone()), real.map(|(parent, name)| parent.join(name))].into_iter().flatten());
             } else if !typed.as_os_str().is_empty() {
-                found.extend(folder.as_deref().and_then(within).map(|inside| inside.join(&typed)));
-                found.push(typed);
+                full_paths
+                    .extend(folder.iter().chain([&self.working_copy.checkout.root]).map(|from| from.join(&typed)));
             }
         }
-        found.iter().filter_map(|path| normalised(path)).collect()
+        let mut found: Vec<_> = full_paths.iter().filter_map(|full| self.in_its_worktree(full)).collect();
+        found.dedup();
+        found
+    }
+
+    fn in_its_worktree(&self, full: &Path) -> Option<(String, Option<Checkout>)> {
+        let own = &self.working_copy.checkout;
+        let is_of_this_repo =
+            |other: &Checkout| other.shares_repo_with(own) && (*other == own.main() || other.is_linked_both_ways());
+        full.ancestors().skip(1).find_map(|top| {
+            let is_own = top == own.root || self.caller.as_ref().is_some_and(|caller| top == caller.root);
+            let worktree = if is_own { None } else { Some(Checkout::at(top).filter(is_of_this_repo)?) };
+            let worktree = worktree.filter(|other| other != own && Some(other) != self.caller.as_ref());
+            Some((normalised(full.strip_prefix(top).ok()?)?, worktree))
+        })
     }
 
     fn may_differ(&self, path: &str) -> bool {
         let status = &self.working_copy.status;
         self.working_copy.base().ok().flatten() != status.head.as_deref()
             || status.changed.binary_search(&PathBuf::from(path)).is_ok()
+            || self.stand_in_heads.borrow().contains_key(path)
     }
 
     /// Reads the base's version of these anchors' files with one call to git.
@@ -168,18 +227,16 @@ impl<'a> Resolver<'a> {
 
     /// The anchor with its code as it is now and as it was at the base.
     pub(crate) fn anchor(&mut self, spec: &AnchorSpec) -> Result<Anchor> {
-        let written = excerpt(self.disk, spec)?;
-        let base = match &self.base {
-            Some(base) if self.may_differ(&spec.path) => Some(excerpt(base, spec)?),
-            _ => None,
-        };
+        let written = excerpt(self.written(&spec.path)?, spec)?;
+        let base = self.may_differ(&spec.path).then(|| self.at_base(spec, written.as_ref())).transpose()?;
         let mut keep = |excerpt: Excerpt| {
             let snippet = (!excerpt.text.is_empty()).then(|| fingerprint_bytes(excerpt.text.as_bytes()));
             self.snippets.extend(snippet.clone().map(|hash| (hash, secrets::redact(&excerpt.text).replace('\0', ""))));
             Form { fingerprint: excerpt.fingerprint, snippet, shape: excerpt.shape }
         };
         let written = written.map(&mut keep);
-        let base = base.map_or_else(|| written.clone(), |base| base.map(keep));
+        let base = base.filter(|_| self.base.is_some()).map_or_else(|| written.clone(), |base| base.map(keep));
+        let head = self.stand_in_heads.borrow().get(&spec.path).cloned();
         Ok(Anchor {
             path: spec.path.clone(),
             symbol: spec.symbol.clone(),
@@ -187,51 +244,28 @@ impl<'a> Resolver<'a> {
             version: FINGERPRINT_VERSION,
             written,
             base,
-            head: self.working_copy.status.head.clone(),
+            head: head.unwrap_or_else(|| self.working_copy.status.head.clone()),
             earlier: Vec::new(),
         })
     }
-}
 
-/// Returns the code that `spec` points at, if it is there. Of a private file there is only the fingerprint.
-pub(crate) fn excerpt(files: &Files<'_>, spec: &AnchorSpec) -> Result<Option<Excerpt>> {
-    let file = files.get(&spec.path)?;
-    let without_text =
-        |fingerprint: &str| Excerpt { fingerprint: fingerprint.to_owned(), shape: None, text: String::new() };
-    Ok(match (&*file, spec.line) {
-        (File::Missing, _) => is_folder(files, &spec.path).then(|| without_text("folder")),
-        (File::Opaque(fingerprint), _) => Some(without_text(fingerprint)),
-        (File::Private(_), Some(line)) => {
-            file.line_fingerprints().get((line as usize).wrapping_sub(1)).map(|it| without_text(it))
-        }
-        (File::Private(private), None) => {
-            private.fingerprint(&spec.path, spec.symbol.as_deref()).map(|it| without_text(&it))
-        }
-        (File::Text { text, .. }, Some(line)) => line_of(text, line).map(|line| Excerpt {
-            fingerprint: fingerprint_bytes(line.as_bytes()),
-            shape: None,
-            text: line.to_owned(),
-        }),
-        (File::Text { .. }, None) => {
-            files.parsed(&spec.path, &file).and_then(|(text, outline)| outline.excerpt(text, spec.symbol.as_deref()))
-        }
-    })
-}
-
-/// The line that a line anchor's text is on now, the nearest if there are several.
-pub(crate) fn line_now(anchor: &Anchor, file: &File) -> Option<u32> {
-    let is_its = |line: &String| anchor.forms().any(|form| form.fingerprint == *line);
-    let lines = file.line_fingerprints().into_iter().zip(1_u32..);
-    let numbers = lines.filter(|(line, _)| is_its(line)).map(|(_, number)| number);
-    numbers.min_by_key(|number| anchor.line.map(|line| line.abs_diff(*number)))
-}
-
-fn line_of(text: &str, line: u32) -> Option<&str> {
-    text.lines().nth((line as usize).checked_sub(1)?).map(str::trim)
-}
-
-fn is_folder(files: &Files<'_>, path: &str) -> bool {
-    files.checkout.root.join(path).symlink_metadata().is_ok_and(|meta| meta.is_dir())
+    /// Returns the code that `spec` points at as it was at the base, where its line may have had another number.
+    pub(crate) fn at_base(&self, spec: &AnchorSpec, written: Option<&Excerpt>) -> Result<Option<Excerpt>> {
+        let Some(base) = &self.base else { return Ok(None) };
+        let Some((near, written)) = spec.line.zip(written) else { return excerpt(base, spec) };
+        let (path, then) = (&*spec.path, base.get(&spec.path)?);
+        let line = if let Some(name) = &spec.symbol {
+            let now = self.written(path)?.get(path)?;
+            let file = base.parsed_for_anchors(path, &now).map(|(_, outline)| outline);
+            let overload = Overload { path, name, fingerprints: vec![&written.fingerprint], code: &written.text, file };
+            let parsed = base.parsed_for_anchors(path, &then);
+            parsed.and_then(|(text, outline)| outline.counterpart(text, &overload)).map(|symbol| symbol.line)
+        } else {
+            let form = Form { fingerprint: written.fingerprint.clone(), snippet: None, shape: written.shape.clone() };
+            then.line_with(&form, near).or_else(|| then.line_in_place_of(&form, near))
+        };
+        line.map_or(Ok(None), |line| excerpt(base, &AnchorSpec { line: Some(line), ..spec.clone() }))
+    }
 }
 
 /// Resolves `.` and `..`. Returns `None` if the path leaves the repo or enters git's own folder.

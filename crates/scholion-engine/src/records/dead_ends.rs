@@ -96,7 +96,16 @@ pub(crate) fn is_product(part: &FailedPart) -> bool {
 }
 
 pub(crate) fn is_under(anchors: &[Anchor], part: &FailedPart) -> bool {
-    anchors.iter().any(|anchor| anchor.covers(&part.path, part.symbol.as_deref()))
+    anchors.iter().any(|anchor| anchor.covers(&part.path, part.symbol.as_deref()) || is_on_detail_of(anchor, part))
+}
+
+/// A diff is split only by symbols, so a change to a field or a key is part of the change to what holds it.
+fn is_on_detail_of(anchor: &Anchor, part: &FailedPart) -> bool {
+    let Some(own) = anchor.symbol.as_ref().filter(|_| anchor.path == part.path) else { return false };
+    let own_name = own.rsplit('.').next().unwrap_or(own);
+    let is_edited = |line: &str| line.starts_with(['+', '-']) && line.contains(own_name);
+    let is_in_part = part.symbol.as_ref().is_none_or(|name| Anchor::holds(name, own));
+    !scholion_code::has_symbols(&part.path) || (is_in_part && part.diff.lines().any(is_edited))
 }
 
 /// Returns what the task had changed in the files that a check ran on. It is empty if git no longer has them.

@@ -1,11 +1,13 @@
 //! Writing records, finding them, and judging whether they still hold.
 
 pub(crate) mod anchors;
+pub(crate) mod code_now;
 pub(crate) mod conventions;
 pub(crate) mod corrections;
 pub(crate) mod dead_ends;
 pub(crate) mod draft;
 pub(crate) mod embedder;
+pub(crate) mod history;
 pub(crate) mod index;
 pub(crate) mod kept_diff;
 pub(crate) mod lookup;

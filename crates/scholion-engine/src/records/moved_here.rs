@@ -1,5 +1,6 @@
 //! The records on some code, with those that were written when it had another name or place.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -9,8 +10,14 @@ use scholion_store::LookupKey;
 
 use crate::records::reader::Reader;
 
+/// So many of the most recently anchored files are checked for being missing, for each step of effort.
+const FILES_PER_EFFORT: usize = 50;
 /// Following a missing file takes a call to git.
 const MOST_LOST: usize = 40;
+/// A file is worth that call if it has this share of the lines that an anchor in the missing file kept.
+const LEAST_SHARED: f32 = 0.4;
+/// A shorter line may be in any file.
+const LEAST_LINE_CHARS: usize = 8;
 
 /// How many other places are looked at for one piece of code.
 #[derive(Clone, Copy)]
@@ -39,19 +46,45 @@ impl Reader<'_> {
             shapes.extend(outline.symbols.iter().filter_map(Symbol::shape).chain([outline.fingerprint()]));
             names.extend(outline.symbols.iter().map(|symbol| &*symbol.name));
         }
-        // A file that was both renamed and edited has nothing left to be looked up by.
-        let anchored = if matches!(effort, Effort::Thorough) {
-            self.cx.store.anchored_files(&self.working_copy.repo.id)?
-        } else {
-            Vec::new()
-        };
-        let is_lost = |old: &&String| {
-            Path::new(old).extension() == Path::new(path).extension()
-                && !self.working_copy.checkout.root.join(old).exists()
-        };
-        names.extend(anchored.iter().filter(is_lost).take(MOST_LOST).map(|old| file_name(old)));
         self.add_moved_here(view, path, &shapes, &names, effort, &mut numbers)?;
+        self.add_renamed_here(view, path, file.text().unwrap_or(""), effort, &mut numbers)?;
         Ok(Vec::from_iter(numbers))
+    }
+
+    /// Adds the records of a file that was both renamed to `path` and edited, and so has nothing to be looked up by.
+    fn add_renamed_here(
+        &self,
+        view: &TextView<'_>,
+        path: &str,
+        text: &str,
+        effort: Effort,
+        numbers: &mut BTreeSet<usize>,
+    ) -> Result<()> {
+        let ending = Path::new(path).extension().map_or(String::new(), |it| format!(".{}", it.to_string_lossy()));
+        let anchored = view.anchored_files(&ending, effort as usize * FILES_PER_EFFORT)?;
+        let is_lost =
+            |old: &&String| *old != path && self.working_copy.checkout.root.join(old).symlink_metadata().is_err();
+        let lines: LazyCell<BTreeSet<&str>, _> = LazyCell::new(|| text.lines().map(str::trim).collect());
+        let mut misses = 0;
+        for old in anchored.iter().filter(is_lost).take(MOST_LOST) {
+            let on_old = view.anchored(old, None)?;
+            let Some(&newest) = on_old.iter().rfind(|number| !numbers.contains(number)) else { continue };
+            let Some(found) = self.cx.store.record_at(&self.working_copy.repo.id, newest as u32)? else { continue };
+            let Some(anchor) = found.record.anchors.iter().find(|anchor| anchor.path == *old) else { continue };
+            let kept = self.moves.kept_text(anchor)?.unwrap_or_default();
+            let telling: Vec<&str> =
+                kept.lines().map(str::trim).filter(|line| line.len() >= LEAST_LINE_CHARS).collect();
+            let shared = telling.iter().filter(|line| lines.contains(*line)).count();
+            let is_likely = shared > 0 && shared as f32 >= LEAST_SHARED * telling.len() as f32;
+            let is_worth_a_try = is_likely || (matches!(effort, Effort::Thorough) && anchor.symbol.is_none());
+            if is_worth_a_try && misses < effort as usize {
+                match self.files.why_unseen(old)?.is_none() && self.moves.of_file(anchor)?.as_deref() == Some(path) {
+                    true => numbers.extend(on_old),
+                    false => misses += 1,
+                }
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn records_on_symbol(&self, view: &TextView<'_>, path: &str, symbol: &Symbol) -> Result<Vec<usize>> {

@@ -4,14 +4,17 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::rc::Rc;
 
-use scholion_code::{Excerpt, Field, Symbol, View, file_name, similarity};
+use scholion_code::{
+    Excerpt, FINGERPRINT_VERSION, Field, Overload, Symbol, View, file_name, fingerprint_of, similarity, without_context,
+};
 use scholion_model::{Anchor, AnchorSpec, Freshness, Result};
 use scholion_vcs::FileChange;
 
 use crate::context::Context;
-use crate::records::anchors::excerpt;
+use crate::records::code_now::excerpt;
 use crate::records::index;
 use crate::repos::files::Files;
 use crate::repos::working_copy::WorkingCopy;
@@ -52,6 +55,8 @@ struct Candidate {
     is_namesake: bool,
     /// It differs from the anchored code in nothing but its name.
     is_same: bool,
+    /// What encloses it and the constants that it uses are as they were, or the anchor did not keep them.
+    has_same_context: bool,
     score: f32,
 }
 
@@ -97,7 +102,35 @@ impl<'a> MoveFinder<'a> {
             let rank = |found: &&Candidate| found.score + if found.is_namesake { 2.0 * LEAD } else { 0.0 };
             best = leader(candidates.iter(), rank).filter(is_alike);
         }
-        Ok(best.map(|found| (found.spec.clone(), if found.is_same { Freshness::Moved } else { Freshness::Changed })))
+        let Some(found) = best else { return Ok(None) };
+        // Another file imports what this one defined, so only in its own file does its context say anything.
+        let is_moved = found.is_same && (found.has_same_context || !found.is_near);
+        let spec = match anchor.line {
+            Some(_) => self.among_namesakes(anchor, &found.spec)?.unwrap_or_else(|| found.spec.clone()),
+            None => found.spec.clone(),
+        };
+        Ok(Some((spec, if is_moved { Freshness::Moved } else { Freshness::Changed })))
+    }
+
+    /// Returns which of the pieces of code at `place` the anchor's has become. Those that were beside it are not it.
+    pub(crate) fn among_namesakes(&self, anchor: &Anchor, place: &AnchorSpec) -> Result<Option<AnchorSpec>> {
+        let (path, file) = (&*place.path, self.files.get(&place.path)?);
+        let parsed = place.symbol.as_ref().and_then(|name| Some((name, self.files.parsed_for_anchors(path, &file)?)));
+        let Some((name, (text, outline))) =
+            parsed.filter(|(name, (_, now))| anchor.line.is_some() || !now.is_symbol(name))
+        else {
+            return Ok(Some(place.clone()));
+        };
+        let then = self.past(anchor).files.get(&anchor.path)?;
+        let file = self.files.parsed_for_anchors(&anchor.path, &then).map(|(_, outline)| outline);
+        if anchor.line.is_none() {
+            let was_beside_it = file.is_some_and(|then| then.namesakes(name).count() > then.named(name).count());
+            return Ok((!was_beside_it).then(|| place.clone()));
+        }
+        let (code, fingerprints) =
+            (&self.kept_text(anchor)?.unwrap_or_default(), anchor.forms().map(|it| &*it.fingerprint).collect());
+        let found = outline.counterpart(text, &Overload { path, name, fingerprints, code, file });
+        Ok(found.map(|symbol| AnchorSpec { line: Some(symbol.line), ..place.clone() }))
     }
 
     /// Returns what a file that is missing has become.
@@ -169,14 +202,14 @@ impl<'a> MoveFinder<'a> {
         if anchor.forms().all(|form| form.shape.is_none()) {
             let past = self.past(&anchor);
             let file = past.files.get(&anchor.path)?;
-            let Some((text, outline)) = past.files.parsed(&anchor.path, &file) else { return Ok(anchor) };
+            let Some((text, outline)) = past.files.parsed_for_anchors(&anchor.path, &file) else { return Ok(anchor) };
             let then =
                 outline.excerpt(text, Some(name)).filter(|code| code.shape.is_none()).map(|code| code.fingerprint);
             for form in anchor
                 .written
                 .iter_mut()
                 .chain(&mut anchor.base)
-                .filter(|form| Some(&form.fingerprint) == then.as_ref())
+                .filter(|form| Some(without_context(&form.fingerprint)) == then.as_deref().map(without_context))
             {
                 form.shape = outline.named(name).find_map(Symbol::shape);
             }
@@ -189,25 +222,42 @@ impl<'a> MoveFinder<'a> {
             if self.files.get(&anchor.path)?.exists() { Some(anchor.path.clone()) } else { self.of_file(anchor)? };
         let (own_name, kept) = (name.rsplit('.').next().unwrap_or(name), self.kept_text(anchor)?.unwrap_or_default());
 
+        let then = self.past(anchor).files.get(&anchor.path)?;
+        let outline_then = self.files.parsed_for_anchors(&anchor.path, &then).map(|(_, outline)| outline);
+        let was_detail = outline_then.is_some_and(|then| !then.is_symbol(name) && then.named(name).next().is_some());
+
         let mut candidates = Vec::new();
-        for path in self.possible_files(anchor, own_name)?.into_iter().chain(home.clone()).collect::<BTreeSet<_>>() {
+        for path in
+            self.possible_files(anchor, own_name, was_detail)?.into_iter().chain(home.clone()).collect::<BTreeSet<_>>()
+        {
             let (file, is_near) = (self.files.get(&path)?, home.as_ref() == Some(&path));
-            let Some((text, outline)) = self.files.parsed(&path, &file) else { continue };
+            let Some((text, outline)) = self.files.parsed_for_anchors(&path, &file) else { continue };
+            let details = outline.details.iter().filter(|detail| was_detail || detail.name == name);
             let mut seen = BTreeSet::new();
-            for symbol in outline.symbols.iter().filter(|symbol| seen.insert(&symbol.name)) {
+            for symbol in outline.symbols.iter().chain(details).filter(|symbol| seen.insert(&symbol.name)) {
                 let new_name = symbol.owner_and_name().1;
                 let is_namesake = new_name == own_name || symbol.name == name;
-                if !(is_near || is_namesake || has_shape(anchor, symbol)) {
+                // A file of settings has thousands of keys, and most are nothing like this one.
+                let is_sibling = || !was_detail || owner_of(&symbol.name) == owner_of(name);
+                if !((is_near && is_sibling()) || is_namesake || has_shape(anchor, symbol)) {
                     continue;
                 }
                 let Some(code) = outline.excerpt(text, Some(&symbol.name)) else { continue };
-                let is_same = anchor.forms().any(|form| form.fingerprint == code.fingerprint)
+                let overloads = || outline.named(&symbol.name).filter(|_| anchor.line.is_some());
+                let prints: Vec<String> =
+                    overloads().map(|it| fingerprint_of(&[it])).chain([code.fingerprint.clone()]).collect();
+                let any_form_has = |part: fn(&str) -> &str| {
+                    anchor.forms().any(|form| prints.iter().any(|it| part(it) == part(&form.fingerprint)))
+                };
+                let has_same_context = anchor.version != FINGERPRINT_VERSION || any_form_has(context_of);
+                let is_same = any_form_has(without_context)
                     || (has_shape(anchor, symbol) && outline.named(&symbol.name).count() == 1)
+                    || overloads().any(|overload| has_shape(anchor, overload))
                     || is_renamed(&kept, &code.text, own_name, new_name);
                 let score = if is_same { 1.0 } else { similarity(&path, &kept, &code.text) };
                 if score >= ALIKE_WITH_NAME || (is_near && symbol.name == name) {
                     let spec = AnchorSpec { path: path.clone(), symbol: Some(symbol.name.clone()), line: None };
-                    candidates.push(Candidate { spec, code, is_near, is_namesake, is_same, score });
+                    candidates.push(Candidate { spec, code, is_near, is_namesake, is_same, has_same_context, score });
                 }
             }
         }
@@ -215,11 +265,16 @@ impl<'a> MoveFinder<'a> {
     }
 
     /// Returns the other files that may hold the symbol now.
-    fn possible_files(&self, anchor: &Anchor, own_name: &str) -> Result<Vec<String>> {
-        let Some(view) = self.view()? else {
+    fn possible_files(&self, anchor: &Anchor, own_name: &str, is_detail: bool) -> Result<Vec<String>> {
+        // The index cannot be searched for details.
+        let Some(view) = (if is_detail { None } else { self.view()? }) else {
             let past = self.past(anchor);
             let paths = self.changes_since(&past)?.iter().filter_map(|change| change.new_path.as_deref());
-            let paths: Vec<&str> = paths.filter(|path| scholion_code::has_symbols(path)).take(MOST_READ).collect();
+            let is_alike = |path: &str| match is_detail {
+                true => Path::new(path).extension() == Path::new(&anchor.path).extension(),
+                false => scholion_code::has_symbols(path),
+            };
+            let paths: Vec<&str> = paths.filter(|path| is_alike(path)).take(MOST_READ).collect();
             self.files.preload(&paths)?;
             return Ok(paths.into_iter().map(str::to_owned).collect());
         };
@@ -256,9 +311,14 @@ impl<'a> MoveFinder<'a> {
         past.files.preload(&paths)?;
         for path in paths {
             let file = past.files.get(path)?;
-            let symbols = past.files.parsed(path, &file).map_or(&[][..], |(_, outline)| &outline.symbols);
+            let parsed = if path == anchor.path {
+                past.files.parsed_for_anchors(path, &file)
+            } else {
+                past.files.parsed(path, &file)
+            };
+            let symbols = parsed.iter().flat_map(|(_, outline)| outline.all());
             let is_twin = |symbol: &&Symbol| has_shape(anchor, symbol);
-            for twin in symbols.iter().filter(is_twin) {
+            for twin in symbols.filter(is_twin) {
                 let spec = AnchorSpec { path: path.to_owned(), symbol: Some(twin.name.clone()), line: None };
                 // Within a type that it has not left, a twin in another type is no rival.
                 let [old, new] = [&anchor.symbol, &found.spec.symbol].map(|name| name.as_deref().and_then(owner_of));
@@ -273,11 +333,14 @@ impl<'a> MoveFinder<'a> {
 
     fn has_members(&self, path: &str, owner: &str) -> bool {
         let Ok(file) = self.files.get(path) else { return false };
-        let symbols = self.files.parsed(path, &file).map_or(&[][..], |(_, outline)| &outline.symbols);
-        symbols.iter().any(|symbol| symbol.name == owner || symbol.owner_and_name().0 == Some(owner))
+        let outline = self.files.parsed_for_anchors(path, &file).map(|(_, outline)| outline);
+        outline
+            .iter()
+            .flat_map(|outline| outline.all())
+            .any(|symbol| symbol.name == owner || symbol.owner_and_name().0 == Some(owner))
     }
 
-    fn kept_text(&self, anchor: &Anchor) -> Result<Option<String>> {
+    pub(crate) fn kept_text(&self, anchor: &Anchor) -> Result<Option<String>> {
         let hash = anchor.forms().find_map(|form| form.snippet.as_ref());
         hash.map_or(Ok(None), |hash| self.cx.store.snippet(hash))
     }
@@ -313,7 +376,7 @@ impl<'a> MoveFinder<'a> {
         Ok(self.shared_view.or(self.view.get()))
     }
 
-    pub(crate) fn with_status(&self) -> Result<&WorkingCopy> {
+    fn with_status(&self) -> Result<&WorkingCopy> {
         if self.working_copy.status.head.is_none() && self.with_status.get().is_none() {
             let WorkingCopy { repo, task, checkout, .. } = self.working_copy;
             let _ = self.with_status.set(WorkingCopy::new(
@@ -329,6 +392,10 @@ impl<'a> MoveFinder<'a> {
 
 fn owner_of(name: &str) -> Option<&str> {
     name.rsplit_once('.').map(|(owner, _)| owner)
+}
+
+fn context_of(fingerprint: &str) -> &str {
+    &fingerprint[without_context(fingerprint).len()..]
 }
 
 fn has_shape(anchor: &Anchor, symbol: &Symbol) -> bool {

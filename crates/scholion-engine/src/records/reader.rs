@@ -3,18 +3,16 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 
-use scholion_code::{FINGERPRINT_VERSION, Outline, View};
-use scholion_model::{
-    Anchor, AnchorSpec, Form, Freshness, Kind, Record, Result, Task, TaskState, Time, secrets, short,
-};
+use scholion_code::View;
+use scholion_model::{Anchor, AnchorSpec, Freshness, Kind, Record, Result, Task, TaskState, Time, Unseen, short};
 use scholion_pack::ShownRecord;
 
 use crate::context::Context;
-use crate::records::anchors::{excerpt, line_now};
+use crate::records::code_now::code_now;
 use crate::records::corrections;
+use crate::records::history::History;
 use crate::records::moves::MoveFinder;
 use crate::repos::files::Files;
-use crate::repos::trunk::trunk_tip;
 use crate::repos::working_copy::WorkingCopy;
 
 /// The branch of a record that came from a task on another machine starts with this.
@@ -26,8 +24,8 @@ pub(crate) struct Reader<'a> {
     pub(crate) cx: &'a Context,
     pub(crate) working_copy: &'a WorkingCopy,
     pub(crate) files: &'a Files<'a>,
-    moves: MoveFinder<'a>,
-    trunk: OnceCell<Option<Files<'a>>>,
+    pub(crate) moves: MoveFinder<'a>,
+    history: History<'a>,
     /// This is when the repo's newest record was written.
     latest: OnceCell<Time>,
     /// The answers are keyed by branch and commit.
@@ -37,7 +35,19 @@ pub(crate) struct Reader<'a> {
 /// Where an anchor's code is now, or where it was if it is gone.
 pub(crate) struct Located {
     pub(crate) spec: AnchorSpec,
+    /// Code that cannot be seen counts as fresh.
     pub(crate) freshness: Freshness,
+    pub(crate) unseen: Option<Unseen>,
+}
+
+impl Located {
+    fn at(spec: AnchorSpec, freshness: Freshness) -> Self {
+        Self { spec, freshness, unseen: None }
+    }
+
+    fn unseen(anchor: &Anchor, unseen: Unseen) -> Self {
+        Self { spec: anchor.spec(), freshness: Freshness::Fresh, unseen: Some(unseen) }
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -47,7 +57,7 @@ impl<'a> Reader<'a> {
             working_copy,
             files,
             moves: MoveFinder::new(cx, working_copy, files),
-            trunk: OnceCell::new(),
+            history: History::new(cx, working_copy, files),
             latest: OnceCell::new(),
             landed: RefCell::default(),
         }
@@ -75,6 +85,8 @@ impl<'a> Reader<'a> {
             branch: record.branch.clone(),
             not_on_trunk: None,
             only_on_trunk: false,
+            unseen: None,
+            unseen_anchors: Vec::new(),
             repeated: false,
             source: record.source.clone(),
             error: record.error.clone(),
@@ -102,7 +114,9 @@ impl<'a> Reader<'a> {
             freshness,
             dated: self.is_dated(record)?,
             not_on_trunk: self.unlanded_work(record, task.as_ref())?,
-            only_on_trunk: freshness == Freshness::Gone && self.is_behind_trunk(record)?,
+            only_on_trunk: places.iter().any(|located| located.unseen == Some(Unseen::OnTrunk)),
+            unseen: places.iter().find_map(|located| located.unseen),
+            unseen_anchors: places.iter().filter(|it| it.unseen.is_some()).map(|it| it.spec.to_string()).collect(),
             superseded_by: store.superseded_by(&record.id)?.map(|id| store.record_label(&id)).transpose()?,
             disputes: corrections::shown_disputes(self.cx, record)?,
             ..Self::show_new(self.cx, record, task.as_ref())?
@@ -111,50 +125,90 @@ impl<'a> Reader<'a> {
 
     /// Returns where each anchor's code is now.
     pub(crate) fn locate(&self, record: &Record) -> Result<Vec<Located>> {
-        let state = self.task_of(record)?.map(|task| task.state);
-        let landed = record.kind == Kind::Decision && state == Some(TaskState::Merged);
-        // Code that a dead end added is meant to be missing: the reader has the base.
-        let is_undone =
-            record.kind == Kind::Attempt && (!record.diff.is_empty() || state == Some(TaskState::Abandoned));
-        let locate = |anchor: &Anchor| {
-            let located = self.locate_anchor(anchor, landed)?;
-            let has_base = is_undone && anchor.base.is_none() && located.freshness == Freshness::Gone;
-            Ok(if has_base { Located { freshness: Freshness::Fresh, ..located } } else { located })
-        };
-        record.anchors.iter().map(locate).collect()
+        let task = self.task_of(record)?;
+        record.anchors.iter().map(|anchor| self.locate_in(record, task.as_ref(), anchor)).collect()
     }
 
-    pub(crate) fn locate_anchor(&self, anchor: &Anchor, landed: bool) -> Result<Located> {
-        let line = match anchor.line {
-            Some(_) => line_now(anchor, &*self.files.get(&anchor.path)?).or(anchor.line),
-            None => None,
-        };
-        let mut best = Located {
-            spec: AnchorSpec { line, ..anchor.spec() },
-            freshness: self.verdict(self.files, anchor, landed)?,
-        };
-        // Code that the record was taken off says nothing to a reader who has the code that it is on now.
-        let is_gone = best.freshness == Freshness::Gone;
-        let counts = |earlier: &&Anchor| is_gone || (&earlier.path, &earlier.symbol) == (&anchor.path, &anchor.symbol);
-        for earlier in anchor.earlier.iter().rev().filter(counts) {
-            let freshness = self.verdict(self.files, earlier, landed)?;
-            if freshness < best.freshness {
-                best = Located { spec: earlier.spec(), freshness };
+    fn locate_in(&self, record: &Record, task: Option<&Task>, anchor: &Anchor) -> Result<Located> {
+        let (state, is_decision) = (task.map(|task| task.state), record.kind == Kind::Decision);
+        let landed = is_decision && state == Some(TaskState::Merged);
+        let located = self.locate_anchor(anchor, landed)?;
+        if located.freshness <= Freshness::Moved {
+            let may_be_at_base =
+                is_decision && !landed && located.freshness == Freshness::Fresh && located.unseen.is_none();
+            let is_taken_back = may_be_at_base
+                && anchor.earlier.iter().chain([anchor]).any(Anchor::is_on_a_change)
+                && self.in_place(anchor, true)?.freshness != Freshness::Fresh
+                && self.history.is_taken_back(record, task, anchor)?;
+            return Ok(if is_taken_back { Located::at(located.spec, Freshness::Changed) } else { located });
+        }
+        let lacks_new_code = anchor.base.is_none() && located.freshness == Freshness::Gone;
+        // Code that a dead end added is meant to be missing: the reader has the base.
+        if lacks_new_code
+            && record.kind == Kind::Attempt
+            && (!record.diff.is_empty() || state == Some(TaskState::Abandoned))
+        {
+            return Ok(Located::at(located.spec, Freshness::Fresh));
+        }
+        Ok(match self.history.whereabouts(record, task, anchor)? {
+            Some(unseen) => Located::unseen(anchor, unseen),
+            None if lacks_new_code && self.unlanded_work(record, task)?.is_some() => {
+                Located::unseen(anchor, Unseen::OnAnotherBranch)
             }
+            None => located,
+        })
+    }
+
+    /// Finds one anchor's code in the reader's files, without asking whether it has ever reached them.
+    pub(crate) fn locate_anchor(&self, anchor: &Anchor, landed: bool) -> Result<Located> {
+        let mut best = self.in_place(anchor, landed)?;
+        if best.freshness == Freshness::Changed {
+            best = self.among_namesakes(anchor, best)?;
         }
         if best.freshness != Freshness::Gone {
             return Ok(best);
+        }
+        if let Some(unseen) = self.files.why_unseen(&anchor.path)? {
+            return Ok(Located::unseen(anchor, unseen));
         }
         let anchor = &Anchor { base: anchor.base.clone().filter(|_| !landed), ..anchor.clone() };
         if let Some(name) = &anchor.symbol {
             return Ok(self
                 .moves
                 .of_symbol(anchor, name)?
-                .map_or(best, |(spec, freshness)| Located { spec, freshness }));
+                .map_or(best, |(spec, freshness)| Located::at(spec, freshness)));
         }
         let Some(path) = self.moves.of_file(anchor)? else { return Ok(best) };
-        let there = Anchor { path, ..anchor.clone() };
-        Ok(Located { freshness: self.verdict(self.files, &there, landed)?.max(Freshness::Moved), spec: there.spec() })
+        let there = self.in_place(&Anchor { path, earlier: Vec::new(), ..anchor.clone() }, landed)?;
+        Ok(Located::at(there.spec, there.freshness.max(Freshness::Moved)))
+    }
+
+    /// Judges the code that is where the anchor says, or where it said before a confirmation.
+    fn in_place(&self, anchor: &Anchor, landed: bool) -> Result<Located> {
+        let judge = |anchor: &Anchor| -> Result<Located> {
+            let now = code_now(self.cx, self.files, anchor)?;
+            let spec = AnchorSpec { line: now.line.or(anchor.line), ..anchor.spec() };
+            Ok(Located::at(spec, anchor.freshness(&now.fingerprints, landed)))
+        };
+        let mut best = judge(anchor)?;
+        // Code that the record was taken off says nothing to a reader who has the code that it is on now.
+        let is_gone = best.freshness == Freshness::Gone;
+        let counts = |earlier: &&Anchor| is_gone || (&earlier.path, &earlier.symbol) == (&anchor.path, &anchor.symbol);
+        for earlier in anchor.earlier.iter().rev().filter(counts) {
+            best = std::cmp::min_by_key(best, judge(earlier)?, |located| located.freshness);
+        }
+        Ok(best)
+    }
+
+    /// What has the anchor's name now may be another overload, or a field that is named like the method.
+    fn among_namesakes(&self, anchor: &Anchor, changed: Located) -> Result<Located> {
+        if changed.spec.path != anchor.path || changed.spec.symbol != anchor.symbol {
+            return Ok(changed);
+        }
+        Ok(match self.moves.among_namesakes(anchor, &changed.spec)? {
+            Some(spec) => Located::at(spec, Freshness::Changed),
+            None => Located::at(changed.spec, Freshness::Gone),
+        })
     }
 
     /// A pack must not depend on the clock, so age is measured from the newest record.
@@ -174,31 +228,6 @@ impl<'a> Reader<'a> {
 
     fn task_of(&self, record: &Record) -> Result<Option<Task>> {
         record.task_id.as_ref().map_or(Ok(None), |id| self.cx.store.task(id))
-    }
-
-    /// Gives the verdict on the code that is where the anchor says.
-    fn verdict(&self, files: &Files<'_>, anchor: &Anchor, landed: bool) -> Result<Freshness> {
-        if anchor.line.is_some() {
-            // The line may have shifted, so any line that reads the same will do.
-            return Ok(anchor.freshness(&files.get(&anchor.path)?.line_fingerprints(), landed));
-        }
-        let Some(current) = excerpt(files, &anchor.spec())? else { return Ok(anchor.freshness(&[], landed)) };
-        if anchor.version == FINGERPRINT_VERSION {
-            return Ok(anchor.freshness(&[current.fingerprint], landed));
-        }
-        // Fingerprints of another version cannot be compared, so both sides are made again from their text.
-        let from_text = |text: &str| {
-            let text = &secrets::redact(text);
-            Outline::of(&anchor.path, text).excerpt(text, None).map(|whole| whole.fingerprint)
-        };
-        let renew = |form: &Option<Form>| -> Result<Option<Form>> {
-            let Some(Form { snippet: Some(hash), .. }) = form else { return Ok(form.clone()) };
-            let fingerprint = self.cx.store.snippet(hash)?.and_then(|text| from_text(&text));
-            Ok(fingerprint.map(|fingerprint| Form { fingerprint, snippet: None, shape: None }).or_else(|| form.clone()))
-        };
-        let renewed = Anchor { written: renew(&anchor.written)?, base: renew(&anchor.base)?, ..anchor.clone() };
-        Ok(renewed
-            .freshness(&from_text(&current.text).into_iter().chain([current.fingerprint]).collect::<Vec<_>>(), landed))
     }
 
     fn unlanded_work(&self, record: &Record, task: Option<&Task>) -> Result<Option<String>> {
@@ -226,33 +255,10 @@ impl<'a> Reader<'a> {
         }))
     }
 
-    fn trunk(&self) -> Result<Option<&Files<'a>>> {
-        if self.trunk.get().is_none() {
-            let _ = self
-                .trunk
-                .set(trunk_tip(&self.working_copy.checkout, &self.working_copy.repo)?.map(|tip| self.files.at(&tip)));
-        }
-        Ok(self.trunk.get().and_then(Option::as_ref))
-    }
-
-    /// Returns whether trunk gained the record's code after the reader's work left it.
-    fn is_behind_trunk(&self, record: &Record) -> Result<bool> {
-        let Some((anchor, trunk)) =
-            record.anchors.first().filter(|_| !self.working_copy.is_on_trunk()).zip(self.trunk()?)
-        else {
-            return Ok(false);
-        };
-        if excerpt(trunk, &anchor.spec())?.is_none() {
-            return Ok(false);
-        }
-        let base = self.moves.with_status()?.base()?;
-        Ok(base.map(|base| excerpt(&self.files.at(base), &anchor.spec())).transpose()?.flatten().is_none())
-    }
-
     /// Whether trunk has the branch's commits or, after a squash, the code that the record was written about.
     fn has_landed(&self, record: &Record) -> Result<bool> {
         let checkout = &self.working_copy.checkout;
-        let Some(on_trunk @ Files { revision: Some(trunk), .. }) = self.trunk()? else { return Ok(false) };
+        let Some(trunk) = self.history.trunk()? else { return Ok(false) };
         let key = [record.branch.clone(), record.head.clone()];
         if !self.landed.borrow().contains_key(&key) {
             let tip = record
@@ -270,12 +276,8 @@ impl<'a> Reader<'a> {
         if self.landed.borrow().get(&key) == Some(&true) {
             return Ok(true);
         }
-        let Some(edited) =
-            record.anchors.iter().find(|anchor| anchor.written.is_some() && anchor.written != anchor.base)
-        else {
-            return Ok(false);
-        };
-        Ok(self.verdict(on_trunk, edited, true)? == Freshness::Fresh)
+        let edited = record.anchors.iter().find(|anchor| anchor.written.is_some() && anchor.is_on_a_change());
+        edited.map_or(Ok(false), |edited| self.history.holds(trunk, edited))
     }
 }
 

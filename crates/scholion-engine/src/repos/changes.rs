@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use schemars::JsonSchema;
-use scholion_model::{Record, Result};
+use scholion_model::{Anchor, Record, Result};
 use scholion_pack::{ChangedFile, ChangedPart, PathRole};
 use scholion_vcs::FileChange;
 use serde::{Deserialize, Serialize};
@@ -155,7 +155,13 @@ impl ChangeView {
 /// Returns the changed symbols, as anchors, that no record covers. A change of layout or comments needs none.
 pub(crate) fn unexplained(changed: &[ChangedFile], records: &[Record]) -> Vec<String> {
     let is_covered = |path: &str, name: &str| {
-        records.iter().flat_map(|record| &record.anchors).any(|anchor| anchor.covers(path, Some(name)))
+        // A type's own lines are its fields and constants, and a record may be on one of those.
+        let is_inside =
+            |anchor: &Anchor| anchor.path == path && anchor.symbol.as_ref().is_some_and(|own| Anchor::holds(name, own));
+        records
+            .iter()
+            .flat_map(|record| &record.anchors)
+            .any(|anchor| anchor.covers(path, Some(name)) || is_inside(anchor))
     };
     let parts = changed.iter().flat_map(|file| file.parts.iter().map(move |part| (&file.path, part)));
     let symbols =

@@ -4,8 +4,8 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use scholion_code::{CodeIndex, Lookup, Outline, fingerprint_bytes};
-use scholion_model::{Code, Error, Result, text};
+use scholion_code::{CodeIndex, Lines, Lookup, Outline, fingerprint_bytes, has_symbols, without_context};
+use scholion_model::{Code, Error, Form, Result, Unseen, text};
 use scholion_vcs::{Blob, Checkout, Disk};
 
 pub(crate) enum File {
@@ -19,24 +19,29 @@ pub(crate) enum File {
         text: String,
         has_crlf: bool,
         outline: OnceCell<Outline>,
+        /// This is for a file that is read for symbols only when a record is anchored inside it.
+        for_anchors: OnceCell<Box<Outline>>,
     },
 }
 
 #[derive(PartialEq)]
 pub(crate) struct PrivateText(String);
 
+/// The hash of one short value could be turned back into its text by trying, so details and contexts are left out.
 impl PrivateText {
     /// Returns the symbol's full name, if `typed` names exactly one.
     pub(crate) fn find(&self, path: &str, typed: &str) -> Option<String> {
-        match Outline::of(path, &self.0).find(typed) {
-            Lookup::Found(name) => Some(name),
-            Lookup::Ambiguous(_) | Lookup::Missing => None,
+        let outline = Outline::of(path, &self.0);
+        match outline.find(typed) {
+            Lookup::Found(name) if outline.is_symbol(&name) => Some(name),
+            _ => None,
         }
     }
 
     /// Returns the fingerprint of a symbol, or of the whole file.
     pub(crate) fn fingerprint(&self, path: &str, symbol: Option<&str>) -> Option<String> {
-        Outline::of(path, &self.0).excerpt(&self.0, symbol).map(|code| code.fingerprint)
+        let outline = Some(Outline::of(path, &self.0)).filter(|it| symbol.is_none_or(|name| it.is_symbol(name)))?;
+        outline.excerpt(&self.0, symbol).map(|code| without_context(&code.fingerprint).to_owned())
     }
 }
 
@@ -52,10 +57,33 @@ impl File {
         }
     }
 
-    /// Returns a fingerprint for each line, without the white space around it.
-    pub(crate) fn line_fingerprints(&self) -> Vec<String> {
-        let (Self::Text { text, .. } | Self::Private(PrivateText(text))) = self else { return Vec::new() };
-        text.lines().map(|line| fingerprint_bytes(line.trim().as_bytes())).collect()
+    fn any_text(&self) -> Option<&str> {
+        match self {
+            Self::Text { text, .. } | Self::Private(PrivateText(text)) => Some(text),
+            Self::Missing | Self::Opaque(_) => None,
+        }
+    }
+
+    pub(crate) fn has_lines(&self) -> bool {
+        self.any_text().is_some_and(|text| !text.is_empty())
+    }
+
+    /// Returns the line that reads as `form` does and is no twin of it. `near` is where it was.
+    pub(crate) fn line_with(&self, form: &Form, near: u32) -> Option<u32> {
+        Lines::of(self.any_text()?).find(&form.fingerprint, form.shape.as_deref(), near)
+    }
+
+    /// Returns the line that stands where that of `form` stood, whatever it reads.
+    pub(crate) fn line_in_place_of(&self, form: &Form, near: u32) -> Option<u32> {
+        Lines::of(self.any_text()?).in_place_of(form.shape.as_deref(), near)
+    }
+
+    /// Returns the fingerprint of a symbol, or of the whole file, as the first version made it.
+    pub(crate) fn first_version_fingerprint(&self, path: &str, symbol: Option<&str>) -> Option<String> {
+        let text = self.any_text()?;
+        Outline::as_in_version_1(path, text)
+            .excerpt(text, symbol)
+            .map(|code| without_context(&code.fingerprint).to_owned())
     }
 
     fn from_blob(blob: Blob) -> Self {
@@ -69,7 +97,12 @@ impl File {
             Blob::Bytes(bytes) => match text::decode(&bytes) {
                 Some(text) => {
                     let has_crlf = bytes.contains(&b'\r');
-                    Self::Text { text: text.into_owned(), has_crlf, outline: OnceCell::new() }
+                    Self::Text {
+                        text: text.into_owned(),
+                        has_crlf,
+                        outline: OnceCell::new(),
+                        for_anchors: OnceCell::new(),
+                    }
                 }
                 None => Self::Opaque(fingerprint_bytes(&bytes)),
             },
@@ -85,11 +118,19 @@ pub(crate) struct Files<'a> {
     pub(crate) index: Option<&'a CodeIndex>,
     disk: Disk,
     read: RefCell<BTreeMap<String, Rc<File>>>,
+    unseen: RefCell<BTreeMap<String, Option<Unseen>>>,
 }
 
 impl<'a> Files<'a> {
     pub(crate) fn on_disk(checkout: &'a Checkout, index: Option<&'a CodeIndex>) -> Self {
-        Self { checkout, revision: None, index, disk: Disk::of(checkout), read: RefCell::default() }
+        Self {
+            checkout,
+            revision: None,
+            index,
+            disk: Disk::of(checkout),
+            read: RefCell::default(),
+            unseen: RefCell::default(),
+        }
     }
 
     /// Returns the same repo's files at a commit or tree.
@@ -119,6 +160,32 @@ impl<'a> Files<'a> {
         let File::Text { text, outline, .. } = file else { return None };
         let parse = || self.index.map_or_else(|| Outline::of(path, text), |index| index.outline_of(path, text));
         Some((text, outline.get_or_init(parse)))
+    }
+
+    /// Like [`Self::parsed`], with all that a record can be anchored on in the file.
+    pub(crate) fn parsed_for_anchors<'f>(&self, path: &str, file: &'f File) -> Option<(&'f str, &'f Outline)> {
+        match file {
+            File::Text { text, for_anchors, .. } if !has_symbols(path) => {
+                Some((text, for_anchors.get_or_init(|| Box::new(Outline::for_anchors(path, text)))))
+            }
+            _ => self.parsed(path, file),
+        }
+    }
+
+    /// Returns why a file on disk gives nothing, although nobody has deleted it.
+    pub(crate) fn why_unseen(&self, path: &str) -> Result<Option<Unseen>> {
+        if self.revision.is_some() || self.get(path)?.exists() {
+            return Ok(None);
+        }
+        if !self.unseen.borrow().contains_key(path) {
+            self.unseen.borrow_mut().insert(path.to_owned(), self.checkout.why_unseen(path)?);
+        }
+        Ok(self.unseen.borrow().get(path).copied().flatten())
+    }
+
+    /// Takes `file`, which was read from somewhere else, as the one at `path`.
+    pub(crate) fn put(&self, path: &str, file: Rc<File>) {
+        self.read.borrow_mut().insert(path.to_owned(), file);
     }
 }
 

@@ -11,25 +11,11 @@ use crate::repos::{config, location};
 
 /// Returns the task that the caller is working on, if any.
 pub(crate) fn current_task(cx: &Context, location: &Location) -> Result<Option<Task>> {
-    if cx.caller.no_task {
-        return Ok(None);
-    }
-    if let Some(name) = &cx.caller.task {
-        return task_named(cx, location, name).map(Some);
-    }
-    if let Some(task) = location.checkout.as_ref().map(|checkout| task_at(cx, checkout)).transpose()?.flatten() {
-        return Ok(Some(task));
-    }
-    if location.repo.is_none() && location::folder_checkout(cx).is_some() {
-        // In a repo that is not registered, a task from elsewhere is never what was meant.
-        return Ok(None);
+    let stated = stated_task(cx, location)?;
+    if stated.is_some() || cx.caller.no_task || is_in_unknown_repo(cx, location) {
+        return Ok(stated);
     }
     let in_repo = |task: &Task| location.covers(&task.repo_id);
-    if let Some(session) = &cx.caller.writer.session
-        && let Some(task) = cx.store.tasks_of_session(cx.agent(), session)?.into_iter().find(in_repo)
-    {
-        return Ok(Some(task));
-    }
     let mut owned = Vec::new();
     for task in cx.store.unfinished_tasks()? {
         if task.state.is_held() && cx.caller.writer.owns(&task) && in_repo(&task) && !is_another_sessions(cx, &task)? {
@@ -44,6 +30,28 @@ pub(crate) fn current_task(cx: &Context, location: &Location) -> Result<Option<T
         ));
     }
     Ok(owned.pop().filter(|_| owned.is_empty()))
+}
+
+/// Returns the task that the caller has named, whose folder it is in, or that its session has taken up.
+pub(crate) fn stated_task(cx: &Context, location: &Location) -> Result<Option<Task>> {
+    if cx.caller.no_task {
+        return Ok(None);
+    }
+    if let Some(name) = &cx.caller.task {
+        return task_named(cx, location, name).map(Some);
+    }
+    if let Some(task) = location.checkout.as_ref().map(|checkout| task_at(cx, checkout)).transpose()?.flatten() {
+        return Ok(Some(task));
+    }
+    let Some(session) = cx.caller.writer.session.as_ref().filter(|_| !is_in_unknown_repo(cx, location)) else {
+        return Ok(None);
+    };
+    Ok(cx.store.tasks_of_session(cx.agent(), session)?.into_iter().find(|task| location.covers(&task.repo_id)))
+}
+
+/// In a repo that is not registered, a task from elsewhere is never what was meant.
+fn is_in_unknown_repo(cx: &Context, location: &Location) -> bool {
+    location.repo.is_none() && location::folder_checkout(cx).is_some()
 }
 
 /// Returns whether the caller has a session, and the task is in the hands of another that has not ended.

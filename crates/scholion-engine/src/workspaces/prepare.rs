@@ -1,7 +1,7 @@
 //! Catching a task's workspace up before an agent works there: one that is missing is made again, and one that
 //! another machine has moved on from is updated.
 
-use scholion_model::{Result, Step, Task};
+use scholion_model::{Record, Result, Step, Task};
 use scholion_vcs::Status;
 
 use crate::context::Context;
@@ -22,6 +22,22 @@ pub(crate) fn in_repo(cx: &Context, repo_id: &str) -> Result<WorkingCopy> {
         (location.repo, location.checkout) = (upstream::repo_with_id(cx, repo_id)?, None);
     }
     and_read(cx, &location, current_task::current_task(cx, &location)?.filter(|task| task.repo_id == repo_id))
+}
+
+/// Like [`in_repo`], for a caller who vouches for a record. Its only open task is just a guess at which files it has
+/// read, so that task's are used only for the task's own records.
+pub(crate) fn in_front_of_caller(cx: &Context, record: &Record) -> Result<WorkingCopy> {
+    let location = location::locate(cx)?;
+    let is_in_checkout =
+        location.checkout.is_some() && location.repo.as_ref().is_some_and(|repo| repo.id == record.repo_id);
+    if !is_in_checkout || current_task::stated_task(cx, &location)?.is_some() {
+        return in_repo(cx, &record.repo_id);
+    }
+    let mut task = current_task::current_task(cx, &location)?;
+    if let Some(other) = task.take_if(|task| record.task_id.as_ref() != Some(&task.id)) {
+        cx.warn(format!("this checkout's files were used; for those of your task, add --task {}", other.slug));
+    }
+    and_read(cx, &location, task)
 }
 
 pub(crate) fn and_read(cx: &Context, location: &Location, task: Option<Task>) -> Result<WorkingCopy> {

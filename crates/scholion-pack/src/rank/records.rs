@@ -183,13 +183,20 @@ impl<'a> RecordRanking<'a> {
         Ok(())
     }
 
-    /// A record counts as on a symbol if it is on that, on its type, on its whole file or on one of its folders.
+    /// A record counts as on a symbol if it is on that, on a detail that it holds or uses, on its type, on its whole
+    /// file or on one of its folders.
     fn add_likely_code(&mut self, code: &View<'_>, ranking: &CodeRanking, records_on: &dyn RecordsOn) -> Result<()> {
         let view = self.matches.view;
         for &doc in &ranking.likely {
             let (path, Some(symbol)) = (code.path(code.file_of(doc)), code.symbol(doc)?) else { continue };
             let on_type = symbol.owner_and_name().0.map(|owner| view.anchored(path, Some(owner))).transpose()?;
-            let around = [on_type.unwrap_or_default(), view.anchored_on_whole(path)?, records_on.folders_of(path)?];
+            let mut around =
+                vec![on_type.unwrap_or_default(), view.anchored_on_whole(path)?, records_on.folders_of(path)?];
+            for detail in &code.outline(code.file_of(doc))?.details {
+                if symbol.holds_line(detail.line) || symbol.refers_to(detail.owner_and_name().1) {
+                    around.push(view.anchored(path, Some(&detail.name))?);
+                }
+            }
             for (mut numbers, value) in [(records_on.symbol(path, symbol)?, 1.0), (around.concat(), 0.3)] {
                 if numbers.len() > cutoffs::COMMON_ANCHOR {
                     numbers.retain(|&number| self.height(number) >= self.bar / 2.0);

@@ -77,7 +77,7 @@ pub(super) fn onward(what: &str, first: Option<Url>, next: Option<Url>) -> Marku
 /// `task` names the task whose files a confirmation is of.
 pub(super) fn record(repo: &str, task: Option<&str>, record: &ShownRecord) -> Markup {
     let freshness = match record.freshness {
-        _ if record.is_elsewhere() => Some(badge("plain", "on another branch")),
+        Freshness::Fresh if let Some(unseen) = record.unseen => Some(badge("plain", unseen.place())),
         Freshness::Fresh => None,
         Freshness::Moved => Some(badge("info", "moved")),
         Freshness::Changed => Some(badge("warn", "changed")),

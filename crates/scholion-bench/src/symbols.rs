@@ -1,0 +1,80 @@
+//! How many of the definitions that Universal Ctags finds can be anchored on.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use scholion_code::{Lookup, Outline};
+use scholion_model::{limits, text};
+use serde_json::Value;
+
+use crate::lab::{Lab, Result, share};
+
+/// Look up each definition that Universal Ctags finds, by its name
+///
+/// It needs `ctags` on the PATH.
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    repo: PathBuf,
+    /// As `ctags --list-languages` names it
+    #[arg(long)]
+    language: String,
+    /// List each miss
+    #[arg(long)]
+    misses: bool,
+}
+
+/// Ctags lists these too, and they define nothing.
+const NO_DEFINITIONS: &str = "package packageName namespace implementation heredoc label unknown using";
+/// Inside one of these, a value is a local.
+const FUNCTIONS: &str = "function method member func generator getter setter";
+const VALUES: &str = "variable constant property field";
+
+pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
+    let repo = &lab.clone_at(&args.repo, "HEAD", "repo")?;
+    let flags = ["--output-format=json", "--fields=+nKZ", "--sort=no", "-R", &format!("--languages={}", args.language)];
+    let mut by_file: BTreeMap<String, Vec<Value>> = BTreeMap::new();
+    for line in lab.run(Path::new("ctags"), repo, &flags, b"")?.lines() {
+        let tag: Value = serde_json::from_str(line)?;
+        by_file.entry(field(&tag, "path").to_owned()).or_default().extend(is_definition(&tag).then_some(tag));
+    }
+    let (mut misses, [mut all, mut by_name, mut by_line]) = (String::new(), [0; 3]);
+    for (path, tags) in by_file {
+        let bytes = std::fs::read(repo.join(&path))?;
+        let source = text::decode(&bytes).filter(|_| bytes.len() <= limits::PARSED_FILE_BYTES).unwrap_or_default();
+        let outline = Outline::for_anchors(&path, &source);
+        for tag in tags {
+            let (name, line) = (field(&tag, "name"), tag["line"].as_u64().unwrap_or(0) as u32);
+            let qualified = format!("{}.{name}", field(&tag, "scope"));
+            let names_it = |typed: &str| match outline.find(typed) {
+                Lookup::Found(found) => outline.named(&found).any(|symbol| symbol.holds_line(line)),
+                Lookup::Ambiguous(_) | Lookup::Missing => false,
+            };
+            all += 1;
+            if names_it(&qualified) || names_it(name) {
+                by_name += 1;
+            } else if outline.code_at(line).is_some_and(|symbol| symbol.owner_and_name().1 == name) {
+                by_line += 1;
+            } else {
+                misses += &format!("{path}:{line} {} {}\n", field(&tag, "kind"), qualified.trim_start_matches('.'));
+            }
+        }
+    }
+    if all == 0 {
+        return Err(format!("ctags finds no definition in {}", args.language).into());
+    }
+    let report = format!("Anchored: {}, of which {by_line} only by their line\n", share(by_name + by_line, all));
+    Ok(if args.misses { misses + &report } else { report })
+}
+
+fn is_definition(tag: &Value) -> bool {
+    let is_in = |list: &str, key: &str| list.split(' ').any(|kind| kind == field(tag, key));
+    // Ctags makes up a name for what has none.
+    let is_nameless =
+        ["__anon", "Anonymous", "anonymous", "<lambda>"].iter().any(|start| field(tag, "name").starts_with(start));
+    let is_local = is_in(VALUES, "kind") && is_in(FUNCTIONS, "scopeKind");
+    tag["_type"] == "tag" && !is_in(NO_DEFINITIONS, "kind") && !is_nameless && !is_local
+}
+
+fn field<'a>(tag: &'a Value, key: &str) -> &'a str {
+    tag[key].as_str().unwrap_or("")
+}
