@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use scholion_code::{Lookup, Outline};
+use scholion_code::{Lookup, Outline, Symbol};
 use scholion_model::{limits, text};
 use serde_json::Value;
 
@@ -37,7 +37,7 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
         let tag: Value = serde_json::from_str(line)?;
         by_file.entry(field(&tag, "path").to_owned()).or_default().extend(is_definition(&tag).then_some(tag));
     }
-    let (mut misses, [mut all, mut by_name, mut by_line]) = (String::new(), [0; 3]);
+    let (mut misses, [mut all, mut by_name, mut by_other_name]) = (String::new(), [0; 3]);
     for (path, tags) in by_file {
         let bytes = std::fs::read(repo.join(&path))?;
         let source = text::decode(&bytes).filter(|_| bytes.len() <= limits::PARSED_FILE_BYTES).unwrap_or_default();
@@ -46,14 +46,15 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
             let (name, line) = (field(&tag, "name"), tag["line"].as_u64().unwrap_or(0) as u32);
             let qualified = format!("{}.{name}", field(&tag, "scope"));
             let names_it = |typed: &str| match outline.find(typed) {
-                Lookup::Found(found) => outline.named(&found).any(|symbol| symbol.holds_line(line)),
+                Lookup::Found(found) => outline.namesakes(&found).any(|symbol| symbol.holds_line(line)),
                 Lookup::Ambiguous(_) | Lookup::Missing => false,
             };
+            let is_it = |symbol: &Symbol| symbol.line == line && symbol.name.split('.').any(|part| part == name);
             all += 1;
             if names_it(&qualified) || names_it(name) {
                 by_name += 1;
-            } else if outline.code_at(line).is_some_and(|symbol| symbol.owner_and_name().1 == name) {
-                by_line += 1;
+            } else if outline.all().any(|symbol| is_it(symbol) && names_it(&symbol.name)) {
+                by_other_name += 1;
             } else {
                 misses += &format!("{path}:{line} {} {}\n", field(&tag, "kind"), qualified.trim_start_matches('.'));
             }
@@ -62,17 +63,33 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
     if all == 0 {
         return Err(format!("ctags finds no definition in {}", args.language).into());
     }
-    let report = format!("Anchored: {}, of which {by_line} only by their line\n", share(by_name + by_line, all));
+    let report = format!(
+        "Anchored: {}, of which {by_other_name} under another owner than ctags gives\n",
+        share(by_name + by_other_name, all)
+    );
     Ok(if args.misses { misses + &report } else { report })
 }
 
 fn is_definition(tag: &Value) -> bool {
     let is_in = |list: &str, key: &str| list.split(' ').any(|kind| kind == field(tag, key));
+    let (scope, code) = (field(tag, "scope"), field(tag, "pattern").trim_start_matches("/^"));
     // Ctags makes up a name for what has none.
-    let is_nameless =
-        ["__anon", "Anonymous", "anonymous", "<lambda>"].iter().any(|start| field(tag, "name").starts_with(start));
-    let is_local = is_in(VALUES, "kind") && is_in(FUNCTIONS, "scopeKind");
-    tag["_type"] == "tag" && !is_in(NO_DEFINITIONS, "kind") && !is_nameless && !is_local
+    let is_made_up =
+        |name: &str| ["__anon", "Anonymous", "anonymous", "<lambda>"].iter().any(|start| name.contains(start));
+    let is_in_function = is_in(FUNCTIONS, "scopeKind") || (is_made_up(scope) && !scope.contains("__anon"));
+    // Where it does not see a callback as a function, only the indentation shows that a value is inside one.
+    let is_in_callback = (scope.is_empty() || field(tag, "scopeKind") == "package") && code.starts_with([' ', '\t']);
+    let is_local = is_in(VALUES, "kind") && (is_in_function || is_in_callback);
+    // It takes an object for a class, and a lambda's parameter for a method.
+    let is_local = is_local
+        || scope.contains("<lambda>")
+        || (is_in_function && field(tag, "kind") == "class" && !code.contains("class "));
+    let is_import = field(tag, "kind") == "alias" && !code.contains('=') && !code.trim_start().starts_with("alias");
+    tag["_type"] == "tag"
+        && !is_in(NO_DEFINITIONS, "kind")
+        && !is_made_up(field(tag, "name"))
+        && !is_local
+        && !is_import
 }
 
 fn field<'a>(tag: &'a Value, key: &str) -> &'a str {

@@ -107,22 +107,19 @@ impl Outline {
         {
             // Of several with one name, each may have a longer name that tells them apart.
             let is_same = |detail: &&Symbol| (detail.start, detail.fingerprint) == (symbol.start, symbol.fingerprint);
-            let longer =
-                self.details.iter().filter(is_same).find(|detail| detail.name.ends_with(symbol.owner_and_name().1));
+            let longer = self
+                .details
+                .iter()
+                .filter(is_same)
+                .find(|detail| detail.name.split('.').any(|part| part == symbol.owner_and_name().1));
             return longer.filter(|_| self.named(&symbol.name).count() > 1).or(Some(symbol));
         }
         let is_inside = |detail: &&Symbol| detail.holds_line(line) && around.is_none_or(|it| it.start <= detail.start);
         let details = self.details.iter().filter(is_inside);
-        // The copies of a TOML table under shorter names come before it, and a key's long name before its usual one.
         let starts_here = details.clone().find(|detail| detail.line == line);
-        let starts_here = starts_here
-            .and_then(|first| details.clone().rfind(|it| (it.line, it.fingerprint) == (line, first.fingerprint)));
         if self.is_data {
-            // A key in a list of like items has no name of its own.
-            let statement = details.clone().find(|detail| detail.kind == SymbolKind::Type);
-            return starts_here
-                .filter(|key| key.kind == SymbolKind::Type || self.named(&key.name).count() == 1)
-                .or(statement);
+            // A line of a settings file says more than its key, which every item of a list may have.
+            return details.clone().find(|detail| detail.kind == SymbolKind::Type).map(|it| starts_here.unwrap_or(it));
         }
         starts_here.or_else(|| details.clone().rfind(|detail| detail.kind != SymbolKind::Type)).or(around)
     }

@@ -8,6 +8,9 @@ pub(crate) fn spellings(typed: &str) -> Vec<String> {
     let parts = parts(typed);
     let mut found =
         vec![typed.to_owned(), typed.trim_end_matches("()").replace("::", ".").replace('#', "."), parts.join(".")];
+    if typed.contains("operator") {
+        found.insert(1, typed.replace("::", ".").replace(' ', ""));
+    }
     if let Some((last, owners)) = parts.split_last() {
         let with_last = |last: &str| [owners, &[last.to_owned()]].concat().join(".");
         // A JavaScript member may be private. A Ruby writer, a C# accessor and a Rust macro each add to a name.

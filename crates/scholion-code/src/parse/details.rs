@@ -64,6 +64,7 @@ pub(super) const JAVA: &[Rule] = &[
 ];
 
 pub(super) const C: &[Rule] = &[
+    rule(Function, "function_definition").named_by_macro(),
     rule(Value, "declaration").each(&["declarator"]),
     rule(Value, "field_declaration").each(&["declarator"]),
     rule(Value, "enumerator").numbered(),
@@ -100,7 +101,10 @@ pub(super) const PHP: &[Rule] = &[
     rule(Value, "property_declaration").each(&["property_element", "name", "name"]),
     rule(Value, "property_promotion_parameter").each(&["name", "name"]).on_instance(),
     rule(Value, "enum_case"),
-    rule(Value, "function_call_expression").named_by_first("string_content").starting(&["define("]).never_local(),
+    rule(Value, "function_call_expression")
+        .named_by_first("string_content")
+        .starting(&["define(", "\\define("])
+        .never_local(),
     rule(Value, "assignment_expression").each(&["left", "name"]).when("left", &["variable_name"]),
 ];
 
@@ -109,6 +113,7 @@ pub(super) const KOTLIN: &[Rule] = &[
     rule(Value, "property_declaration").each(&["variable_declaration", "identifier"]).owned_by("user_type"),
     rule(Value, "class_parameter").named_by_first("identifier").having(&["val", "var"]),
     rule(Value, "enum_entry").named_by_first("identifier"),
+    rule(Group, "companion_object"),
 ];
 
 pub(super) const SWIFT: &[Rule] = &[

@@ -6,8 +6,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 /// Macros whose names end so stand where a keyword or an attribute would.
-const MACRO_ENDINGS: &str =
-    "API EXPORT EXPORTS IMPORT PUBLIC EXTERN INLINE CONSTEXPR NODISCARD NOEXCEPT NORETURN DEPRECATED UNUSED CALL";
+const MACRO_ENDINGS: &str = "API EXPORT EXPORTS IMPORT PUBLIC EXTERN INLINE CONSTEXPR NODISCARD NOEXCEPT NORETURN DEPRECATED UNUSED CALL \
+    WINAPI CALLBACK";
 
 pub(super) fn repaired<'a>(language: &str, text: &'a str) -> Cow<'a, str> {
     let (ranges, replacement) = match language {
@@ -57,7 +57,7 @@ fn stands_for_keyword(before: &str, word: &str, after: &str) -> bool {
     if ["class", "struct"].contains(&before.rsplit(|c| !is_in_word(c)).next().unwrap_or("")) {
         return !next.is_empty() && next != "final" && (rest.starts_with(['{', ':']) || rest.starts_with("final"));
     }
-    let ending = word.rsplit_once('_').map_or("", |(_, ending)| ending);
+    let ending = word.rsplit_once('_').map_or(if word.len() > 4 { word } else { "" }, |(_, ending)| ending);
     // Before a name and a semicolon, it is a type.
     let is_type = rest.starts_with([';', '=', ',', ')']) && !before.ends_with(')');
     let is_between_words = !next.is_empty() && !is_type;

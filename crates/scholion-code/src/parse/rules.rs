@@ -36,6 +36,8 @@ enum Name {
     Own,
     /// The first child is a key of a settings file, which may hold any character.
     Key,
+    /// A macro call stands where a function's head would, as in `TEST(Cart, Sums) {`. Its words make the name.
+    MacroCall,
 }
 
 #[derive(Clone, Copy)]
@@ -104,6 +106,10 @@ impl Rule {
         Self { name: Name::Key, ..self }
     }
 
+    pub(super) const fn named_by_macro(self) -> Self {
+        Self { name: Name::MacroCall, ..self }
+    }
+
     pub(super) const fn numbered(self) -> Self {
         Self { is_numbered: true, ..self }
     }
@@ -160,6 +166,9 @@ impl Rule {
             }
             Name::Each(steps) => each_name(node, steps),
             Name::Own => vec![node],
+            Name::MacroCall => {
+                return Vec::from_iter(macro_call(text.get(node.byte_range()).unwrap_or("")).map(|name| (name, node)));
+            }
             Name::Key => Vec::from_iter(node.named_child(0)),
         };
         holders.into_iter().filter_map(|holder| Some((self.name_in(node, holder, text)?, holder))).collect()
@@ -266,6 +275,13 @@ fn dotted(written: &str) -> Option<String> {
     }
     let name = name.trim_matches('.');
     (is_plain(name) && !name.contains([',', '{', '('])).then(|| name.to_owned())
+}
+
+fn macro_call(code: &str) -> Option<String> {
+    let (name, rest) = code.split_once('(')?;
+    let words: Vec<&str> = [name].into_iter().chain(rest.split_once(')')?.0.split(',')).map(str::trim).collect();
+    let is_word = |word: &&str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || c == '_');
+    (words.iter().all(is_word) && !name.contains(char::is_lowercase)).then(|| words.join(".")).filter(|it| is_plain(it))
 }
 
 fn is_plain(name: &str) -> bool {

@@ -76,6 +76,9 @@ fn functions_as_scripts_declare_them_and_classes_behind_macros() {
             "Cart::due",
             "class SHOP_API Cart final : public Base {\n  Q_OBJECT\n  int due() { return 111; }\n  int n = 222;\n};\n",
         ),
+        ("a.cc", "Cart.Sums", "TEST(Cart, Sums) { f(111); }\nTEST(Cart, Taxes) { f(222); }\n"),
+        ("a.c", "sums", "TEST_IMPL(sums) { f(111); }\nTEST_IMPL(taxes) { f(222); }\n"),
+        ("a.cc", "Cart::operator ==", "bool Cart::operator==(A a) { 111; }\nbool Cart::operator<(A a) { 222; }\n"),
         ("a.h", "due", "SHOP_API int due(int n = 111) SHOP_NOEXCEPT;\nSHOP_API int other(int n = 222);\n"),
     ]);
 }
@@ -221,11 +224,10 @@ fn parameters_name_one_overload() {
 #[test]
 fn a_line_stands_for_the_nearest_code_that_has_a_name() {
     let python = "class A:\n    N = [\n        1]\n    def f(s):\n        def g(): pass\nprint(1)\n";
-    let yaml = "a:\n  b: 1\n  c:\n    - run: x\n    - run: y\n";
     for (path, source, expected) in [
         ("a.py", python, &["A", "A.N", "A.N", "A.f", "A.f", ""][..]),
-        ("a.yaml", yaml, &["a", "a.b", "a.c", "", ""]),
-        ("a.toml", "[a.b]\nc = 1\n", &["a.b", "a.b.c"]),
+        ("a.yaml", "a:\n  b: 1\n", &["", ""]),
+        ("a.sql", "create table a (\n  b int\n);\nselect 1;\n", &["a", "a.b", "a", ""]),
         ("a.cpp", "namespace a {\nusing namespace b;\n}\n", &["a", "", ""]),
     ] {
         let outline = Outline::for_anchors(path, source);

@@ -18,4 +18,6 @@ pub(crate) mod reader;
 pub(crate) mod renewals;
 pub(crate) mod spool;
 pub(crate) mod storing;
+#[cfg(test)]
+mod tests_of_anchors;
 pub(crate) mod vectors;

@@ -152,7 +152,7 @@ pub(crate) mod cutoffs {
     /// A captured record starts this far below a written one with the same words.
     pub(crate) const CAPTURED_HANDICAP: f32 = 0.7;
     /// A record that scores this far below the best is left out, unless it is about another part of the goal.
-    pub(crate) const RECORD_GAP: f32 = 2.7;
+    pub(crate) const RECORD_GAP: f32 = 2.5;
     /// Such a record has at least this share of its summary in the goal.
     pub(crate) const OTHER_PART_SHARE: f32 = 0.35;
     /// A search by meaning finds the records that are this near.

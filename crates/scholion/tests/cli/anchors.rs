@@ -1,6 +1,7 @@
 //! Records that follow their code, and can be corrected.
 
 use crate::hooks::agent;
+use crate::sandbox::with_read_only;
 use crate::world::*;
 
 const RATE: &str = "def rate(weight, zone):\n    base = ZONES[zone] * weight\n    if weight > 30:\n        base += surcharge(weight, 'heavy')\n    return round(base, 2)\n";
@@ -200,5 +201,89 @@ fn submitting_confirms_the_tasks_own_records_and_why_outlives_rewritten_history(
     assert!(column(&why["records"], "id").contains(&id), "{why}");
     assert_eq!(why["origins"][0]["task"]["slug"], "heavier-parcels");
     shop.edit("shop/fees.py", "40", "30");
+    assert_eq!(shop.freshness(&id), "changed");
+}
+
+#[test]
+fn a_changed_constant_is_shown_as_what_changed() {
+    let shop = shop();
+    let id = shop.record("decision", "shop/fees.py:shipping", "Shipping costs five");
+    shop.edit("shop/fees.py", "FLAT = 5", "FLAT = 7");
+    assert_has(
+        &shop.av(&format!("expand {id}")),
+        "a constant that it uses has changed:\n```diff\n-FLAT = 5\n+FLAT = 7\n",
+    );
+}
+
+#[test]
+fn code_outside_a_sparse_checkout_is_not_flagged_and_keeps_its_anchor_through_a_confirmation() {
+    let shop = shop();
+    shop.write("billing/rates.py", RATE).commit("Add rates").git("sparse-checkout set shop");
+    let id = shop.record("decision", "billing/rates.py:rate", "Carriers round per parcel");
+    assert_has(&shop.av("audit --all --check"), "billing/rates.py:rate (its code is outside this sparse checkout)");
+    assert_has(&shop.refused(&format!("confirm {id}"), 3, "wrong_state"), "outside this sparse checkout");
+
+    shop.av(&format!("confirm {id} --anchor billing/rates.py:rate --anchor shop/fees.py:tax"));
+    shop.edit("shop/fees.py", "/ 5", "/ 4").av(&format!("confirm {id}"));
+    shop.git("sparse-checkout disable");
+    assert_eq!(place(&shop, &id), "fresh billing/rates.py:rate");
+    assert_eq!(shop.edit("billing/rates.py", "30", "40").freshness(&id), "changed");
+}
+
+#[test]
+fn a_file_that_may_not_be_read_is_not_gone() {
+    let (shop, _) = with_rate();
+    std::fs::set_permissions(shop.dir.join("shop/fees.py"), std::os::unix::fs::PermissionsExt::from_mode(0o000))
+        .unwrap();
+    assert_has(&with_read_only(&shop, "shop/README.md", "audit --all --check").ok(), r#""unseen":"unreadable""#);
+}
+
+#[test]
+fn a_confirmation_vouches_only_for_the_files_in_front_of_the_caller() {
+    let (shop, id) = with_rate();
+    shop.edit("shop/fees.py", "30", "35").commit("Raise the limit");
+    let task = shop.start("Heavier parcels");
+    task.edit("shop/fees.py", "35", "40").agent("codex").av(&format!("confirm {id}"));
+    let both = || [shop.agent("codex").freshness(&id), task.freshness(&id)];
+    assert_eq!(both(), ["changed", "fresh"]);
+
+    task.edit("shop/fees.py", "40", "45");
+    assert_has(&text(&shop.json(&format!("confirm {id}"))["warnings"][0]), "--task heavier-parcels");
+    assert_eq!(both(), ["fresh", "changed"]);
+}
+
+#[test]
+fn submitting_renews_only_the_decisions_whose_change_is_still_there() {
+    for (last_edit, expected) in
+        [("ceil(base * 100) / 100 + 0", "fresh"), ("round(base, 2)", "changed"), ("max(round(base, 2), 1)", "changed")]
+    {
+        let (shop, _) = with_rate();
+        let task = shop.start("Round up");
+        task.edit("shop/fees.py", "round(base, 2)", "ceil(base * 100) / 100").write("notes.txt", "More");
+        let id = task.record("decision", "shop/fees.py:rate", "Parcels are rounded up");
+        task.edit("shop/fees.py", "ceil(base * 100) / 100", last_edit).approve().av("merge");
+        assert_eq!(shop.freshness(&id), expected, "{last_edit}");
+    }
+}
+
+#[test]
+fn a_file_that_is_renamed_and_edited_at_once_brings_its_records_when_it_is_opened() {
+    let (shop, _) = with_rate();
+    let id = shop.agent("codex").record("decision", "shop/fees.py", "Nothing here may import the database");
+    shop.git("mv shop/fees.py shop/prices.py");
+    shop.edit("shop/prices.py", "30", "40").commit("Rename");
+    assert_has(&agent(&shop, "claude", "s1").after("Read", &shop, "shop/prices.py"), &id);
+}
+
+#[test]
+fn an_anchor_through_another_worktree_names_the_repos_file_and_keeps_that_worktrees_code() {
+    let (shop, _) = with_rate();
+    shop.write(".gitignore", ".trees/\n").commit("Ignore").git("worktree add -q .trees/heavy");
+    shop.cd(".trees/heavy").edit("shop/fees.py", "30", "40").commit("Raise the limit");
+    let id = shop.record("decision", ".trees/heavy/shop/fees.py:rate", "The limit is forty");
+    assert_eq!(place(&shop, &id), "fresh shop/fees.py:rate");
+    shop.git("merge -q heavy");
+    assert_eq!(shop.freshness(&id), "fresh");
+    shop.git("revert --no-edit HEAD");
     assert_eq!(shop.freshness(&id), "changed");
 }
