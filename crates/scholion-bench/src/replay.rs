@@ -17,7 +17,7 @@ pub(crate) struct Args {
     #[arg(long, default_value_t = 500)]
     commits: usize,
     /// Ask where the records are after each so many commits
-    #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(long, default_value_t = 25, value_parser = clap::value_parser!(u16).range(1..))]
     every: u16,
     /// The most functions to anchor on
     #[arg(long, default_value_t = 300)]
@@ -70,18 +70,22 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
 }
 
 /// Returns anchors on functions of product code, taken at random from the files that the commits go on to change.
+///
+/// Few functions ever move, so those that are no longer under their name at the end come first.
 fn choose(lab: &Lab, repo: &Path, end: &str, args: &Args) -> Result<Vec<String>> {
     let changed = lab.git(repo, &["diff", "-z", "--name-only", "--no-renames", "--diff-filter=MD", "HEAD", end])?;
     let mut anchors = BTreeSet::new();
     for path in changed.split('\0').filter(|path| is_product(path) && !repo.join(path).is_symlink()) {
         let Ok(text) = std::fs::read_to_string(repo.join(path)) else { continue };
-        let functions =
-            Outline::of(path, &text).symbols.into_iter().filter(|it| it.kind == SymbolKind::Function && !it.is_test);
-        anchors.extend(functions.map(|symbol| format!("{path}:{}", symbol.name)));
+        let at_end = Outline::of(path, &lab.git(repo, &["show", &format!("{end}:{path}")]).unwrap_or_default());
+        for symbol in
+            Outline::of(path, &text).symbols.iter().filter(|it| it.kind == SymbolKind::Function && !it.is_test)
+        {
+            let anchor = format!("{path}:{}", symbol.name);
+            anchors.insert((at_end.is_symbol(&symbol.name), draw(&anchor, args.seed), anchor));
+        }
     }
-    let mut anchors = Vec::from_iter(anchors);
-    anchors.sort_by_cached_key(|anchor| draw(anchor, args.seed));
-    anchors.truncate(args.anchors);
+    let anchors: Vec<String> = anchors.into_iter().map(|(.., anchor)| anchor).take(args.anchors).collect();
     if anchors.is_empty() { Err("those commits change no functions".into()) } else { Ok(anchors) }
 }
 

@@ -1,14 +1,14 @@
 //! Opening one thing that a pack named: a record, a symbol, a convention or a receipt.
 
 use schemars::JsonSchema;
-use scholion_code::{Outline, Symbol, without_context};
+use scholion_code::{Symbol, without_context};
 use scholion_model::{Anchor, AnchorSpec, Error, FailedPart, Form, Freshness, Result, Unseen, is_hex, secrets, text};
 use scholion_pack::{Receipt, ShownRecord, fenced};
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
 use crate::records::anchors::Resolver;
-use crate::records::code_now::excerpt;
+use crate::records::code_now::{context_text, excerpt};
 use crate::records::private::PrivatePaths;
 use crate::records::reader::{Located, Reader};
 use crate::records::{conventions, index, lookup};
@@ -154,13 +154,8 @@ fn change_since(cx: &Context, disk: &Files<'_>, anchor: &Anchor, now: &AnchorSpe
 
 /// Says that only the code's context has changed, and shows how if git still has the file as it was.
 fn context_change(disk: &Files<'_>, anchor: &Anchor, now: &AnchorSpec) -> Result<String> {
-    let context = |files: &Files<'_>, spec: &AnchorSpec| -> Result<String> {
-        let file = files.get(&spec.path)?;
-        let Some((text, name)) = file.text().zip(spec.symbol.as_ref()) else { return Ok(String::new()) };
-        Ok(secrets::redact(&Outline::for_anchors(&spec.path, text).context_lines(text, name).join("\n")).into_owned())
-    };
-    let old = anchor.head.as_ref().map(|head| context(&disk.at(head), &anchor.spec())).transpose()?.unwrap_or_default();
-    let new = context(disk, now)?;
+    let old = anchor.head.as_ref().map(|head| context_text(&disk.at(head), &anchor.spec())).transpose()?;
+    let [old, new] = [old.unwrap_or_default(), context_text(disk, now)?].map(|it| secrets::redact(&it).into_owned());
     let diff = parts::diff(&old.lines().collect::<Vec<_>>(), &new.lines().collect::<Vec<_>>()).0;
     let said = format!(
         "{} reads as it did, but what encloses it or a constant that it uses has changed",

@@ -101,6 +101,14 @@ pub(crate) fn excerpt(files: &Files<'_>, spec: &AnchorSpec) -> Result<Option<Exc
     })
 }
 
+/// Returns the lines outside a symbol that bear on what it means.
+pub(crate) fn context_text(files: &Files<'_>, spec: &AnchorSpec) -> Result<String> {
+    let file = files.get(&spec.path)?;
+    let Some((text, name)) = file.text().zip(spec.symbol.as_ref()) else { return Ok(String::new()) };
+    // The index does not keep where they are, so the file is parsed again.
+    Ok(Outline::for_anchors(&spec.path, text).context_lines(text, name).join("\n"))
+}
+
 /// Returns the first and the last line of each piece of code that `spec` points at. A whole file has none.
 pub(crate) fn spans(files: &Files<'_>, spec: &AnchorSpec) -> Result<Vec<[u32; 2]>> {
     let Some(name) = &spec.symbol else { return Ok(spec.line.iter().map(|line| [*line; 2]).collect()) };

@@ -10,6 +10,7 @@ pub(crate) mod embedder;
 pub(crate) mod history;
 pub(crate) mod index;
 pub(crate) mod kept_diff;
+mod lookalikes;
 pub(crate) mod lookup;
 pub(crate) mod moved_here;
 pub(crate) mod moves;

@@ -14,7 +14,7 @@ use scholion_model::{Anchor, AnchorSpec, Freshness, Result};
 use scholion_vcs::FileChange;
 
 use crate::context::Context;
-use crate::records::code_now::excerpt;
+use crate::records::code_now::{context_text, excerpt};
 use crate::records::index;
 use crate::repos::files::Files;
 use crate::repos::working_copy::WorkingCopy;
@@ -27,12 +27,12 @@ const ALIKE_WITHOUT_HISTORY: f32 = 0.85;
 /// By how much the best must lead the next.
 const LEAD: f32 = 0.12;
 /// The most files read for one anchor.
-const MOST_READ: usize = 200;
+pub(super) const MOST_READ: usize = 200;
 
 pub(crate) struct MoveFinder<'a> {
     cx: &'a Context,
-    working_copy: &'a WorkingCopy,
-    files: &'a Files<'a>,
+    pub(super) working_copy: &'a WorkingCopy,
+    pub(super) files: &'a Files<'a>,
     pub(crate) shared_view: Option<&'a View<'a>>,
     view: OnceCell<View<'a>>,
     /// A hook's working copy has not looked at its files, so this one does when that is needed.
@@ -42,22 +42,22 @@ pub(crate) struct MoveFinder<'a> {
 }
 
 /// The commit at which an anchor was made.
-struct Past<'a> {
-    files: Files<'a>,
+pub(super) struct Past<'a> {
+    pub(super) files: Files<'a>,
     changes: OnceCell<Vec<FileChange>>,
 }
 
-struct Candidate {
-    spec: AnchorSpec,
-    code: Excerpt,
+pub(super) struct Candidate {
+    pub(super) spec: AnchorSpec,
+    pub(super) code: Excerpt,
     /// It is in the anchor's file, or in what that file has become.
-    is_near: bool,
+    pub(super) is_near: bool,
     is_namesake: bool,
     /// It differs from the anchored code in nothing but its name.
-    is_same: bool,
+    pub(super) is_same: bool,
     /// What encloses it and the constants that it uses are as they were, or the anchor did not keep them.
     has_same_context: bool,
-    score: f32,
+    pub(super) score: f32,
 }
 
 impl<'a> MoveFinder<'a> {
@@ -103,13 +103,24 @@ impl<'a> MoveFinder<'a> {
             best = leader(candidates.iter(), rank).filter(is_alike);
         }
         let Some(found) = best else { return Ok(None) };
+        if self.is_lookalike(anchor, &past, found)? {
+            return Ok(None);
+        }
         // Another file imports what this one defined, so only in its own file does its context say anything.
-        let is_moved = found.is_same && (found.has_same_context || !found.is_near);
+        let is_moved = found.is_same
+            && (found.has_same_context || !found.is_near || self.has_renamed_context(anchor, name, &found.spec)?);
         let spec = match anchor.line {
             Some(_) => self.among_namesakes(anchor, &found.spec)?.unwrap_or_else(|| found.spec.clone()),
             None => found.spec.clone(),
         };
         Ok(Some((spec, if is_moved { Freshness::Moved } else { Freshness::Changed })))
+    }
+
+    /// Returns whether the symbol's context differs only where that mentions the symbol, which has been renamed.
+    fn has_renamed_context(&self, anchor: &Anchor, old_name: &str, place: &AnchorSpec) -> Result<bool> {
+        let [old, new] = [context_text(&self.past(anchor).files, &anchor.spec())?, context_text(self.files, place)?];
+        let new_name = place.symbol.as_deref().unwrap_or("");
+        Ok(old != new && is_renamed(&old, &new, last_part(old_name), last_part(new_name)))
     }
 
     /// Returns which of the pieces of code at `place` the anchor's has become. Those that were beside it are not it.
@@ -220,7 +231,7 @@ impl<'a> MoveFinder<'a> {
     fn candidates(&self, anchor: &Anchor, name: &str) -> Result<Vec<Candidate>> {
         let home =
             if self.files.get(&anchor.path)?.exists() { Some(anchor.path.clone()) } else { self.of_file(anchor)? };
-        let (own_name, kept) = (name.rsplit('.').next().unwrap_or(name), self.kept_text(anchor)?.unwrap_or_default());
+        let (own_name, kept) = (last_part(name), self.kept_text(anchor)?.unwrap_or_default());
 
         let then = self.past(anchor).files.get(&anchor.path)?;
         let outline_then = self.files.parsed_for_anchors(&anchor.path, &then).map(|(_, outline)| outline);
@@ -286,7 +297,7 @@ impl<'a> MoveFinder<'a> {
         if let Some((owner, _)) =
             anchor.symbol.as_ref().and_then(|name| name.rsplit_once('.')).filter(|_| namesakes.len() > MOST_READ / 8)
         {
-            let members = view.with_name(Field::MemberOf, owner.rsplit('.').next().unwrap_or(owner))?;
+            let members = view.with_name(Field::MemberOf, last_part(owner))?;
             let past = self.past(anchor);
             let changed: BTreeSet<&str> = self.changes_since(&past)?.iter().map(FileChange::path).collect();
             namesakes
@@ -298,37 +309,6 @@ impl<'a> MoveFinder<'a> {
             .take(MOST_READ)
             .map(|doc| view.path(view.file_of(doc)).to_owned())
             .collect())
-    }
-
-    /// Whether `found` may just as well have come from other code with the same body.
-    fn had_twin(&self, anchor: &Anchor, past: &Past<'_>, found: &Candidate) -> Result<bool> {
-        let mut paths = vec![&*found.spec.path];
-        if !found.is_near {
-            paths.extend(
-                self.changes_since(past)?.iter().filter_map(|change| change.old_path.as_deref()).take(MOST_READ),
-            );
-        }
-        past.files.preload(&paths)?;
-        for path in paths {
-            let file = past.files.get(path)?;
-            let parsed = if path == anchor.path {
-                past.files.parsed_for_anchors(path, &file)
-            } else {
-                past.files.parsed(path, &file)
-            };
-            let symbols = parsed.iter().flat_map(|(_, outline)| outline.all());
-            let is_twin = |symbol: &&Symbol| has_shape(anchor, symbol);
-            for twin in symbols.filter(is_twin) {
-                let spec = AnchorSpec { path: path.to_owned(), symbol: Some(twin.name.clone()), line: None };
-                // Within a type that it has not left, a twin in another type is no rival.
-                let [old, new] = [&anchor.symbol, &found.spec.symbol].map(|name| name.as_deref().and_then(owner_of));
-                let is_rival = !found.is_near || old != new || owner_of(&twin.name) == old;
-                if is_rival && spec != anchor.spec() && excerpt(self.files, &spec)?.is_none() {
-                    return Ok(true);
-                }
-            }
-        }
-        Ok(false)
     }
 
     fn has_members(&self, path: &str, owner: &str) -> bool {
@@ -352,7 +332,7 @@ impl<'a> MoveFinder<'a> {
         self.pasts.borrow_mut().entry(head).or_insert_with_key(past).clone()
     }
 
-    fn changes_since<'p>(&self, past: &'p Past<'_>) -> Result<&'p [FileChange]> {
+    pub(super) fn changes_since<'p>(&self, past: &'p Past<'_>) -> Result<&'p [FileChange]> {
         if past.changes.get().is_none() {
             let (from, to) = (past.files.revision.as_deref().unwrap_or(""), self.files.revision.as_deref());
             let mut changes = self.working_copy.checkout.changes_since(from, to)?;
@@ -390,15 +370,19 @@ impl<'a> MoveFinder<'a> {
     }
 }
 
-fn owner_of(name: &str) -> Option<&str> {
+pub(super) fn owner_of(name: &str) -> Option<&str> {
     name.rsplit_once('.').map(|(owner, _)| owner)
+}
+
+fn last_part(name: &str) -> &str {
+    name.rsplit('.').next().unwrap_or(name)
 }
 
 fn context_of(fingerprint: &str) -> &str {
     &fingerprint[without_context(fingerprint).len()..]
 }
 
-fn has_shape(anchor: &Anchor, symbol: &Symbol) -> bool {
+pub(super) fn has_shape(anchor: &Anchor, symbol: &Symbol) -> bool {
     anchor.forms().any(|form| form.shape.is_some() && form.shape == symbol.shape())
 }
 

@@ -52,12 +52,16 @@ fn a_branch_that_is_behind_trunk_is_told_so_until_it_edits_the_code_itself() {
 #[test]
 fn code_that_is_fetched_and_not_merged_is_not_changed() {
     let repo = Scratch::with(&[("cart.py", EXACT)]);
-    repo.git("switch -q -c theirs");
     repo.commit(&[("cart.py", FLOAT)]);
     let record = decide(&repo, &["cart.py:total"]);
-    repo.git("switch -q main");
-    assert_eq!(told(&repo, &record).0, "its code is only on another branch");
-    for step in ["remote add origin .", "fetch -q", "branch -q -u origin/theirs", "branch -q -D theirs"] {
+    // Without its log, this is a clone that never had the commit on its own branch.
+    for step in [
+        "remote add origin .",
+        "fetch -q",
+        "branch -q -u origin/main",
+        "reset -q --hard HEAD~",
+        "reflog expire --expire=all --all",
+    ] {
         repo.git(step);
     }
     assert_eq!(told(&repo, &record).0, "its code is in commits that are not pulled yet");
@@ -149,5 +153,20 @@ fn an_anchor_of_the_first_version_is_fresh_while_its_code_is_as_it_was() {
         assert_eq!(told(&repo, &record).0, "", "{path}");
         repo.write(&[(path, &source.replace('7', "8"))]);
         assert_eq!(told(&repo, &record).0, CHANGED, "{path}");
+    }
+}
+
+#[test]
+fn a_short_method_is_followed_to_another_type_only_if_it_came_as_it_went() {
+    let class = |name: &str| format!("class {name}:\n    def is_empty(self):\n        return len(self.lines) == 0\n");
+    for (is_one_commit, place) in [(true, "queue.py:Queue.is_empty"), (false, "cart.py:Cart.is_empty")] {
+        let repo = Scratch::with(&[("cart.py", &class("Cart"))]);
+        let record = decide(&repo, &["cart.py:Cart.is_empty"]);
+        repo.write(&[("cart.py", "class Cart:\n    pass\n")]);
+        if !is_one_commit {
+            repo.commit(&[]);
+        }
+        repo.commit(&[("queue.py", &class("Queue"))]);
+        assert_eq!(told(&repo, &record).1, place);
     }
 }
