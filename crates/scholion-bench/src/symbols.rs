@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use scholion_code::{Lookup, Outline, Symbol};
-use scholion_model::{limits, text};
+use scholion_model::{Anchor, limits, text};
 use serde_json::Value;
 
 use crate::lab::{Lab, Result, share};
@@ -35,16 +35,19 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
     let mut by_file: BTreeMap<String, Vec<Value>> = BTreeMap::new();
     for line in lab.run(Path::new("ctags"), repo, &flags, b"")?.lines() {
         let tag: Value = serde_json::from_str(line)?;
-        by_file.entry(field(&tag, "path").to_owned()).or_default().extend(is_definition(&tag).then_some(tag));
+        by_file.entry(field(&tag, "path").to_owned()).or_default().push(tag);
     }
     let (mut misses, [mut all, mut by_name, mut by_other_name]) = (String::new(), [0; 3]);
-    for (path, tags) in by_file {
+    for (path, mut tags) in by_file.into_iter().filter(|(path, _)| !path.ends_with(".min.js")) {
+        let functions = tags.iter().filter(|tag| is_in(FUNCTIONS, tag, "kind") && field(tag, "pattern").contains('('));
+        let functions: Vec<String> = functions.map(qualified_name).collect();
+        tags.retain(|tag| is_definition(tag, &functions));
         let bytes = std::fs::read(repo.join(&path))?;
         let source = text::decode(&bytes).filter(|_| bytes.len() <= limits::PARSED_FILE_BYTES).unwrap_or_default();
         let outline = Outline::for_anchors(&path, &source);
         for tag in tags {
             let (name, line) = (field(&tag, "name"), tag["line"].as_u64().unwrap_or(0) as u32);
-            let qualified = format!("{}.{name}", field(&tag, "scope"));
+            let qualified = qualified_name(&tag);
             let names_it = |typed: &str| match outline.find(typed) {
                 Lookup::Found(found) => outline.namesakes(&found).any(|symbol| symbol.holds_line(line)),
                 Lookup::Ambiguous(_) | Lookup::Missing => false,
@@ -56,7 +59,7 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
             } else if outline.all().any(|symbol| is_it(symbol) && names_it(&symbol.name)) {
                 by_other_name += 1;
             } else {
-                misses += &format!("{path}:{line} {} {}\n", field(&tag, "kind"), qualified.trim_start_matches('.'));
+                misses += &format!("{path}:{line} {} {qualified}\n", field(&tag, "kind"));
             }
         }
     }
@@ -70,13 +73,16 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
     Ok(if args.misses { misses + &report } else { report })
 }
 
-fn is_definition(tag: &Value) -> bool {
-    let is_in = |list: &str, key: &str| list.split(' ').any(|kind| kind == field(tag, key));
+/// `functions` are the full names of those in the tag's file.
+fn is_definition(tag: &Value, functions: &[String]) -> bool {
+    let is_in = |list: &str, key: &str| is_in(list, tag, key);
     let (scope, code) = (field(tag, "scope"), field(tag, "pattern").trim_start_matches("/^"));
     // Ctags makes up a name for what has none.
     let is_made_up =
         |name: &str| ["__anon", "Anonymous", "anonymous", "<lambda>"].iter().any(|start| name.contains(start));
-    let is_in_function = is_in(FUNCTIONS, "scopeKind") || (is_made_up(scope) && !scope.contains("__anon"));
+    let is_in_function = is_in(FUNCTIONS, "scopeKind")
+        || functions.iter().any(|name| Anchor::holds(name, scope))
+        || (is_made_up(scope) && !scope.contains("__anon"));
     // Where it does not see a callback as a function, only the indentation shows that a value is inside one.
     let is_in_callback = (scope.is_empty() || field(tag, "scopeKind") == "package") && code.starts_with([' ', '\t']);
     let is_local = is_in(VALUES, "kind") && (is_in_function || is_in_callback);
@@ -90,6 +96,14 @@ fn is_definition(tag: &Value) -> bool {
         && !is_made_up(field(tag, "name"))
         && !is_local
         && !is_import
+}
+
+fn qualified_name(tag: &Value) -> String {
+    format!("{}.{}", field(tag, "scope"), field(tag, "name")).trim_start_matches('.').to_owned()
+}
+
+fn is_in(list: &str, tag: &Value, key: &str) -> bool {
+    list.split(' ').any(|kind| kind == field(tag, key))
 }
 
 fn field<'a>(tag: &'a Value, key: &str) -> &'a str {

@@ -101,6 +101,16 @@ pub(crate) fn excerpt(files: &Files<'_>, spec: &AnchorSpec) -> Result<Option<Exc
     })
 }
 
+/// Returns whether `files` have the code that `spec` points at in `model`. A field is not the method of its name.
+pub(crate) fn has_as_in(files: &Files<'_>, spec: &AnchorSpec, model: &Files<'_>) -> Result<bool> {
+    let is_symbol = |files: &Files<'_>| -> Result<bool> {
+        let file = files.get(&spec.path)?;
+        let outline = files.parsed_for_anchors(&spec.path, &file).map(|(_, outline)| outline);
+        Ok(outline.zip(spec.symbol.as_ref()).is_some_and(|(outline, name)| outline.is_symbol(name)))
+    };
+    Ok(if is_symbol(model)? { is_symbol(files)? } else { excerpt(files, spec)?.is_some() })
+}
+
 /// Returns the lines outside a symbol that bear on what it means.
 pub(crate) fn context_text(files: &Files<'_>, spec: &AnchorSpec) -> Result<String> {
     let file = files.get(&spec.path)?;

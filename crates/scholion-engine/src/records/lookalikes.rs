@@ -3,7 +3,7 @@
 use scholion_code::{Symbol, similarity};
 use scholion_model::{Anchor, AnchorSpec, Result};
 
-use crate::records::code_now::excerpt;
+use crate::records::code_now::has_as_in;
 use crate::records::moves::{Candidate, MOST_READ, MoveFinder, Past, has_shape, owner_of};
 use crate::repos::files::Files;
 
@@ -46,13 +46,14 @@ impl MoveFinder<'_> {
     /// Returns whether the code at `place` came in the change that removed the anchor's, or history cannot tell.
     fn came_as_it_went(&self, anchor: &Anchor, past: &Past<'_>, place: &AnchorSpec) -> Result<bool> {
         let (checkout, old) = (&self.working_copy.checkout, anchor.spec());
-        let has = |files: &Files<'_>, spec: &AnchorSpec| excerpt(files, spec).map(|code| code.is_some());
-        if !has(&past.files, &old)? {
+        let has_old = |files: &Files<'_>| has_as_in(files, &old, &past.files);
+        let has_new = |files: &Files<'_>| has_as_in(files, place, self.files);
+        if !has_old(&past.files)? {
             return Ok(true);
         }
         let committed = self.files.at("HEAD");
-        if has(&committed, &old)? {
-            return Ok(!has(&committed, place)?);
+        if has_old(&committed)? {
+            return Ok(!has_new(&committed)?);
         }
         let changing =
             |path: &String| checkout.log("HEAD", anchor.head.as_deref(), MOST_LISTED, std::slice::from_ref(path));
@@ -60,8 +61,8 @@ impl MoveFinder<'_> {
         let in_both = changing(&old.path)?.into_iter().filter(|commit| in_new_file.iter().any(|it| it.id == commit.id));
         for commit in in_both.rev().take(MOST_COMMITS) {
             let [before, after] = [&format!("{}^", commit.id), &commit.id].map(|revision| self.files.at(revision));
-            if has(&before, &old)? && !has(&after, &old)? {
-                return Ok(!has(&before, place)?);
+            if has_old(&before)? && !has_old(&after)? {
+                return Ok(!has_new(&before)?);
             }
         }
         Ok(false)
@@ -90,7 +91,7 @@ impl MoveFinder<'_> {
                 // Within a type that it has not left, a twin in another type is no rival.
                 let [old, new] = [&anchor.symbol, &found.spec.symbol].map(|name| name.as_deref().and_then(owner_of));
                 let is_rival = !found.is_near || old != new || owner_of(&twin.name) == old;
-                if is_rival && spec != anchor.spec() && excerpt(self.files, &spec)?.is_none() {
+                if is_rival && spec != anchor.spec() && !has_as_in(self.files, &spec, &past.files)? {
                     return Ok(true);
                 }
             }

@@ -14,7 +14,7 @@ use scholion_model::{Anchor, AnchorSpec, Freshness, Result};
 use scholion_vcs::FileChange;
 
 use crate::context::Context;
-use crate::records::code_now::{context_text, excerpt};
+use crate::records::code_now::{context_text, excerpt, has_as_in};
 use crate::records::index;
 use crate::repos::files::Files;
 use crate::repos::working_copy::WorkingCopy;
@@ -45,6 +45,8 @@ pub(crate) struct MoveFinder<'a> {
 pub(super) struct Past<'a> {
     pub(super) files: Files<'a>,
     changes: OnceCell<Vec<FileChange>>,
+    /// This is what each missing file has become, if anything.
+    new_paths: RefCell<BTreeMap<String, Option<String>>>,
 }
 
 pub(super) struct Candidate {
@@ -76,7 +78,7 @@ impl<'a> MoveFinder<'a> {
         let past = self.past(anchor);
         let paths: BTreeSet<&str> = candidates.iter().map(|found| &*found.spec.path).chain([&*anchor.path]).collect();
         past.files.preload(&Vec::from_iter(paths))?;
-        let was_there = |spec: &AnchorSpec| excerpt(&past.files, spec).is_ok_and(|code| code.is_some());
+        let was_there = |spec: &AnchorSpec| has_as_in(&past.files, spec, self.files).unwrap_or(false);
         candidates.retain(|found| !was_there(&found.spec));
         let is_telling = anchor.forms().any(|form| form.shape.is_some());
 
@@ -146,6 +148,19 @@ impl<'a> MoveFinder<'a> {
 
     /// Returns what a file that is missing has become.
     pub(crate) fn of_file(&self, anchor: &Anchor) -> Result<Option<String>> {
+        if anchor.symbol.is_none() && anchor.line.is_none() {
+            return self.find_file(anchor);
+        }
+        // For an anchor inside a file, the answer depends only on that file as it was committed.
+        let past = self.past(anchor);
+        if !past.new_paths.borrow().contains_key(&anchor.path) {
+            let found = self.find_file(anchor)?;
+            past.new_paths.borrow_mut().insert(anchor.path.clone(), found);
+        }
+        Ok(past.new_paths.borrow().get(&anchor.path).cloned().flatten())
+    }
+
+    fn find_file(&self, anchor: &Anchor) -> Result<Option<String>> {
         let (past, path) = (self.past(anchor), &*anchor.path);
         let whole = |files: &Files<'_>, path: &str| {
             excerpt(files, &AnchorSpec { path: path.to_owned(), symbol: None, line: None })
@@ -328,7 +343,9 @@ impl<'a> MoveFinder<'a> {
     /// A commit that this clone lacks has no files.
     fn past(&self, anchor: &Anchor) -> Rc<Past<'a>> {
         let head = anchor.head.clone().unwrap_or_else(|| "0".repeat(40));
-        let past = |head: &String| Rc::new(Past { files: self.files.at(head), changes: OnceCell::new() });
+        let past = |head: &String| {
+            Rc::new(Past { files: self.files.at(head), changes: OnceCell::new(), new_paths: RefCell::default() })
+        };
         self.pasts.borrow_mut().entry(head).or_insert_with_key(past).clone()
     }
 
