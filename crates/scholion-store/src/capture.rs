@@ -110,8 +110,7 @@ impl Store {
     /// Returns the latest records whose lesson this session had.
     pub fn captured_in(&self, repo_id: &str, session: &str) -> Result<Vec<Numbered>> {
         // With a bare `repo_id`, SQLite would go through all of the repo's records to save itself a sort.
-        let filter =
-            "id IN (SELECT record_id FROM sightings WHERE session = ?2) AND repo_id || '' = ?1 ORDER BY number DESC LIMIT 32";
+        let filter = "id IN (SELECT record_id FROM sightings WHERE session = ?2) AND repo_id || '' = ?1 ORDER BY number DESC LIMIT 32";
         self.records_where(filter, args![repo_id, session])
     }
 }
