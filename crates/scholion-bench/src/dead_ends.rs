@@ -35,7 +35,7 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
     let (replay, head) = (Replay { lab, repo }, lab.git(repo, &["rev-parse", "HEAD"])?);
     lab.av(repo, &["init", "--no-wire", "--no-serve"])?;
     let listed = replay.lines(&["log", "--no-merges", "--grep=^This reverts commit", "--format=%H %s"])?;
-    let (mut corrected, mut corrected_alarms) = (0, 0);
+    let (mut corrected, mut corrected_alarms, mut left_out) = (0, 0, 0);
     let ([mut cases, mut caught, mut caught_reformatted, mut others, mut alarms], mut misses) = ([0; 5], String::new());
     for (revert, subject) in listed.iter().filter_map(|line| line.split_once(' ')) {
         let Some((undone, _)) = subject.strip_prefix("Revert \"").and_then(|rest| rest.rsplit_once('"')) else {
@@ -46,9 +46,14 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
         if cases == args.reverts || files.is_empty() || undone.starts_with("Revert") {
             continue;
         }
-        cases += 1;
         replay.go_to(revert)?;
         lab.av(repo, &["import", "--history"])?;
+        if !lab.av(repo, &["export"])?.contains(&format!("\"commit {}\"", &revert[..8])) {
+            left_out += 1;
+            misses += &format!("not imported {revert} {subject}\n");
+            continue;
+        }
+        cases += 1;
         let range = format!("{revert}..{}", head.trim());
         let log = ["log", "--no-merges", "--reverse", "--ancestry-path", "--format=%H %s", &range, "--"];
         let later = replay.lines(&[&log[..], &files.iter().map(String::as_str).collect::<Vec<_>>()].concat())?;
@@ -101,7 +106,7 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
     };
     let misses = if args.misses { &misses } else { "" };
     Ok(format!(
-        "{misses}applied again: {} caught\n{reformatted}corrected re-landings: {} raised an alarm\nother commits: {} raised an alarm\n",
+        "{misses}left out by the import: {left_out}\napplied again: {} caught\n{reformatted}corrected re-landings: {} raised an alarm\nother commits: {} raised an alarm\n",
         share(caught, cases),
         share(corrected_alarms, corrected),
         share(alarms, others)

@@ -6,6 +6,7 @@
 
 mod bm25;
 mod common_words;
+mod duplicates;
 mod failure;
 mod fragment;
 mod index;
@@ -20,6 +21,7 @@ mod spelling;
 mod words;
 
 pub use bm25::{Query, Scores};
+pub use duplicates::{edits_of, near_duplicates};
 pub use failure::{Printed, failure_key, failure_line};
 pub use index::{
     CodeIndex, Doc, Edit, Field, Memo, Overlap, PastCommit, Progress, Source, Text, TextIndex, TextScores, TextView,

@@ -29,7 +29,7 @@ use crate::ops::bundle::{BundleReply, BundleRequest};
 use crate::ops::checkpoint::{CheckpointListReply, CheckpointReply, CheckpointRequest};
 use crate::ops::claim::{ClaimReply, ClaimRequest};
 use crate::ops::convention::{ConventionListReply, ConventionReply, ConventionRequest};
-use crate::ops::correct::{ConfirmRequest, DisputeRequest, RewordRequest};
+use crate::ops::correct::{ConfirmRequest, DisputeRequest, RetireRequest, RewordRequest};
 use crate::ops::diff::{DiffReply, DiffRequest};
 use crate::ops::doctor::Finding;
 use crate::ops::events::{EventsReply, EventsRequest};
@@ -44,7 +44,9 @@ use crate::ops::next::{NextReply, NextRequest};
 use crate::ops::pickup::{PickupReply, PickupRequest};
 use crate::ops::profiles::{AgentListReply, AgentReply, AgentRequest};
 use crate::ops::pull_request::PullRequestReply;
+use crate::ops::questions::{AnswerRequest, QuestionsReply};
 use crate::ops::record::{RecordReply, RecordRequest};
+use crate::ops::records::{RecordListReply, RecordListRequest};
 use crate::ops::repo::{RepoListReply, RepoReply};
 use crate::ops::restore::RestoreReply;
 use crate::ops::resume::{ResumeReply, ResumeRequest};
@@ -68,7 +70,7 @@ use crate::ops::trust::TrustReply;
 use crate::ops::undo::UndoReply;
 use crate::ops::uninstall::UninstallReply;
 use crate::ops::validate::{ReportRequest, ValidateReply};
-use crate::ops::why::{WhyReply, WhyRequest};
+use crate::ops::why::{WhyPageRequest, WhyReply, WhyRequest};
 use crate::ops::wiring::WiringSite;
 use crate::ops::{
     audit, backlog, branch, bundle, catch_up, checkpoint, claim, context, convention, correct, diff, doctor, events,
@@ -76,6 +78,7 @@ use crate::ops::{
     restore, resume, review, search, semantic, show, start, status, submit, sync, task_show, tokens, trust, undo,
     uninstall, validate, why, wiring,
 };
+use crate::ops::{questions, records};
 use crate::packs::build::ContextRequest;
 use crate::records::index::IndexReply;
 use crate::workspaces::task_view::TaskView;
@@ -375,7 +378,27 @@ impl Engine {
     }
 
     pub fn why(&self, request: &WhyRequest) -> Result<WhyReply> {
-        why::why(&self.cx, request)
+        why::why(&self.cx, request, 1)
+    }
+
+    pub fn why_page(&self, request: &WhyPageRequest) -> Result<WhyReply> {
+        why::why(&self.cx, &request.asked, request.page)
+    }
+
+    pub fn list_records(&self, request: &RecordListRequest) -> Result<RecordListReply> {
+        records::list_records(&self.cx, request)
+    }
+
+    pub fn retire(&self, request: &RetireRequest) -> Result<RecordsReply> {
+        correct::retire(&self.cx, request)
+    }
+
+    pub fn list_questions(&self) -> Result<QuestionsReply> {
+        questions::list_questions(&self.cx)
+    }
+
+    pub fn answer(&self, request: &AnswerRequest) -> Result<RecordsReply> {
+        questions::answer(&self.cx, request)
     }
 
     pub fn wiring_site(&self) -> Result<WiringSite> {

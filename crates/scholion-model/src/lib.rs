@@ -25,7 +25,9 @@ pub use anchor::{Anchor, AnchorSpec, Form, Freshness, Unseen};
 pub use atomic::replace_file;
 pub use claim::{Binding, Writer};
 pub use error::{Code, Error, IoContext, Result};
-pub use record::{Captured, CapturedKind, Confirmation, Convention, Dispute, FailedPart, Handoff, Kind, Record};
+pub use record::{
+    Captured, CapturedKind, Confirmation, Convention, Dispute, FailedPart, Handoff, Kind, Record, Retirement,
+};
 pub use repo::{Repo, normalise_remote};
 pub use review::{Approval, Check, Verdict};
 pub use session::Session;

@@ -84,6 +84,9 @@ pub struct Record {
     /// It is set for a record that was taken from a session's transcript.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub captured: Option<Captured>,
+    /// This is the id of the question that it answers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answers: Option<String>,
 }
 
 named_enum! {
@@ -212,9 +215,32 @@ pub struct Handoff {
     pub questions: String,
     /// The tree of the task's files at the time.
     pub tree: Option<String>,
+    /// This is the machine that it was left on. An older handoff has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub machine: Option<String>,
+    /// With a detached `HEAD` there is no branch to leave it on, so this stands for its checkout.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checkout: Option<String>,
+    /// These are the ids of other sessions' handoffs on its branch, which it does not replace.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub beside: Vec<String>,
 }
 
 impl Handoff {
+    /// This is the `machine` of one that came through the memory ref.
+    pub const PULLED: &str = "pulled";
+
+    /// Returns each of its questions, which is one line of them.
+    pub fn each_question(&self) -> impl Iterator<Item = &str> {
+        let is_none = |line: &&str| {
+            matches!(line.trim_end_matches('.').to_lowercase().as_str(), "" | "none" | "n/a" | "no" | "nothing")
+        };
+        self.questions
+            .lines()
+            .map(|line| line.trim_start_matches(['-', '*', '#', ' ']).trim())
+            .filter(move |line| !is_none(line))
+    }
+
     pub fn body(&self) -> String {
         [("Remaining", &self.remaining), ("Done", &self.done), ("Broken", &self.broken), ("Questions", &self.questions)]
             .iter()
@@ -235,6 +261,16 @@ pub struct Dispute {
     pub created_at: Time,
 }
 
+/// Someone's statement that a record is over. It holds until someone confirms the record.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Retirement {
+    pub id: String,
+    pub record_id: String,
+    pub reason: String,
+    pub author: String,
+    pub created_at: Time,
+}
+
 /// A repo rule for the paths that match a glob.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Convention {
@@ -246,6 +282,9 @@ pub struct Convention {
     pub author: String,
     pub created_at: Time,
     pub removed_at: Option<Time>,
+    /// This is the rules file that it was imported from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
 }
 
 impl Convention {

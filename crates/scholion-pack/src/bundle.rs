@@ -125,14 +125,23 @@ fn add_state(page: &mut Page, state: &State) {
     for alert in state.alert_blocks(section) {
         page.add_cut(alert, budget / 6);
     }
+    add_handoff(page, state);
+    page.add_all(state.answer_blocks(section).chain(state.other_handoff_blocks(section)), budget / 5);
+    let ceiling = page.used() + budget / 5;
+    for ((id, question), order) in state.questions.iter().zip(0..) {
+        let Some(block) = HandoffNote::part(Section::Questions, order, "- ", &format!("{question} ({id})")) else {
+            continue;
+        };
+        page.add_cut(block, (budget / 8).min(ceiling.saturating_sub(page.used())));
+    }
+}
+
+fn add_handoff(page: &mut Page, state: &State) {
+    let (section, budget) = (Section::State, page.budget());
     let Some(HandoffNote { record, parts }) = &state.handoff else { return };
     let observed = format!("{} by {} ({})", record.observed_at.minute(), record.author, record.id);
     let blocks = [
         (state.handoff.as_ref().and_then(|note| note.remaining(section)), budget / 5),
-        (
-            HandoffNote::part(Section::Questions, 0, "- ", parts.questions.trim_start_matches(['-', '#', ' '])),
-            budget / 8,
-        ),
         (HandoffNote::part(section, 2, "Broken: ", &parts.broken), budget / 8),
         (HandoffNote::part(section, 1, "Done: ", &parts.done), budget / 8),
         (HandoffNote::part(section, 3, "Observed: ", &observed), budget / 8),

@@ -31,7 +31,7 @@ pub use rank::{
     best_matches, blend, pick_records, rank_code,
 };
 pub use receipt::{Choice, Item, Pack, Receipt, Section};
-pub use record::{RankedRecord, ShownDispute, ShownRecord};
+pub use record::{RankedRecord, ShownDispute, ShownRecord, ShownRetirement};
 pub use resume::Resume;
 pub use state::{HandoffNote, State};
 pub use tokens::count_tokens;

@@ -26,6 +26,9 @@ const MAP_WITHOUT_CODE: usize = 20;
 /// A marker costs a third of what its record did, so only the best few get one.
 const NAMED_AS_SENT: usize = 8;
 
+/// A pack shows so many open questions, and so many answers.
+const MOST_QUESTIONS: usize = 3;
+
 #[derive(Debug, Clone, Default)]
 pub struct PackInput<'a> {
     pub budget: usize,
@@ -142,15 +145,16 @@ fn add_state(page: &mut Page, state: &State) {
     for alert in state.alert_blocks(section) {
         page.add_cut(alert, budget / 6);
     }
-    let Some(note) = &state.handoff else { return };
-    let parts = [
-        (note.remaining(section), budget / 6),
-        (HandoffNote::part(section, 1, "Broken: ", &note.parts.broken), budget / 12),
-        (HandoffNote::part(section, 2, "Open questions: ", &note.parts.questions), budget / 12),
-    ];
-    for (block, limit) in parts {
-        block.map(|block| page.add_cut(block, limit));
+    if let Some(note) = &state.handoff {
+        note.remaining(section).map(|block| page.add_cut(block, budget / 6));
+        HandoffNote::part(section, 1, "Broken: ", &note.parts.broken).map(|block| page.add_cut(block, budget / 12));
     }
+    for block in state.answer_blocks(section).take(MOST_QUESTIONS).chain(state.other_handoff_blocks(section)) {
+        page.add_cut(block, budget / 10);
+    }
+    let mut asked: Vec<&str> = state.questions.iter().take(MOST_QUESTIONS).map(|(_, text)| &**text).collect();
+    asked.extend((state.questions.len() > MOST_QUESTIONS).then_some("(av questions has more)"));
+    HandoffNote::part(section, 2, "Open questions: ", &asked.join(" ")).map(|block| page.add_cut(block, budget / 10));
 }
 
 fn record_blocks<'a>(input: &'a PackInput<'_>) -> Vec<(&'a RankedRecord, Block)> {

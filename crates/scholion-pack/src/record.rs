@@ -58,6 +58,9 @@ pub struct ShownRecord {
     pub dated: bool,
     pub supersedes: Option<String>,
     pub superseded_by: Option<String>,
+    /// It is set while the record is retired.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retired: Option<ShownRetirement>,
     pub disputes: Vec<ShownDispute>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
@@ -72,6 +75,13 @@ pub struct ShownDispute {
     pub reason: String,
     /// Who has confirmed the record since.
     pub answered_by: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ShownRetirement {
+    pub author: String,
+    pub reason: String,
+    pub created_at: Time,
 }
 
 /// A record that may go in a pack.
@@ -104,8 +114,8 @@ impl ShownRecord {
         let said = text::one_line(&said.join(" "));
         // A summary that was cut is repeated whole in the body, and so is the start of a revert's reason.
         let summary = self.summary.trim_end_matches('…');
-        let repeated = summary.split_once("was reverted: ").map_or(summary, |(_, reason)| reason);
-        let said = said.strip_prefix(repeated).unwrap_or(&said).trim_start_matches(['.', ' ']);
+        let mut tails = [summary].into_iter().chain(summary.match_indices(": ").map(|(at, _)| &summary[at + 2..]));
+        let said = tails.find_map(|tail| said.strip_prefix(tail)).unwrap_or(&said).trim_start_matches(['.', ' ']);
         if !said.is_empty() {
             return Some(said.to_owned());
         }
@@ -114,7 +124,11 @@ impl ShownRecord {
     }
 
     fn line_with(&self, reason: Option<String>) -> String {
-        let failed = if self.kind == Kind::Attempt { ", failed" } else { "" };
+        let failed = match self.kind {
+            Kind::Attempt if self.is_revert_without_reason() => ", no reason given",
+            Kind::Attempt => ", failed",
+            _ => "",
+        };
         let mut line = match &self.captured {
             Some(_) if self.kind == Kind::Attempt => {
                 format!("- {} {}, a dead end: {}", self.id, self.captured_on(), self.summary)
@@ -144,6 +158,18 @@ impl ShownRecord {
         text::one_line(&labels.fold(line, |line, label| format!("{line} ({label})")))
     }
 
+    /// A revert may be of a change that only came too early, so without its reason nobody can say that it failed.
+    pub fn is_revert_without_reason(&self) -> bool {
+        let in_lower_case = self.summary.to_lowercase();
+        let after_verb = in_lower_case.rsplit_once("was reverted").or_else(|| in_lower_case.split_once("revert"));
+        let gives_one = after_verb.is_none_or(|(_, rest)| {
+            [": ", " as ", " because ", " due to ", " since "].iter().any(|it| rest.contains(it))
+        });
+        self.source.as_ref().is_some_and(|source| source.starts_with("commit "))
+            && !gives_one
+            && self.reason().is_none()
+    }
+
     fn captured_on(&self) -> String {
         format!("captured {}", self.observed_at.date())
     }
@@ -170,6 +196,7 @@ impl ShownRecord {
             unseen,
             self.not_on_trunk.as_ref().map(|work| format!("not on trunk: {work}")),
             self.superseded_by.as_ref().map(|id| format!("superseded by {id}")),
+            self.retired.as_ref().map(|it| format!("retired by {}: {}", it.author, text::cut_at_word(&it.reason, 200))),
             dispute,
         ];
         labels.into_iter().flatten().collect()

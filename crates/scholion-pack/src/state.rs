@@ -17,6 +17,12 @@ pub struct State {
     /// What the reader must know before trusting the rest, in Scholion's own words.
     pub alerts: Vec<String>,
     pub handoff: Option<HandoffNote>,
+    /// Other sessions left these on the same branch, while its writer was at work.
+    pub other_handoffs: Vec<ShownRecord>,
+    /// Each open question has its id and its text. The newest comes first.
+    pub questions: Vec<(String, String)>,
+    /// The newest comes first.
+    pub answers: Vec<ShownRecord>,
     /// Each file that conflicts with trunk, and what there is to say of it.
     pub conflicts: Vec<(String, String)>,
     /// Why trunk's side of those files is as it is.
@@ -62,6 +68,25 @@ impl State {
                 .claim()
         });
         files.chain(records)
+    }
+
+    pub(crate) fn other_handoff_blocks(&self, section: Section) -> impl Iterator<Item = Block> {
+        self.other_handoffs.iter().zip(110..).map(move |(record, order)| {
+            let line = format!("Left by another session of {} ({}): {}", record.author, record.id, record.summary);
+            Block::new(section, order, text::one_line(&line))
+                .showing(record.item(section), "a handoff beside the latest")
+                .claim()
+        })
+    }
+
+    pub(crate) fn answer_blocks(&self, section: Section) -> impl Iterator<Item = Block> {
+        self.answers.iter().zip(120..).map(move |(record, order)| {
+            let doubts: String = record.labels().iter().map(|label| format!(" ({label})")).collect();
+            let line = format!("Answer by {} ({}){doubts}: {}", record.author, record.id, record.summary);
+            Block::new(section, order, text::one_line(&line))
+                .showing(record.item(section), "it answers a question")
+                .claim()
+        })
     }
 
     pub(crate) fn alert_blocks(&self, section: Section) -> impl Iterator<Item = Block> {

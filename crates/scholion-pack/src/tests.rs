@@ -32,6 +32,7 @@ fn record(number: usize, summary: String, body: String) -> ShownRecord {
         source: None,
         error: None,
         superseded_by: None,
+        retired: None,
         disputes: Vec::new(),
         verdict: None,
     }

@@ -5,7 +5,11 @@ use scholion_model::{Convention, Result};
 use crate::Store;
 use crate::sql::{KEEP_EXISTING, args, table};
 
-table!(conventions, "conventions", Convention { id, repo_id, glob, summary, required, author, created_at, removed_at });
+table!(
+    conventions,
+    "conventions",
+    Convention { id, repo_id, glob, summary, required, author, created_at, removed_at, source }
+);
 
 impl Store {
     /// Returns whether it was new.

@@ -17,13 +17,13 @@ const FREE_TEXT: &[[&str; 3]] = &[
 ];
 
 impl Store {
-    /// Deletes the record, dispute, confirmation, convention or snippet with that id, and leaves a tombstone.
-    /// Follow it with [`Self::close_gaps`] in the same transaction. Returns whether the tombstone is new.
+    /// Deletes the record, dispute, confirmation, retirement, convention or snippet with that id, and leaves a
+    /// tombstone. Follow it with [`Self::close_gaps`] in the same transaction. Returns whether the tombstone is new.
     pub fn erase(&self, id: &str) -> Result<bool> {
-        for table in ["anchors", "disputes", "confirmations", "cues", "sightings"] {
+        for table in ["anchors", "disputes", "confirmations", "retirements", "cues", "sightings"] {
             self.db.execute(&format!("DELETE FROM {table} WHERE record_id = ?1"), args![id])?;
         }
-        for table in ["records", "disputes", "confirmations", "conventions"] {
+        for table in ["records", "disputes", "confirmations", "retirements", "conventions"] {
             self.db.execute(&format!("DELETE FROM {table} WHERE id = ?1"), args![id])?;
         }
         self.db.execute("DELETE FROM snippets WHERE hash = ?1", args![id])?;

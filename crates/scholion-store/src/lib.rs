@@ -9,6 +9,7 @@ mod corrections;
 mod database;
 mod erase;
 mod history;
+mod listing;
 mod lookup_keys;
 mod migrate;
 mod offline;
@@ -34,6 +35,7 @@ use crate::sqlite::Sqlite;
 
 pub use capture::TranscriptRow;
 pub use database::Access;
+pub use listing::RecordFilter;
 pub use lookup_keys::LookupKey;
 pub use records::{Numbered, RecordText, Written};
 pub use sqlite::backups_of;

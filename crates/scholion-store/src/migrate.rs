@@ -11,6 +11,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0003_trunks.sql"),
     include_str!("../migrations/0004_sessions.sql"),
     include_str!("../migrations/0005_capture.sql"),
+    include_str!("../migrations/0006_upkeep.sql"),
 ];
 
 impl Store {

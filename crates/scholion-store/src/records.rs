@@ -1,14 +1,26 @@
 //! Records, with their anchors.
 
-use scholion_model::{Anchor, Form, Handoff, Kind, Record, Result, Time};
+use scholion_model::{Anchor, Form, Kind, Record, Result, Time};
 
 use crate::Store;
 use crate::sql::{Row, Value, after_prefix, args};
 
 const COLUMNS: &str = "number, id, repo_id, task_id, branch, base, head, kind, summary, body, author, session,
                        created_at, observed_at, supersedes, handoff, verdict, error, diff, source, authenticated,
-                       captured, private_to";
-const CURRENT: &str = "NOT EXISTS (SELECT 1 FROM records AS newer WHERE newer.supersedes = records.id)";
+                       captured, answers, private_to";
+/// What a task supersedes stays current for other work until that task lands, on this machine or on another.
+const TAKES_ITS_PLACE: &str = "newer.supersedes = records.id AND (
+    newer.task_id = records.task_id
+    OR EXISTS (SELECT 1 FROM tasks WHERE tasks.id = newer.task_id AND tasks.state = 'merged')
+    OR (newer.task_id IS NULL AND (newer.base IS NULL OR newer.branch = records.branch OR COALESCE(newer.branch, '') NOT LIKE 'task:%')))";
+const NOT_RETIRED: &str = "NOT EXISTS (SELECT 1 FROM retirements WHERE retirements.record_id = records.id AND NOT EXISTS (
+    SELECT 1 FROM confirmations
+    WHERE confirmations.record_id = records.id AND is_automatic = 0 AND confirmations.created_at > retirements.created_at))";
+
+/// Returns the condition that a record is neither superseded nor retired.
+pub(crate) fn is_current() -> String {
+    format!("NOT EXISTS (SELECT 1 FROM records AS newer WHERE {TAKES_ITS_PLACE}) AND {NOT_RETIRED}")
+}
 
 /// A record and its place in its repo's order of writing.
 #[derive(Debug, Clone)]
@@ -50,7 +62,7 @@ impl Store {
     pub fn add_record(&self, record: &Record) -> Result<bool> {
         let sql = format!(
             "INSERT INTO records ({COLUMNS}, identity)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24, ?25)
              ON CONFLICT (id) DO NOTHING"
         );
         let Record { id, repo_id, task_id, branch, base, head, kind, summary, body, author, session, .. } = record;
@@ -77,6 +89,7 @@ impl Store {
             record.source,
             record.authenticated,
             record.captured,
+            record.answers,
             record.captured.as_ref().map(|_| self.reader.borrow().clone()),
             record.identity(),
         ];
@@ -118,16 +131,6 @@ impl Store {
         self.db.rows("SELECT created_at, id FROM records WHERE task_id = ?1 ORDER BY number", args![task_id], |row| {
             Ok((row.take()?, row.take()?))
         })
-    }
-
-    /// Returns each unfinished task's id, with the time and the parts of its latest handoff.
-    pub fn open_handoffs(&self) -> Result<Vec<(String, Time, Handoff)>> {
-        let sql = format!(
-            "SELECT tasks.id, records.created_at, handoff FROM tasks CROSS JOIN records
-             WHERE state IN ('open', 'handed_off', 'conflicted') AND task_id = tasks.id AND kind = 'handoff' AND handoff IS NOT NULL AND {CURRENT}
-             ORDER BY records.created_at, records.id"
-        );
-        self.db.rows(&sql, args![], |row| Ok((row.take()?, row.take()?, row.take()?)))
     }
 
     /// Returns where a repo's imported records came from.
@@ -187,7 +190,7 @@ impl Store {
         Ok(found)
     }
 
-    /// Returns the newest records of one kind that nothing supersedes, newest first.
+    /// Returns the newest records of one kind that are current, newest first.
     pub fn current_records(&self, written: Written<'_>, kind: Kind, limit: usize) -> Result<Vec<Numbered>> {
         let (filter, first, second) = match written {
             Written::InTask(task_id) => ("task_id = ?3 AND ?4 = ''", task_id, ""),
@@ -200,7 +203,8 @@ impl Store {
             Written::BySession { repo_id, session } => ("repo_id = ?3 AND session = ?4", repo_id, session),
         };
         // What was captured is nobody's own work.
-        let filter = format!("kind = ?1 AND {filter} AND captured IS NULL AND {CURRENT} ORDER BY number DESC LIMIT ?2");
+        let filter =
+            format!("kind = ?1 AND {filter} AND captured IS NULL AND {} ORDER BY number DESC LIMIT ?2", is_current());
         self.records_where(&filter, args![kind, limit, first, second])
     }
 
@@ -208,15 +212,17 @@ impl Store {
     pub fn decisions_starting(&self, repo_id: &str, start: &str, since: Time) -> Result<Vec<Numbered>> {
         let filter = format!(
             "repo_id = ?1 AND number >= ?2 AND task_id IS NULL AND kind = 'decision' AND created_at >= ?3
-             AND SUBSTR(summary, 1, LENGTH(?4)) = ?4 AND {CURRENT} ORDER BY number DESC LIMIT 8"
+             AND SUBSTR(summary, 1, LENGTH(?4)) = ?4 AND {} ORDER BY number DESC LIMIT 8",
+            is_current()
         );
         self.records_where(&filter, args![repo_id, self.record_count(repo_id)?.saturating_sub(2000), since, start])
     }
 
-    /// Returns the newest records of one kind in the whole repo that nothing supersedes, among its last `window`.
+    /// Returns the newest records of one kind in the whole repo that are current, among its last `window`.
     pub fn recent_records(&self, repo_id: &str, kind: Kind, window: u32, limit: usize) -> Result<Vec<Numbered>> {
         let from = self.record_count(repo_id)?.saturating_sub(window);
-        let filter = format!("repo_id = ?1 AND number >= ?2 AND kind = ?3 AND {CURRENT} ORDER BY number DESC LIMIT ?4");
+        let filter =
+            format!("repo_id = ?1 AND number >= ?2 AND kind = ?3 AND {} ORDER BY number DESC LIMIT ?4", is_current());
         self.records_where(&filter, args![repo_id, from, kind, limit])
     }
 
@@ -317,9 +323,13 @@ impl Store {
         Ok(format!("rec:{}", id.get(..length).unwrap_or(id)))
     }
 
-    /// Returns the id of the newest record that supersedes this one.
-    pub fn superseded_by(&self, id: &str) -> Result<Option<String>> {
-        self.db.value("SELECT id FROM records WHERE supersedes = ?1 ORDER BY number DESC LIMIT 1", args![id])
+    /// Returns the id of the newest record that supersedes this one, for a reader who works on that task or on none.
+    pub fn superseded_by(&self, id: &str, task_id: Option<&str>) -> Result<Option<String>> {
+        let sql = format!(
+            "SELECT newer.id FROM records JOIN records AS newer ON newer.supersedes = records.id
+             WHERE records.id = ?1 AND (newer.task_id = ?2 OR ({TAKES_ITS_PLACE})) ORDER BY newer.number DESC LIMIT 1"
+        );
+        self.db.value(&sql, args![id, task_id.unwrap_or("")])
     }
 }
 
@@ -348,6 +358,7 @@ fn numbered(row: &mut Row) -> Result<Numbered> {
             source: row.take()?,
             authenticated: row.take()?,
             captured: row.take()?,
+            answers: row.take()?,
             anchors: Vec::new(),
         },
     })

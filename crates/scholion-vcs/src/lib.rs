@@ -48,7 +48,7 @@ pub use merge::Merged;
 pub use objects::{Blob, FileChange, TreeChange, TreeEntry};
 pub use outgoing::Addition;
 pub use private::Disk;
-pub use reflog::Visited;
+pub use reflog::{BranchLog, Visited};
 pub use remote::Remote;
 pub use snapshot::Snapshot;
 pub use status::Status;

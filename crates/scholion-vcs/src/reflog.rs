@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use scholion_model::Result;
+use scholion_model::{Result, Time};
 
 use crate::{Checkout, WorktreeEntry};
 
@@ -16,7 +16,44 @@ pub struct Visited {
     pub stranded: Vec<String>,
 }
 
+/// What a local branch's log says of its life.
+#[derive(Debug, Default)]
+pub struct BranchLog {
+    /// This is when it was made, if the log goes back that far.
+    pub created_at: Option<Time>,
+    /// These are the names that it had before, each with the time when it lost that name.
+    pub old_names: Vec<(String, Time)>,
+    /// These are all the commits that it has been at.
+    pub tips: Vec<String>,
+    /// This is the last commit that was made on it, and when.
+    pub last_commit: Option<(String, Time)>,
+}
+
 impl Checkout {
+    pub fn branch_log(&self, branch: &str) -> Result<BranchLog> {
+        let git = self.git("log -g -1000 --no-show-signature --date=unix --format=%H%x20%gd%x20%gs");
+        // Git fails where the branch has no commit yet, and then there is no log.
+        let listed = git.args([&format!("refs/heads/{branch}"), "--"]).output()?.stdout;
+        let mut log = BranchLog::default();
+        for line in String::from_utf8_lossy(&listed).lines() {
+            let [commit, selector, action] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else { continue };
+            let seconds = selector.trim_end_matches('}').rsplit('{').next().and_then(|it| it.parse().ok());
+            let time = Time(0).plus_secs(seconds.unwrap_or(0));
+            if let Some((old, _)) =
+                action.split_once(": renamed refs/heads/").and_then(|(_, names)| names.split_once(' '))
+            {
+                log.old_names.push((old.to_owned(), time));
+            } else if action.starts_with("branch: Created") {
+                log.created_at = Some(time);
+            } else if action.starts_with("commit") && !action.starts_with("commit (merge)") && log.last_commit.is_none()
+            {
+                log.last_commit = Some((commit.to_owned(), time));
+            }
+            log.tips.push(commit.to_owned());
+        }
+        Ok(log)
+    }
+
     /// `held` is a commit that something else keeps, with its ancestors.
     pub fn visited_by(&self, entry: &WorktreeEntry, held: Option<&str>) -> Result<Visited> {
         let head = entry.ref_name("HEAD");

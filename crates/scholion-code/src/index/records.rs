@@ -162,6 +162,17 @@ impl TextView<'_> {
         Ok(found.into_iter().filter(|path| seen.insert(path.clone())).take(most).collect())
     }
 
+    /// Returns the anchored files and folders below a folder.
+    pub fn anchored_below(&self, folder: &str) -> Result<BTreeSet<String>> {
+        // `0` is the character after `/`.
+        let (from, to) = (format!("{folder}/"), format!("{folder}0"));
+        let mut found: BTreeSet<String> =
+            self.loose_files.iter().filter(|path| path.starts_with(&from)).cloned().collect();
+        let sql = "SELECT path FROM anchored_files WHERE path >= ?1 AND path < ?2";
+        self.db.each_row(sql, params![from, to], |row| row.get(0).map(|path| _ = found.insert(path)))?;
+        Ok(found)
+    }
+
     /// Returns, for each shape, symbol's name or file's name, the texts anchored on any code that has it, in order.
     pub fn anchored_on_like(&self, keys: &[&str]) -> Result<Vec<Vec<usize>>> {
         let numbers = |key: &&str| {

@@ -11,6 +11,8 @@ use std::time::Duration;
 use scholion_model::{Error, IoContext, Result, text};
 
 const KEPT_BYTES: usize = 4000;
+/// A shell gives this code for a command whose reader, such as `head`, stopped reading.
+pub(crate) const BROKEN_PIPE: i64 = 141;
 
 pub(crate) struct Run {
     /// It is `None` if a signal ended it.
@@ -21,6 +23,21 @@ pub(crate) struct Run {
 impl Run {
     pub(crate) fn in_shell(command: &str, folder: &Path) -> Result<Self> {
         Self::of("sh", &["-c".to_owned(), command.to_owned()], folder, &mut io::sink())
+    }
+
+    /// Like [`Self::in_shell`], but a failure anywhere in a pipe fails the line. `shell` is used if it can do that.
+    pub(crate) fn of_check(shell: &str, line: &str, folder: &Path, echo: &mut dyn Write) -> Result<Self> {
+        let with_pipefail = |line: &str| ["-o", "pipefail", "-c", line].map(str::to_owned);
+        let is_able = |shell: &&str| {
+            Self::of(shell, &with_pipefail(":"), folder, &mut io::sink()).is_ok_and(|run| run.exit_code == Some(0))
+        };
+        if !has_pipe(line) {
+            return Self::of(shell, &["-c".to_owned(), line.to_owned()], folder, echo);
+        }
+        let able = [shell, "bash"].into_iter().find(is_able).ok_or_else(|| {
+            Error::bad_input("no shell here can tell a failure inside a pipe", "leave the pipe out, or install bash")
+        })?;
+        Self::of(able, &with_pipefail(line), folder, echo)
     }
 
     /// Copies its stdout and stderr to `echo` as they come.
@@ -73,6 +90,10 @@ impl Run {
     pub(crate) fn last_lines(&self) -> String {
         last_lines(&self.output)
     }
+}
+
+pub(crate) fn has_pipe(line: &str) -> bool {
+    line.replace("||", "").contains('|')
 }
 
 /// Returns the end of an output, on one line.

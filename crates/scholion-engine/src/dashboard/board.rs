@@ -9,7 +9,7 @@ use scholion_model::{Repo, Result, Task, TaskState, named_enum, text};
 use crate::context::Context;
 use crate::dashboard::paged::Paged;
 use crate::ops::routing;
-use crate::records::lookup;
+use crate::records::questions;
 use crate::repos::location;
 use crate::workspaces::task_view;
 use crate::workspaces::task_view::TaskView;
@@ -106,15 +106,13 @@ fn tasks_by_activity(cx: &Context, repos: &[Repo]) -> Result<Vec<Task>> {
 
 fn attention(cx: &Context, repos: &[Repo], page: usize) -> Result<Paged<Attention>> {
     let board = routing::board(cx, BTreeMap::new())?;
-    let handoffs: BTreeMap<String, _> =
-        cx.store.open_handoffs()?.into_iter().map(|(task, at, handoff)| (task, (at, handoff.questions))).collect();
+    let asking = repos.iter().map(|repo| cx.store.tasks_with_questions(&repo.id)).collect::<Result<Vec<_>>>()?.concat();
     let mut found = Vec::new();
     for task in board.tasks.iter().filter(|task| repos.iter().any(|repo| repo.id == task.repo_id)) {
-        if let Some((at, asked)) = handoffs.get(&task.id).filter(|(_, asked)| !asked.is_empty() && !task.is_returned)
-            && lookup::addressed_to(cx, task)?.iter().all(|answer| answer.record.created_at < *at)
-        {
-            let answer = format!("av record --no-task --kind decision --summary \"{}: ANSWER\"", task.slug);
-            found.push((Need::Question, task, asked.clone(), answer));
+        let asked = asking.contains(&task.id).then(|| questions::of_task(cx, task)).transpose()?;
+        for question in asked.into_iter().flatten().filter(|question| question.answer.is_none()) {
+            let answer = format!("av answer {} \"ANSWER\"", question.label());
+            found.push((Need::Question, task, question.text, answer));
         }
         found.extend(stuck(&board, task).map(|(need, detail, command)| (need, task, detail, command)));
     }

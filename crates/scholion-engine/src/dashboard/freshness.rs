@@ -75,7 +75,7 @@ pub(crate) fn summarise(cx: &Context) -> Result<FreshnessSummary> {
 }
 
 pub(crate) fn summary_entry(cx: &Context, reader: &Reader<'_>, number: usize) -> Result<Option<(Entry, ShownRecord)>> {
-    let Some(record) = lookup::lesson_at(cx, &reader.working_copy.repo, number)? else { return Ok(None) };
+    let Some(record) = lookup::lesson_at(cx, reader.working_copy, number)? else { return Ok(None) };
     let places = reader.locate(&record)?;
     let shown = reader.show_at(&record, &places)?;
     let entry = Entry {

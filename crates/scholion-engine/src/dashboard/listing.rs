@@ -78,7 +78,7 @@ pub(crate) fn notes_on(reader: &Reader<'_>, view: &TextView<'_>, path: &str) -> 
     let numbers = reader.records_on_file(view, path, Effort::Quick)?;
     let mut notes = Vec::new();
     for &number in numbers.iter().rev().take(MOST_NOTES) {
-        let Some(record) = lookup::lesson_at(reader.cx, &reader.working_copy.repo, number)? else { continue };
+        let Some(record) = lookup::lesson_at(reader.cx, reader.working_copy, number)? else { continue };
         let places = reader.locate(&record)?;
         let Some(main_anchor) = places.iter().position(|located| located.spec.path == path) else { continue };
         let lines = spans(reader.files, &places[main_anchor].spec)?.first().copied();

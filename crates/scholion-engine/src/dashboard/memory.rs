@@ -87,7 +87,7 @@ pub(crate) fn memory_page(
                 .filter(|found| found.record.repo_id == working_copy.repo.id)
                 .map(|found| found.number as usize)
                 .collect(),
-            text => search::rank_records(cx, indexes, &working_copy.repo, text)?,
+            text => search::rank_records(cx, indexes, &working_copy, text)?,
         };
         let disk = Files::on_disk(&working_copy.checkout, Some(&indexes.code));
         let reader = Reader::new(cx, &working_copy, &disk);

@@ -22,7 +22,10 @@ pub(crate) fn name_fix(cx: &Context, repo: &Repo, run: &Run) -> Result<String> {
     let mut found = Vec::new();
     for key in errors.iter().take(MOST_ERRORS).map(|line| error_key(&secrets::redact(line))) {
         for number in cx.store.records_with_key(&repo.id, LookupKey::Fix, &key)? {
-            let Some(record) = lookup::lesson_at(cx, repo, number)? else { continue };
+            let Some(record) = cx.store.record_at(&repo.id, number as u32)?.map(|found| found.record) else { continue };
+            if !lookup::is_current(cx, &record, None)? {
+                continue;
+            }
             let is_disputed =
                 corrections::shown_disputes(cx, &record)?.last().is_some_and(|it| it.answered_by.is_none());
             let fix = lessons::fix_in(&record).filter(|fix| !is_disputed && fix.suits(&run.command));

@@ -169,7 +169,7 @@ fn unsent(
 ) -> Result<(Vec<(usize, Record)>, usize)> {
     let (mut found, mut tried) = (Vec::new(), 0);
     while found.len() < limit && tried < numbers.len().min(MOST_TRIED) {
-        if let Some(record) = lookup::lesson_at(cx, &working_copy.repo, numbers[tried])?
+        if let Some(record) = lookup::lesson_at(cx, working_copy, numbers[tried])?
             && !sessions::remembers_writing(cx, session, &record)
             && !ledger::was_sent(cx, &working_copy.repo, &cx.store.record_label(&record.id)?)?
         {

@@ -65,7 +65,7 @@ fn captured_lesson(cx: &Context, working_copy: &WorkingCopy, written: &[Record])
         if record.is_unconfirmed()
             && record.kind != Kind::Note
             && !written.iter().any(is_answered)
-            && cx.store.superseded_by(&record.id)?.is_none()
+            && lookup::is_current(cx, &record, working_copy.task_id())?
             && cx.store.disputes_of(&record.id)?.is_empty()
         {
             return Ok(Some(record));

@@ -63,8 +63,17 @@ pub(crate) fn add_convention(cx: &Context, request: &ConventionRequest) -> Resul
             .last()
             .map_or(cx.store.now(), |last| cx.store.now().max(scholion_model::Time(last.created_at.0 + 1)));
         let (repo_id, author, required) = (repo.id.clone(), cx.agent().to_owned(), request.required);
-        let convention =
-            Convention { id: new_id(), repo_id, glob, summary, required, author, created_at, removed_at: None };
+        let convention = Convention {
+            id: new_id(),
+            repo_id,
+            glob,
+            summary,
+            required,
+            author,
+            created_at,
+            removed_at: None,
+            source: None,
+        };
         cx.store.add_convention(&convention)?;
         Ok(ConventionReply { convention: view(convention) })
     })

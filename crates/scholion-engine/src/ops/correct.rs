@@ -1,4 +1,4 @@
-//! Saying that a record is wrong, or that it still holds.
+//! Saying that a record is wrong, that it is over, or that it still holds.
 
 use schemars::JsonSchema;
 use scholion_code::without_context;
@@ -27,6 +27,12 @@ pub struct DisputeRequest {
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct RetireRequest {
+    pub id: String,
+    pub reason: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ConfirmRequest {
     pub id: String,
     /// These take the place of the record's own anchors.
@@ -43,11 +49,7 @@ pub struct RewordRequest {
 
 /// Anyone may dispute any record. The record stays, and is never again shown without the dispute.
 pub(crate) fn dispute(cx: &Context, request: &DisputeRequest) -> Result<RecordsReply> {
-    limits::check_text("the reason", &request.reason)?;
-    let reason = text::one_line(&cx.redacted(&request.reason));
-    if reason.is_empty() {
-        return Err(Error::bad_input("the reason is empty", "say what is wrong with --reason"));
-    }
+    let reason = checked_reason(cx, &request.reason, "say what is wrong with --reason")?;
     let record = lookup::record_named(cx, &request.id)?.record;
     let working_copy = prepare::in_repo(cx, &record.repo_id)?;
     cx.store.write(|| {
@@ -66,7 +68,25 @@ pub(crate) fn dispute(cx: &Context, request: &DisputeRequest) -> Result<RecordsR
     Ok(reply)
 }
 
-/// Ties the record to its code as the caller has it now.
+/// Takes a record out of packs with nothing in its place. It can still be found, and a confirmation brings it back.
+pub(crate) fn retire(cx: &Context, request: &RetireRequest) -> Result<RecordsReply> {
+    let reason = checked_reason(cx, &request.reason, "say why it is over with --reason")?;
+    let record = lookup::record_named(cx, &request.id)?.record;
+    if record.verdict.is_some() {
+        return Err(Error::wrong_state("a review cannot be retired", "review the task again, or dispute this one"));
+    }
+    let working_copy = prepare::in_repo(cx, &record.repo_id)?;
+    cx.store.write(|| corrections::retire(cx, &record, reason))?;
+    show_corrected(cx, &working_copy, &record.id)
+}
+
+fn checked_reason(cx: &Context, typed: &str, hint: &str) -> Result<String> {
+    limits::check_text("the reason", typed)?;
+    let reason = text::one_line(&cx.redacted(typed));
+    if reason.is_empty() { Err(Error::bad_input("the reason is empty", hint)) } else { Ok(reason) }
+}
+
+/// Ties the record to its code as the caller has it now, and brings it back if it was retired.
 pub(crate) fn confirm(cx: &Context, request: &ConfirmRequest) -> Result<RecordsReply> {
     let (record, working_copy, anchors, snippets) = as_it_is_now(cx, request)?;
     cx.store.write(|| {
@@ -95,18 +115,22 @@ pub(crate) fn reword(cx: &Context, request: &RewordRequest) -> Result<RecordsRep
 fn as_it_is_now(cx: &Context, request: &ConfirmRequest) -> Result<(Record, WorkingCopy, Vec<Anchor>, Snippets)> {
     limits::check_anchors(request.anchors.len())?;
     let record = lookup::record_named(cx, &request.id)?.record;
-    if let Some(newer) = cx.store.superseded_by(&record.id)? {
+    let working_copy = prepare::in_front_of_caller(cx, &record)?;
+    if let Some(newer) = cx.store.superseded_by(&record.id, working_copy.task_id())? {
         let newer = cx.store.record_label(&newer)?;
         return Err(Error::wrong_state(
             format!("it is superseded by {newer}"),
             format!("to bring it back, record it again with --supersedes {newer}"),
         ));
     }
-    let working_copy = prepare::in_front_of_caller(cx, &record)?;
     let (anchors, snippets) = index::with_indexes(cx, &working_copy.repo, |indexes| {
         let disk = Files::on_disk(&working_copy.checkout, Some(&indexes.code));
         let (reader, mut resolver) = (Reader::new(cx, &working_copy, &disk), Resolver::new(cx, &working_copy, &disk)?);
         let specs = request.anchors.iter().map(|typed| resolver.resolve(typed)).collect::<Result<Vec<_>>>()?;
+        let places = if specs.is_empty() { Vec::new() } else { reader.locate(&record)? };
+        for dropped in places.iter().filter(|old| specs.iter().all(|new| new.to_string() != old.spec.to_string())) {
+            cx.warn(format!("{} is no longer an anchor; to keep it, name it with --anchor too", dropped.spec));
+        }
         let anchors = match specs.is_empty() {
             true => anchors_as_seen(cx, &reader, &mut resolver, &record)?,
             false => specs.iter().map(|spec| resolver.anchor(spec)).collect::<Result<_>>()?,

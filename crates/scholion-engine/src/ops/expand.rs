@@ -1,19 +1,19 @@
 //! Opening one thing that a pack named: a record, a symbol, a convention or a receipt.
 
 use schemars::JsonSchema;
-use scholion_code::{Symbol, without_context};
-use scholion_model::{Anchor, AnchorSpec, Error, FailedPart, Form, Freshness, Result, Unseen, is_hex, secrets, text};
+use scholion_code::Symbol;
+use scholion_model::{AnchorSpec, Error, FailedPart, Freshness, Result, Unseen, is_hex, text};
 use scholion_pack::{Receipt, ShownRecord, fenced};
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
 use crate::records::anchors::Resolver;
-use crate::records::code_now::{context_text, excerpt};
+use crate::records::changed_since::{ChangeSince, change_since};
 use crate::records::private::PrivatePaths;
 use crate::records::reader::{Located, Reader};
 use crate::records::{conventions, index, lookup};
 use crate::repos::files::{File, Files, lines_of, private_file};
-use crate::repos::{location, parts};
+use crate::repos::location;
 use crate::workspaces::prepare;
 
 /// A diff or a list of keys is cut after so many lines.
@@ -106,7 +106,7 @@ fn expand_record(cx: &Context, id: &str) -> Result<ExpandReply> {
             label.map_or(String::new(), |label| format!(" ({label}{})", was.unwrap_or_default()))
         ));
         if *freshness == Freshness::Changed && !private.contains(&anchor.path) && !private.contains(&spec.path) {
-            diffs += &change_since(cx, &disk, anchor, spec)?;
+            diffs += &describe_change(&change_since(cx, &disk, anchor, spec)?, spec);
         }
     }
     let confirmed = cx.store.confirmations_of(&record.id)?.pop();
@@ -114,6 +114,9 @@ fn expand_record(cx: &Context, id: &str) -> Result<ExpandReply> {
     lines.extend(shown.not_on_trunk.iter().map(|work| format!("Not on trunk: {work}")));
     lines.extend(shown.supersedes.iter().map(|id| format!("Supersedes {id}")));
     lines.extend(shown.superseded_by.iter().map(|id| format!("Superseded by {id}")));
+    lines.extend(
+        shown.retired.iter().map(|it| format!("Retired by {}, {}: {}", it.author, it.created_at.minute(), it.reason)),
+    );
     lines.extend(shown.disputes.iter().map(|dispute| format!("Disputed by {}: {}", dispute.author, dispute.reason)));
     let mut text =
         lines.iter().map(|line| text::one_line(line) + "\n").collect::<String>() + &text::quoted(&shown.body);
@@ -131,37 +134,17 @@ fn expand_record(cx: &Context, id: &str) -> Result<ExpandReply> {
     Ok(ExpandReply { text: text + &diffs, record: Some(shown), ..ExpandReply::default() })
 }
 
-/// Returns how the code at `now` differs from what the anchor kept. Empty if it kept no text.
-fn change_since(cx: &Context, disk: &Files<'_>, anchor: &Anchor, now: &AnchorSpec) -> Result<String> {
-    let Some(code) = excerpt(disk, now)? else { return Ok(String::new()) };
-    let is_same_code = |form: &Form| {
-        form.fingerprint != code.fingerprint && without_context(&form.fingerprint) == without_context(&code.fingerprint)
+fn describe_change(change: &ChangeSince, place: &AnchorSpec) -> String {
+    let place = text::one_line(&place.to_string());
+    let said = match change.is_of_context {
+        true => format!("{place} reads as it did, but what encloses it or a constant that it uses has changed"),
+        false => format!("How {place} has changed since"),
     };
-    if anchor.forms().any(is_same_code) {
-        return context_change(disk, anchor, now);
+    match change.diff.is_empty() {
+        true if change.is_of_context => format!("{said}\n"),
+        true => String::new(),
+        false => format!("{said}:\n{}", fenced_diff(&change.diff)),
     }
-    let (new, mut diffs) = (secrets::redact(&code.text), Vec::new());
-    for hash in anchor.forms().filter_map(|form| form.snippet.as_ref()) {
-        let old = cx.store.snippet(hash)?;
-        diffs.extend(old.map(|old| parts::diff(&old.lines().collect::<Vec<_>>(), &new.lines().collect::<Vec<_>>()).0));
-    }
-    // The reader's code comes from one of the two forms, most likely the nearer.
-    let diff = diffs.into_iter().filter(|diff| !diff.is_empty()).min_by_key(String::len);
-    Ok(diff.map_or(String::new(), |diff| {
-        format!("How {} has changed since:\n{}", text::one_line(&now.to_string()), fenced_diff(&diff))
-    }))
-}
-
-/// Says that only the code's context has changed, and shows how if git still has the file as it was.
-fn context_change(disk: &Files<'_>, anchor: &Anchor, now: &AnchorSpec) -> Result<String> {
-    let old = anchor.head.as_ref().map(|head| context_text(&disk.at(head), &anchor.spec())).transpose()?;
-    let [old, new] = [old.unwrap_or_default(), context_text(disk, now)?].map(|it| secrets::redact(&it).into_owned());
-    let diff = parts::diff(&old.lines().collect::<Vec<_>>(), &new.lines().collect::<Vec<_>>()).0;
-    let said = format!(
-        "{} reads as it did, but what encloses it or a constant that it uses has changed",
-        text::one_line(&now.to_string())
-    );
-    Ok(if diff.is_empty() { format!("{said}\n") } else { format!("{said}:\n{}", fenced_diff(&diff)) })
 }
 
 /// Returns a symbol's code, or a file's list of symbols.

@@ -10,8 +10,9 @@ use crate::context::Context;
 use crate::ops::relay_record;
 use crate::packs::{bundles, sessions};
 use crate::records::anchors::Snippets;
+use crate::records::handoffs;
 use crate::records::storing::keep_text_hint;
-use crate::records::{draft, lookup, spool};
+use crate::records::{draft, spool};
 use crate::repos::location;
 use crate::repos::working_copy::WorkingCopy;
 use crate::workspaces::task_view::TaskView;
@@ -23,6 +24,7 @@ pub struct HandoffRequest {
     pub done: String,
     pub remaining: String,
     pub broken: String,
+    /// Each line is one question.
     pub questions: String,
     pub observed_at: Option<Time>,
     /// The tags that the next agent must have; the task's own by default.
@@ -70,9 +72,9 @@ pub(crate) fn handoff(cx: &Context, request: &HandoffRequest) -> Result<HandoffR
     let mut record = draft::draft_record(cx, &working_copy, Kind::Handoff, summary, parts.body(), request.observed_at)?;
 
     record.handoff = Some(parts);
-    record.supersedes = lookup::last_handoff(cx, &working_copy)?.map(|last| last.id);
     let mut waiting = None;
     if cx.is_read_only {
+        place(cx, &working_copy, &mut record)?;
         spool::spool(cx, &working_copy, std::slice::from_ref(&record), &Snippets::new(), needs)?;
         waiting = Some(&record);
     } else {
@@ -124,7 +126,7 @@ pub(crate) fn write_handoff(
         }
     }
     let mut store = || {
-        record.supersedes = lookup::last_handoff(cx, working_copy)?.map(|last| last.id);
+        place(cx, working_copy, &mut record)?;
         sessions::note_handoff(cx, &working_copy.repo.id)?;
         cx.store.add_record(&record).map(drop)
     };
@@ -139,4 +141,8 @@ pub(crate) fn write_handoff(
         None => cx.store.write(store).map(|()| None)?,
     };
     Ok(())
+}
+
+fn place(cx: &Context, working_copy: &WorkingCopy, record: &mut Record) -> Result<()> {
+    handoffs::place(cx, working_copy, sessions::own_session(cx, &working_copy.repo.id)?.as_ref(), record)
 }

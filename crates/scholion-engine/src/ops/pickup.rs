@@ -10,7 +10,8 @@ use crate::ops::relay_record;
 use crate::packs::acceptance::{CheckStanding, ReviewStanding};
 use crate::packs::drift::Drift;
 use crate::packs::{acceptance, drift};
-use crate::records::{corrections, lookup};
+use crate::records::corrections;
+use crate::records::handoffs;
 use crate::repos::location;
 use crate::repos::location::Location;
 use crate::repos::working_copy::WorkingCopy;
@@ -121,7 +122,7 @@ fn judge(cx: &Context, location: &Location, task: &Task, data: &mut TaskPickup) 
     if checkpoint.as_ref().map(|last| working_copy.checkout.commit_of(&last.commit)).transpose()?.flatten().is_none() {
         checkpoint = None;
     }
-    let handoff = lookup::last_handoff(cx, &working_copy)?;
+    let handoff = handoffs::last_handoff(cx, &working_copy)?;
     let drift = checkpoint
         .as_ref()
         .filter(|_| task.has_files())

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
 use crate::packs::check_results;
+use crate::records::questions;
 use crate::records::reader::Reader;
 use crate::records::{index, lookup};
 use crate::repos::changes::{ChangeView, compare};
@@ -73,6 +74,8 @@ pub(crate) fn pull_request(cx: &Context, name: Option<&str>) -> Result<PullReque
             .chain((changed.len() > MOST_FILES).then(|| format!("- and {} more", changed.len() - MOST_FILES)))
             .collect(),
     );
+    let open = questions::of_task(cx, &task)?.into_iter().filter(|question| question.answer.is_none());
+    section("Open questions", open.map(|question| format!("- {}", question.text)).collect());
     section("Checks", check_results::check_lines(cx, &checkpoint)?);
     text += &message::trailer(&task);
     Ok(PullRequestReply { task: task_view::task_view(cx, &task)?, title: task.title, text })

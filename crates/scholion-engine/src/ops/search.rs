@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use scholion_code::Query;
-use scholion_model::{Error, Kind, Repo, Result, limits};
+use scholion_model::{Error, Kind, Result, limits};
 use scholion_pack::{ShownRecord, best_matches, blend};
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +12,7 @@ use crate::records::reader::Reader;
 use crate::records::{dead_ends, index, lookup, vectors};
 use crate::repos::files::Files;
 use crate::repos::location;
+use crate::repos::working_copy::WorkingCopy;
 use crate::workspaces::prepare;
 
 const DEFAULT_LIMIT: usize = 10;
@@ -33,7 +34,7 @@ pub struct RecordsReply {
 }
 
 /// Records whose error the text shows come first, then those that hold the most of its words or mean the same.
-/// Superseded ones are history, and come last.
+/// Superseded and retired ones are history, and come last.
 pub(crate) fn search(cx: &Context, request: &SearchRequest) -> Result<RecordsReply> {
     limits::check_text("the search text", &request.text)?;
     if request.text.trim().is_empty() {
@@ -45,7 +46,7 @@ pub(crate) fn search(cx: &Context, request: &SearchRequest) -> Result<RecordsRep
     index::with_indexes(cx, &working_copy.repo, |indexes| {
         let mut found = Vec::new();
         for number in blend(
-            rank_records(cx, indexes, &working_copy.repo, &request.text)?,
+            rank_records(cx, indexes, &working_copy, &request.text)?,
             &similarity,
             cx.store.record_count(&working_copy.repo.id)?,
         ) {
@@ -58,13 +59,19 @@ pub(crate) fn search(cx: &Context, request: &SearchRequest) -> Result<RecordsRep
         let disk = Files::on_disk(&working_copy.checkout, Some(&indexes.code));
         let reader = Reader::new(cx, &working_copy, &disk);
         let mut records = found.iter().take(limit).map(|record| reader.show(record)).collect::<Result<Vec<_>>>()?;
-        records.sort_by_key(|record| record.superseded_by.is_some());
+        records.sort_by_key(|record| record.superseded_by.is_some() || record.retired.is_some());
         Ok(RecordsReply { records, truncated: found.len() > limit })
     })
 }
 
 /// The numbers of the records that match, the best first.
-pub(crate) fn rank_records(cx: &Context, indexes: &Indexes, repo: &Repo, text: &str) -> Result<Vec<usize>> {
+pub(crate) fn rank_records(
+    cx: &Context,
+    indexes: &Indexes,
+    working_copy: &WorkingCopy,
+    text: &str,
+) -> Result<Vec<usize>> {
+    let repo = &working_copy.repo;
     let scores = index::record_view(cx, indexes, repo)?.score(&Query::new("", text))?;
     let mut ranked = best_matches(&scores);
     if ranked.is_empty() {
@@ -73,7 +80,7 @@ pub(crate) fn rank_records(cx: &Context, indexes: &Indexes, repo: &Repo, text: &
             cx.store.records_containing(&repo.id, text.trim(), MOST_SCANNED)?.iter().map(|found| found.number as usize),
         );
     }
-    let by_error = dead_ends::errors_in(cx, repo, text)?
+    let by_error = dead_ends::errors_in(cx, working_copy, text)?
         .into_iter()
         .map(|record| Ok(lookup::record_named(cx, &record.id)?.number as usize));
     let by_error: Vec<usize> = by_error.collect::<Result<_>>()?;

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use scholion_model::{Checkpoint, Event, EventKind, Result, Task, TaskState};
 use scholion_pack::ShownRecord;
+use scholion_vcs::Checkout;
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
@@ -12,7 +13,7 @@ use crate::repos::files::Files;
 use crate::repos::location;
 use crate::repos::working_copy::WorkingCopy;
 use crate::workspaces::task_view::TaskView;
-use crate::workspaces::{current_task, fence, folders, landed, machines, saved, task_view, unlanded};
+use crate::workspaces::{checkpoints, current_task, fence, folders, landed, machines, saved, task_view, unlanded};
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -61,6 +62,8 @@ pub(crate) fn show_task(cx: &Context, name: Option<&str>) -> Result<TaskShowRepl
     let (repo, checkpoint) = (location::repo_of(cx, &task)?, cx.store.last_checkpoint(&task.id)?);
     let has_copy = machines::has_copy(cx, &task)?;
     let workspace = folders::find_workspace(cx, &location, &repo, &task)?.filter(|_| !has_copy);
+    let mut history = history(cx, &task, checkpoint.as_ref(), workspace.as_ref())?;
+    history.retain(|event| event.kind != EventKind::Recorded);
     let saved = checkpoint.as_ref().filter(|_| workspace.is_none() && task.has_files());
     let mut records = Vec::new();
     match workspace.map_or_else(|| location::home_checkout(cx, &location, &repo), Ok) {
@@ -78,7 +81,24 @@ pub(crate) fn show_task(cx: &Context, name: Option<&str>) -> Result<TaskShowRepl
         }
         Err(error) => cx.warn(format!("its records are not shown: {error}")),
     }
-    let mut history = cx.store.events_of(&task.id)?;
-    history.retain(|event| event.kind != EventKind::Recorded);
     Ok(TaskShowReply { task: task_view::task_view(cx, &task)?, checkpoint, records, history })
+}
+
+/// Returns the task's events, with each check marked if it did not run on the files as they are now.
+fn history(cx: &Context, task: &Task, last: Option<&Checkpoint>, workspace: Option<&Checkout>) -> Result<Vec<Event>> {
+    let (mut events, checks) = (cx.store.events_of(&task.id)?, cx.store.checks(&task.id)?);
+    let status = workspace.filter(|_| !checks.is_empty() && task.has_files()).map(Checkout::status).transpose()?;
+    let is_saved = status.map_or(Ok(true), |status| checkpoints::is_saved(cx, task, &status))?;
+    // Each check has one event, and they are in the same order.
+    for (event, check) in events.iter_mut().filter(|event| event.kind == EventKind::Checked).zip(&checks) {
+        if check.is_reported && !event.detail.ends_with("as reported") {
+            event.detail += ", as reported";
+        }
+        if last.is_none_or(|last| last.tree != check.tree) {
+            event.detail += " (on earlier files)";
+        } else if !is_saved {
+            event.detail += " (the files may have been edited since)";
+        }
+    }
+    Ok(events)
 }

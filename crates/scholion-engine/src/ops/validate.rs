@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
 use crate::context::names::new_id;
-use crate::context::process::Run;
+use crate::context::process::{BROKEN_PIPE, Run, has_pipe};
 use crate::packs::alerts;
 use crate::repos::location;
 use crate::workspaces::task_view::TaskView;
@@ -47,9 +47,10 @@ impl ReportRequest {
         let words = || command.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" ");
         let line = if is_script { program.clone() } else { words() };
         limits::check_text("the command", &line)?;
-        let Run { exit_code, output } = match is_script {
-            true => Run::of("sh", &["-c".to_owned(), line.clone()], folder, echo),
-            false => Run::of(program, args, folder, echo),
+        let Run { exit_code, output } = match (program.as_str(), args) {
+            _ if is_script => Run::of_check("sh", &line, folder, echo),
+            ("sh" | "bash" | "zsh", [flag, script]) if flag == "-c" => Run::of_check(program, script, folder, echo),
+            _ => Run::of(program, args, folder, echo),
         }?;
         Ok(Self { command: line, exit_code, output })
     }
@@ -95,6 +96,11 @@ fn check_task(cx: &Context, source: Source, run: impl FnOnce(&Path) -> Result<Re
         return Err(Error::wrong_state(message, "undo the edits here, or claim the task"));
     }
     let ReportRequest { command, exit_code, output } = run(&working_copy.checkout.root)?;
+    if has_pipe(&command) && exit_code == Some(BROKEN_PIPE) {
+        cx.warn("the pipe cut a command short, so its result is not known; run it without the pipe");
+    } else if has_pipe(&command) && exit_code == Some(0) && source == Source::Report && !command.contains("pipefail") {
+        cx.warn("a pipe gives only its last command's exit code; report that of the check itself");
+    }
     let check = store_check(cx, &task, &checkpoint, &command, Run { exit_code, output }, source)?;
     if fence::check_owner(cx, &fence::reload(cx, &task)?, Step::Write).is_ok() {
         fence::write_as_owner(cx, &task, Step::Write, |_| Ok(()))?;
@@ -136,7 +142,13 @@ pub(crate) fn store_check(
         author: cx.agent().to_owned(),
         created_at: cx.store.now(),
     };
-    let detail = format!("`{}` {}", text::cut_at_word(&text::one_line(&check.command), 100), check.outcome());
+    let how = match source {
+        Source::Workspace => "",
+        Source::MergedTree => " merged with trunk",
+        Source::Report => ", as reported",
+    };
+    let command = text::cut_at_word(&text::one_line(&check.command), 100).into_owned();
+    let detail = format!("`{command}` {} at checkpoint {}{how}", check.outcome(), check.checkpoint);
     cx.store
         .write(|| cx.store.add_check(&check).and_then(|_| fence::log_event(cx, task, EventKind::Checked, &detail)))?;
     Ok(check)

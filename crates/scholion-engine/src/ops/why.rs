@@ -1,6 +1,7 @@
 //! The records on a piece of code, and the task that wrote it.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use schemars::JsonSchema;
 use scholion_model::{Anchor, AnchorSpec, Freshness, Kind, Record, Result, Task, TaskState, Time};
@@ -10,9 +11,9 @@ use scholion_vcs::LogEntry;
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
+use crate::ops::records::{paging, place_named, records_in};
 use crate::records::anchors::Resolver;
 use crate::records::code_now::spans;
-use crate::records::moved_here::Effort;
 use crate::records::reader::{Located, Reader};
 use crate::records::{index, lookup};
 use crate::repos::files::Files;
@@ -22,15 +23,22 @@ use crate::repos::working_copy::WorkingCopy;
 use crate::workspaces::task_view::TaskView;
 use crate::workspaces::{landed, prepare, task_view};
 
-const DEFAULT_LIMIT: usize = 20;
 const MOST_ORIGINS: usize = 3;
 const MOST_DECISIONS: usize = 8;
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct WhyRequest {
-    /// `path`, `path:Symbol` or `path:LINE`.
+    /// A folder, `path`, `path:Symbol` or `path:LINE`.
     pub anchor: String,
     pub limit: Option<usize>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct WhyPageRequest {
+    #[serde(flatten)]
+    pub asked: WhyRequest,
+    /// Pages count from 1.
+    pub page: usize,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -40,6 +48,11 @@ pub struct WhyReply {
     /// First come the records on the code itself, then those on what holds it, then its tasks' other decisions.
     pub records: Vec<ShownRecord>,
     pub truncated: bool,
+    #[serde(default)]
+    pub page: usize,
+    /// So many records on the code come after this page.
+    #[serde(default)]
+    pub more: usize,
     /// The latest first.
     pub origins: Vec<Origin>,
 }
@@ -55,19 +68,20 @@ pub struct Origin {
     pub task: Option<TaskView>,
 }
 
-pub(crate) fn why(cx: &Context, request: &WhyRequest) -> Result<WhyReply> {
+pub(crate) fn why(cx: &Context, request: &WhyRequest, page: usize) -> Result<WhyReply> {
+    let (limit, page) = paging(request.limit, Some(page))?;
+    let skipped = (page - 1).saturating_mul(limit);
     let location = location::locate(cx)?;
     landed::notice_landings(cx, &location)?;
     let working_copy = prepare::current(cx, &location)?;
-    let limit = request.limit.unwrap_or(DEFAULT_LIMIT);
     index::with_indexes(cx, &working_copy.repo, |indexes| {
         let disk = Files::on_disk(&working_copy.checkout, Some(&indexes.code));
-        let spec = Resolver::new(cx, &working_copy, &disk)?.resolve(&request.anchor)?;
+        let view = index::record_view(cx, indexes, &working_copy.repo)?;
+        let spec = place_named(&Resolver::new(cx, &working_copy, &disk)?, &view, &request.anchor)?;
         let reader = Reader::new(cx, &working_copy, &disk);
         let mut found = Vec::new();
-        let view = index::record_view(cx, indexes, &working_copy.repo)?;
-        for number in reader.records_on_file(&view, &spec.path, Effort::Thorough)?.into_iter().rev() {
-            let Some(record) = lookup::lesson_at(cx, &working_copy.repo, number)? else { continue };
+        for number in records_in(&reader, &view, &spec.path)?.into_iter().rev() {
+            let Some(record) = lookup::lesson_at(cx, &working_copy, number)? else { continue };
             let places = reader.locate(&record)?;
             let distances =
                 places.iter().map(|located| distance(&disk, &located.spec, &spec)).collect::<Result<Vec<_>>>()?;
@@ -78,7 +92,7 @@ pub(crate) fn why(cx: &Context, request: &WhyRequest) -> Result<WhyReply> {
         let show = |(_, main_anchor, places, record): &(u8, usize, Vec<Located>, Record)| {
             Ok(ShownRecord { main_anchor: *main_anchor, ..reader.show_at(record, places)? })
         };
-        let mut records = found.iter().take(limit).map(show).collect::<Result<Vec<_>>>()?;
+        let mut records = found.iter().skip(skipped).take(limit).map(show).collect::<Result<Vec<_>>>()?;
         records.sort_by_key(|record| record.freshness == Freshness::Gone || record.is_elsewhere());
 
         let typed_line = AnchorSpec::readings(&request.anchor).iter().find_map(|reading| reading.line);
@@ -86,13 +100,14 @@ pub(crate) fn why(cx: &Context, request: &WhyRequest) -> Result<WhyReply> {
             found.iter().filter(|(distance, ..)| *distance == 0).map(|(.., record)| record).collect();
         let origins =
             self::origins(cx, &working_copy, &reader, &spec.path, lines_of(&disk, &spec, typed_line)?, &on_it)?;
-        for task in origins.iter().filter_map(|origin| origin.task.as_ref()) {
+        for task in origins.iter().filter_map(|origin| origin.task.as_ref()).filter(|_| page == 1) {
             for decision in cx.store.current_records(Written::InTask(&task.id), Kind::Decision, MOST_DECISIONS)? {
                 let shown = reader.show(&decision.record)?;
                 records.extend(records.iter().all(|known| known.id != shown.id).then_some(shown));
             }
         }
-        Ok(WhyReply { truncated: found.len() > limit, path: spec.path, symbol: spec.symbol, records, origins })
+        let more = found.len().saturating_sub(skipped.saturating_add(limit));
+        Ok(WhyReply { truncated: more > 0, page, more, path: spec.path, symbol: spec.symbol, records, origins })
     })
 }
 
@@ -187,10 +202,11 @@ fn task_that_wrote(cx: &Context, reader: &Reader<'_>, records: &[&Record]) -> Re
     Ok(None)
 }
 
-/// 0 for an anchor on the code asked about or inside it, 1 for one on its type, 2 for one on its file.
+/// Returns 0 for an anchor on the code asked about or inside it, 1 for one on its type or in that folder, and 2 for one
+/// on its file.
 fn distance(disk: &Files<'_>, anchor: &AnchorSpec, asked: &AnchorSpec) -> Result<Option<u8>> {
     if anchor.path != asked.path {
-        return Ok(None);
+        return Ok(Path::new(&anchor.path).starts_with(&asked.path).then_some(1));
     }
     let [own_spans, asked_spans] = [spans(disk, anchor)?, spans(disk, asked)?];
     let is_within = |inner: &[[u32; 2]], outer: &[[u32; 2]]| {

@@ -39,7 +39,7 @@ pub(crate) fn recall_for_output(cx: &Context, working_copy: &WorkingCopy, output
         working_copy,
         "this error has been seen before",
         "error:",
-        dead_ends::errors_in(cx, &working_copy.repo, output)?,
+        dead_ends::errors_in(cx, working_copy, output)?,
     )
 }
 
@@ -83,6 +83,8 @@ fn show(cx: &Context, working_copy: &WorkingCopy, reason: &str, records: &[Recor
     for record in shown.iter_mut().filter(|record| reason == REPEATED && record.freshness == Freshness::Changed) {
         record.freshness = Freshness::Fresh;
     }
+    let is_unexplained = reason == REPEATED && shown.iter().all(ShownRecord::is_revert_without_reason);
+    let reason = if is_unexplained { "this change was made before, and reverted" } else { reason };
     let note = note(reason, &[], &shown, BUDGET, None);
     ledger::enter_in_ledger(cx, &working_copy.repo, &note.sent);
     Ok(note.text)

@@ -11,6 +11,7 @@ use crate::packs::chosen_records::lead_with_repeats;
 use crate::packs::{build, drift, state};
 use crate::records::index::Indexes;
 use crate::records::moved_here::Effort;
+use crate::records::questions;
 use crate::records::reader::{Located, Reader};
 use crate::records::{index, lookup};
 use crate::repos::changes::{changed_files, compare};
@@ -55,6 +56,7 @@ pub(crate) fn bundle_with(
     input.last_session = last_session;
     if let Some(record) = spooled {
         let parts = record.handoff.clone().unwrap_or_default();
+        input.state.questions.splice(0..0, questions::asked_in(record).into_iter().map(|it| (it.label(), it.text)));
         input.state.handoff =
             Some(HandoffNote { record: Reader::show_new(cx, record, working_copy.task.as_ref())?, parts });
     }
@@ -74,7 +76,7 @@ pub(crate) fn bundle_input(
         0..0,
         working_copy.task.as_ref().map(|task| lookup::addressed_to(cx, task)).transpose()?.unwrap_or_default(),
     );
-    own.retain(|own| own.record.handoff.is_none());
+    own.retain(|own| own.record.handoff.is_none() && own.record.answers.is_none());
     own.sort_by_key(|own| own.record.verdict.is_none());
     let shown = |record| {
         Ok(RankedRecord { record: reader.show(record)?, leads: true, why: "recorded in this work".to_owned() })
@@ -116,7 +118,7 @@ pub(crate) fn made_stale(
             continue;
         };
         if record.task_id.as_ref() == working_copy.task.as_ref().map(|task| &task.id)
-            || cx.store.superseded_by(&record.id)?.is_some()
+            || !lookup::is_current(cx, &record, working_copy.task_id())?
         {
             continue;
         }

@@ -46,7 +46,10 @@ pub(crate) fn own(cx: &Context, working_copy: &WorkingCopy, is_aimed: bool) -> R
         written.retain(|new| own.iter().all(|old| old.number != new.number));
         own.extend(written);
     }
-    own.retain(|own| own.record.handoff.is_none() && own.record.verdict != Some(Verdict::Approved));
+    // The state has the handoffs, and the answers to their questions.
+    own.retain(|own| {
+        own.record.handoff.is_none() && own.record.answers.is_none() && own.record.verdict != Some(Verdict::Approved)
+    });
     Ok(own)
 }
 
@@ -58,7 +61,7 @@ pub(crate) fn anchors_of(own: &[Numbered]) -> Vec<AnchorSpec> {
 pub(crate) fn similar_anchors(reader: &Reader<'_>, matches: &RecordMatches<'_>) -> Result<Vec<(Vec<AnchorSpec>, f32)>> {
     let mut found = Vec::new();
     for ranked in matches.most_alike() {
-        if let Some(record) = lookup::lesson_at(reader.cx, &reader.working_copy.repo, ranked.candidate)? {
+        if let Some(record) = lookup::lesson_at(reader.cx, reader.working_copy, ranked.candidate)? {
             found.push((record.anchors.iter().map(Anchor::spec).collect(), ranked.score));
         }
     }
@@ -73,7 +76,7 @@ pub(crate) fn choose(
     mut own: Vec<Numbered>,
     budget: usize,
 ) -> Result<Vec<RankedRecord>> {
-    let (cx, repo) = (reader.cx, &reader.working_copy.repo);
+    let cx = reader.cx;
     let limit = budget / LEAST_TOKENS_PER_RECORD + 4;
     let show = |record: &Record, leads: bool, why: String| -> Result<RankedRecord> {
         let located = reader.locate(record)?;
@@ -94,7 +97,13 @@ pub(crate) fn choose(
 
     let mut candidates = Vec::new();
     for mut candidate in ranking.candidates(limit, &|number| own.iter().all(|own| own.number as usize != number)) {
-        let Some(record) = lookup::lesson_at(cx, repo, candidate.number)? else { continue };
+        let Some(record) = lookup::lesson_at(cx, reader.working_copy, candidate.number)? else { continue };
+        if record.answers.is_some()
+            && record.task_id.is_some()
+            && record.task_id.as_deref() == reader.working_copy.task_id()
+        {
+            continue;
+        }
         lookup::sessions_since_captured(cx, &record)?.into_iter().for_each(|count| candidate.demote(count));
         candidates.push((candidate, record));
     }
@@ -128,8 +137,8 @@ pub(crate) fn add_latest_dead_ends(reader: &Reader<'_>, records: &mut Vec<Ranked
             continue;
         }
         let record = reader.show(record)?;
-        let lacks_reason = record.source.is_some() && record.summary.ends_with("was reverted");
-        if !lacks_reason && !is_unsure(&record) && records.iter().all(|known| known.record.id != record.id) {
+        let is_told = record.superseded_by.is_none() && !record.is_revert_without_reason();
+        if is_told && !is_unsure(&record) && records.iter().all(|known| known.record.id != record.id) {
             records.push(RankedRecord { record, leads: false, why: "a recent dead end".to_owned() });
         }
     }
@@ -141,7 +150,7 @@ pub(crate) fn add_recurring_fixes(reader: &Reader<'_>, records: &mut Vec<RankedR
     let (cx, repo) = (reader.cx, &reader.working_copy.repo);
     let mut fixes = Vec::new();
     for number in cx.store.records_with_key(&repo.id, LookupKey::RecurringFix, "")?.into_iter().take(RECENT_TRIED) {
-        fixes.extend(lookup::lesson_at(cx, repo, number)?);
+        fixes.extend(lookup::lesson_at(cx, reader.working_copy, number)?);
     }
     fixes.sort_by_key(|fix| Reverse(fix.captured.as_ref().map(|captured| (captured.count, captured.seen_at))));
     for fix in fixes.iter().take(MOST_FIXES) {

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::context::Context;
 use crate::packs::acceptance;
 use crate::records::code_now::excerpt;
+use crate::records::handoffs;
 use crate::records::{index, lookup};
 use crate::repos::changes::compare;
 use crate::repos::files::Files;
@@ -93,7 +94,7 @@ pub(crate) fn doubts(cx: &Context, working_copy: &WorkingCopy) -> Result<Vec<Str
     let mut doubts = Vec::from_iter(working_copy.was_remade.then(|| {
         "The workspace was missing and was made again from its last checkpoint, so later edits are lost.".to_owned()
     }));
-    let Some(handoff) = lookup::last_handoff(cx, working_copy)? else { return Ok(doubts) };
+    let Some(handoff) = handoffs::last_handoff(cx, working_copy)? else { return Ok(doubts) };
     let observed = handoff.observed_at.minute();
     doubts.extend(match Recency::of(Some(handoff.observed_at.into()), cx.store.now().into(), DEFAULT_MAX_AGE) {
         Recency::Stale => {
@@ -121,10 +122,12 @@ pub(crate) fn doubts(cx: &Context, working_copy: &WorkingCopy) -> Result<Vec<Str
         doubts.push(format!("Trunk has moved by {}{changed}{advice}", text::counted(drift.trunk_commits, "commit")));
     }
     let standing = acceptance::standing(cx, task, Some(&last).filter(|_| !drift.unsaved_edits))?;
-    let failed = standing.checks.iter().find(|check| check.current && !check.passed);
-    doubts.extend(
-        failed.map(|check| format!("A check fails on these files: `{}`", text::cut_at_word(&check.command, 100))),
-    );
+    let failed = standing.checks.iter().filter(|check| !check.passed).max_by_key(|check| check.current);
+    doubts.extend(failed.map(|check| {
+        let said =
+            if check.current { "fails on these files" } else { "failed on earlier files, and has not run since" };
+        format!("A check {said}: `{}`", text::cut_at_word(&check.command, 100))
+    }));
     Ok(doubts)
 }
 

@@ -1,12 +1,15 @@
 //! Where a task or a branch stands.
 
+use std::cmp::Reverse;
+
 use scholion_model::{Event, EventKind, Record, Result, Task, TaskState};
 use scholion_pack::{HandoffNote, State};
 
 use crate::context::Context;
 use crate::context::process::last_lines;
 use crate::packs::conflicts;
-use crate::records::lookup;
+use crate::records::handoffs;
+use crate::records::questions;
 use crate::records::reader::Reader;
 use crate::repos::files::Files;
 use crate::repos::working_copy::WorkingCopy;
@@ -20,14 +23,29 @@ pub(crate) fn state_of(
 ) -> Result<State> {
     let note =
         |record: Record| Ok(HandoffNote { record: reader.show(&record)?, parts: record.handoff.unwrap_or_default() });
-    let mut handoff: Option<HandoffNote> = lookup::last_handoff(cx, working_copy)?.map(note).transpose()?;
+    let standing = handoffs::standing(cx, working_copy)?;
+    let mut handoff: Option<HandoffNote> = standing.first().cloned().map(note).transpose()?;
+    let mut asked = State::default();
+    for question in questions::of_work(cx, working_copy, &standing)?.into_iter().rev() {
+        // A branch may live for ever, so there an answer is shown only until the next handoff.
+        let is_news = |answer: &Record| {
+            working_copy.task.is_some() || standing.first().is_some_and(|it| it.created_at <= answer.created_at)
+        };
+        match &question.answer {
+            Some(answer) if is_news(answer) => asked.answers.push(reader.show(answer)?),
+            Some(_) => {}
+            None => asked.questions.push((question.label(), question.text)),
+        }
+    }
+    asked.answers.sort_by_key(|answer| Reverse(answer.created_at));
+    asked.other_handoffs = standing.iter().skip(1).map(|other| reader.show(other)).collect::<Result<_>>()?;
     let Some(task) = &working_copy.task else {
         let title =
             working_copy.status.branch.as_ref().map_or("Detached HEAD".to_owned(), |branch| format!("Branch {branch}"));
         let standing = handoff
             .as_ref()
             .map(|note| format!("handoff by {}, {}", note.record.author, note.record.observed_at.date()));
-        return Ok(State { title, standing: standing.unwrap_or_default(), handoff, ..State::default() });
+        return Ok(State { title, standing: standing.unwrap_or_default(), handoff, ..asked });
     };
     // A checkpoint a moment ago may have voided its approval.
     let task = &fence::reload(cx, task)?;
@@ -58,6 +76,7 @@ pub(crate) fn state_of(
             .collect::<Result<_>>()?,
         handoff,
         conflicts,
+        ..asked
     })
 }
 

@@ -106,14 +106,19 @@ impl<'a> Resolver<'a> {
         })
     }
 
-    fn find_file(&self, typed: &str) -> Result<(AnchorSpec, &Files<'a>)> {
-        let shown = text::cut_at_word(&text::one_line(typed), 200).into_owned();
-        let readings = AnchorSpec::readings(typed).into_iter().filter(|spec| !spec.path.contains(['\0', '\n']));
-        let mut specs: Vec<(AnchorSpec, Option<Checkout>)> = Vec::new();
-        for spec in readings {
+    /// Returns each place in the repo that `typed` may mean, with the other worktree that it leads into, if any.
+    pub(crate) fn readings(&self, typed: &str) -> Vec<(AnchorSpec, Option<Checkout>)> {
+        let mut specs = Vec::new();
+        for spec in AnchorSpec::readings(typed).into_iter().filter(|spec| !spec.path.contains(['\0', '\n'])) {
             let places = self.repo_paths(&spec.path).into_iter();
             specs.extend(places.map(|(path, worktree)| (AnchorSpec { path, ..spec.clone() }, worktree)));
         }
+        specs
+    }
+
+    fn find_file(&self, typed: &str) -> Result<(AnchorSpec, &Files<'a>)> {
+        let shown = text::cut_at_word(&text::one_line(typed), 200).into_owned();
+        let specs = self.readings(typed);
         if specs.is_empty() {
             return Err(Error::bad_input(
                 format!("anchor `{shown}` is not a path inside the repo"),

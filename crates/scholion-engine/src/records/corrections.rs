@@ -1,6 +1,6 @@
-//! Storing and reading a record's confirmations and disputes.
+//! Storing and reading a record's confirmations, disputes and retirements.
 
-use scholion_model::{Anchor, Confirmation, Dispute, Record, Result, Time};
+use scholion_model::{Anchor, Confirmation, Dispute, Record, Result, Retirement, Time};
 use scholion_pack::ShownDispute;
 use scholion_store::LookupKey;
 
@@ -25,11 +25,21 @@ pub(crate) fn store_confirmation(cx: &Context, record: &Record, confirmation: &C
     cx.store.add_confirmation(confirmation)
 }
 
+/// Call it inside a transaction. Retiring it again for the same reason changes nothing.
+pub(crate) fn retire(cx: &Context, record: &Record, reason: String) -> Result<()> {
+    if cx.store.retirement_of(&record.id)?.is_some_and(|last| last.reason == reason) {
+        return Ok(());
+    }
+    let (record_id, author, created_at) = (record.id.clone(), cx.agent().to_owned(), after_corrections(cx, record)?);
+    cx.store.add_retirement(&Retirement { id: new_id(), record_id, reason, author, created_at }).map(drop)
+}
+
 /// Now, or later if another machine's clock runs ahead: corrections take effect in the order of their times.
 pub(crate) fn after_corrections(cx: &Context, record: &Record) -> Result<Time> {
     let disputed = cx.store.disputes_of(&record.id)?.pop().map(|last| last.created_at);
     let confirmed = cx.store.confirmations_of(&record.id)?.pop().map(|last| last.created_at);
-    Ok(disputed.max(confirmed).map_or(cx.store.now(), |last| cx.store.now().max(Time(last.0 + 1))))
+    let retired = cx.store.retirements_of(&record.id)?.pop().map(|last| last.created_at);
+    Ok(disputed.max(confirmed).max(retired).map_or(cx.store.now(), |last| cx.store.now().max(Time(last.0 + 1))))
 }
 
 pub(crate) fn shown_disputes(cx: &Context, record: &Record) -> Result<Vec<ShownDispute>> {

@@ -58,7 +58,7 @@ pub(crate) fn repeated_in(
     }
     let places = changed.iter().flat_map(|file| file.parts.iter().map(|part| (&file.path, &part.symbol)));
     let mut uncommitted = None;
-    lessons_by_key(cx, &working_copy.repo, LookupKey::Change, lookup_keys_of(places), |record| {
+    lessons_by_key(cx, working_copy, LookupKey::Change, lookup_keys_of(places), |record| {
         let mut is_held = holds(files, changed, record)?;
         // The work's earlier commits may have changed the same lines in other ways.
         if let Some(head) = working_copy.status.head.as_deref().filter(|_| !is_held)
@@ -178,32 +178,32 @@ fn has_passed_since(cx: &Context, working_copy: &WorkingCopy, files: &Files<'_>,
 }
 
 /// Returns the records whose error this output shows, newest first.
-pub(crate) fn errors_in(cx: &Context, repo: &Repo, output: &str) -> Result<Vec<Record>> {
-    let keys = cx.store.lookup_keys(&repo.id, LookupKey::Error, MOST_ERRORS)?;
+pub(crate) fn errors_in(cx: &Context, working_copy: &WorkingCopy, output: &str) -> Result<Vec<Record>> {
+    let keys = cx.store.lookup_keys(&working_copy.repo.id, LookupKey::Error, MOST_ERRORS)?;
     if keys.is_empty() {
         return Ok(Vec::new());
     }
     let printed = Printed::new(&secrets::redact(output));
     let keys = keys.iter().map(String::as_str).filter(|key| printed.may_show(key)).collect();
-    lessons_by_key(cx, repo, LookupKey::Error, keys, |record| {
+    lessons_by_key(cx, working_copy, LookupKey::Error, keys, |record| {
         Ok(record.error.as_ref().is_some_and(|error| printed.shows(error)))
     })
 }
 
 fn lessons_by_key(
     cx: &Context,
-    repo: &Repo,
+    working_copy: &WorkingCopy,
     kind: LookupKey,
     lookup_keys: BTreeSet<&str>,
     mut is_wanted: impl FnMut(&Record) -> Result<bool>,
 ) -> Result<Vec<Record>> {
     let mut numbers = BTreeSet::new();
     for key in lookup_keys {
-        numbers.extend(cx.store.records_with_key(&repo.id, kind, key)?);
+        numbers.extend(cx.store.records_with_key(&working_copy.repo.id, kind, key)?);
     }
     let mut found = Vec::new();
     for number in numbers.into_iter().rev().take(MOST_COMPARED) {
-        if let Some(record) = lookup::lesson_at(cx, repo, number)?
+        if let Some(record) = lookup::lesson_at(cx, working_copy, number)?
             && is_wanted(&record)?
         {
             found.push(record);
@@ -301,7 +301,7 @@ mod tests {
             ("1 failed\nAssertionError: total of cart differs from invoice at tests/cart.py:40", true),
             ("AssertionError: the cart is empty", false),
         ] {
-            let found = errors_in(&cx, &repo.working_copy(&cx).repo, output).unwrap();
+            let found = errors_in(&cx, &repo.working_copy(&cx), output).unwrap();
             assert_eq!(found.len(), usize::from(is_known), "{output}");
         }
     }

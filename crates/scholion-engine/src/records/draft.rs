@@ -195,6 +195,7 @@ pub(crate) fn blank_record(
         source: None,
         authenticated: cx.role.is_some(),
         captured: None,
+        answers: None,
     }
 }
 

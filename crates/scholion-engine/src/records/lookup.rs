@@ -1,6 +1,6 @@
 //! Finding records by their id, their number or the work that wrote them.
 
-use scholion_model::{Code, Error, Kind, Record, Repo, Result, Task, is_hex, text};
+use scholion_model::{Code, Error, Kind, Record, Result, Task, is_hex, text};
 use scholion_store::{Numbered, Written};
 
 use crate::context::Context;
@@ -10,6 +10,10 @@ use crate::repos::working_copy::WorkingCopy;
 pub(crate) const MOST_OWN: usize = 200;
 
 impl WorkingCopy {
+    pub(crate) fn task_id(&self) -> Option<&str> {
+        self.task.as_ref().map(|task| &*task.id)
+    }
+
     pub(crate) fn written_here(&self) -> Written<'_> {
         match &self.task {
             Some(task) => Written::InTask(&task.id),
@@ -18,7 +22,7 @@ impl WorkingCopy {
     }
 }
 
-/// Returns the records that nothing supersedes: dead ends, then decisions, and the newest first within a kind.
+/// Returns the current records: dead ends, then decisions, and the newest first within a kind.
 pub(crate) fn own_records(cx: &Context, working_copy: &WorkingCopy) -> Result<Vec<Numbered>> {
     records_written(cx, working_copy.written_here(), MOST_OWN)
 }
@@ -28,21 +32,22 @@ pub(crate) fn records_written(cx: &Context, written: Written<'_>, of_each_kind: 
     Ok(by_kind.collect::<Result<Vec<_>>>()?.concat())
 }
 
-/// Returns the record with that number, unless it is superseded, or is a handoff or a verdict and so no lesson.
-pub(crate) fn lesson_at(cx: &Context, repo: &Repo, number: usize) -> Result<Option<Record>> {
-    let Some(Numbered { record, .. }) = cx.store.record_at(&repo.id, number as u32)? else { return Ok(None) };
-    Ok((record.is_lesson() && cx.store.superseded_by(&record.id)?.is_none()).then_some(record))
+/// Returns the record with that number, unless it has ended, or is a handoff or a verdict and so no lesson.
+pub(crate) fn lesson_at(cx: &Context, working_copy: &WorkingCopy, number: usize) -> Result<Option<Record>> {
+    let Some(Numbered { record, .. }) = cx.store.record_at(&working_copy.repo.id, number as u32)? else {
+        return Ok(None);
+    };
+    Ok((record.is_lesson() && is_current(cx, &record, working_copy.task_id())?).then_some(record))
+}
+
+/// Returns whether the record is neither retired nor superseded, for a reader who works on that task or on none.
+pub(crate) fn is_current(cx: &Context, record: &Record, task_id: Option<&str>) -> Result<bool> {
+    Ok(cx.store.superseded_by(&record.id, task_id)?.is_none() && cx.store.retirement_of(&record.id)?.is_none())
 }
 
 /// Only its owner may write to a task, so others address it with a decision of the repo that starts with its name.
 pub(crate) fn addressed_to(cx: &Context, task: &Task) -> Result<Vec<Numbered>> {
     cx.store.decisions_starting(&task.repo_id, &format!("{}:", task.slug), task.created_at)
-}
-
-/// Returns the newest that `handoff` wrote.
-pub(crate) fn last_handoff(cx: &Context, working_copy: &WorkingCopy) -> Result<Option<Record>> {
-    let recent = cx.store.current_records(working_copy.written_here(), Kind::Handoff, 16)?;
-    Ok(recent.into_iter().map(|found| found.record).find(|record| record.handoff.is_some()))
 }
 
 /// Finds a record by its id or a unique start of it, with or without `rec:`.

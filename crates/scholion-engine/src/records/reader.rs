@@ -4,8 +4,10 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 
 use scholion_code::View;
-use scholion_model::{Anchor, AnchorSpec, Freshness, Kind, Record, Result, Task, TaskState, Time, Unseen, short};
-use scholion_pack::ShownRecord;
+use scholion_model::{
+    Anchor, AnchorSpec, Freshness, Kind, Record, Result, Retirement, Task, TaskState, Time, Unseen, short,
+};
+use scholion_pack::{ShownRecord, ShownRetirement};
 
 use crate::context::Context;
 use crate::records::code_now::code_now;
@@ -95,6 +97,7 @@ impl<'a> Reader<'a> {
             dated: false,
             supersedes: record.supersedes.as_ref().map(|id| cx.store.record_label(id)).transpose()?,
             superseded_by: None,
+            retired: None,
             disputes: Vec::new(),
             verdict: record.verdict,
             captured: record.captured.clone().filter(|captured| !captured.is_confirmed),
@@ -117,7 +120,13 @@ impl<'a> Reader<'a> {
             only_on_trunk: places.iter().any(|located| located.unseen == Some(Unseen::OnTrunk)),
             unseen: places.iter().find_map(|located| located.unseen),
             unseen_anchors: places.iter().filter(|it| it.unseen.is_some()).map(|it| it.spec.to_string()).collect(),
-            superseded_by: store.superseded_by(&record.id)?.map(|id| store.record_label(&id)).transpose()?,
+            superseded_by: store
+                .superseded_by(&record.id, self.working_copy.task_id())?
+                .map(|id| store.record_label(&id))
+                .transpose()?,
+            retired: store
+                .retirement_of(&record.id)?
+                .map(|Retirement { author, reason, created_at, .. }| ShownRetirement { author, reason, created_at }),
             disputes: corrections::shown_disputes(self.cx, record)?,
             ..Self::show_new(self.cx, record, task.as_ref())?
         })

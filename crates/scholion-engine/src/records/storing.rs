@@ -4,7 +4,7 @@ use scholion_model::{Anchor, Code, Error, EventKind, Record, Result, Step, Task,
 
 use crate::context::Context;
 use crate::records::anchors::Snippets;
-use crate::records::{corrections, dead_ends};
+use crate::records::{corrections, dead_ends, lookup};
 use crate::workspaces::fence;
 
 /// Stores them in one transaction, as the task's owner if there is a task. Returns the task and the records as stored.
@@ -61,7 +61,7 @@ fn said_before(cx: &Context, record: &Record) -> Result<Option<Record>> {
             && earlier.is_lesson()
             && !earlier.is_unconfirmed()
             && is_in_view
-            && cx.store.superseded_by(&earlier.id)?.is_none()
+            && lookup::is_current(cx, &earlier, record.task_id.as_deref())?
         {
             return Ok(Some(earlier));
         }

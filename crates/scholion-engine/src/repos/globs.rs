@@ -11,12 +11,6 @@ pub(crate) fn glob_matches(glob: &str, paths: &[&str]) -> Option<usize> {
 
 /// As in `.gitignore`, a glob with no slash applies at any depth, and one that names a folder to all inside it.
 pub(crate) fn matcher(glob: &str) -> Result<GlobMatcher> {
-    let trimmed = glob.trim_end_matches('/');
-    let pattern = if trimmed.contains('/') {
-        trimmed.trim_start_matches("./").trim_start_matches('/').to_owned()
-    } else {
-        format!("**/{trimmed}")
-    };
     let bad = |reason: String| {
         Error::bad_input(
             format!("`{}` is not a glob: {reason}", text::one_line(glob)),
@@ -26,13 +20,35 @@ pub(crate) fn matcher(glob: &str) -> Result<GlobMatcher> {
     if glob.is_empty() || glob.len() > 1000 {
         return Err(bad("it is empty or too long".to_owned()));
     }
-    let built = GlobBuilder::new(&pattern).literal_separator(true).build();
+    let built = GlobBuilder::new(&from_the_top(glob)).literal_separator(true).build();
     Ok(built.map_err(|error| bad(error.kind().to_string()))?.compile_matcher())
+}
+
+/// Returns one glob for all that any of these matches.
+pub(crate) fn any_of(globs: &[String]) -> String {
+    match globs {
+        [only] => only.clone(),
+        several => format!("{{{}}}", several.iter().map(|glob| from_the_top(glob)).collect::<Vec<_>>().join(",")),
+    }
+}
+
+fn from_the_top(glob: &str) -> String {
+    match glob.trim_end_matches('/') {
+        path if path.contains('/') => path.trim_start_matches("./").trim_start_matches('/').to_owned(),
+        name => format!("**/{name}"),
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::glob_matches;
+    use super::{any_of, glob_matches};
+
+    #[test]
+    fn several_globs_are_joined_into_one() {
+        let glob = any_of(&["db/**".to_owned(), "*.{sql,ddl}".to_owned()]);
+        let matches = ["db/a/b.py", "a.sql", "x/a.ddl", "x/db/a.py"].map(|path| glob_matches(&glob, &[path]).is_some());
+        assert_eq!(matches, [true, true, true, false]);
+    }
 
     #[test]
     fn globs_read_as_in_gitignore() {

@@ -8,7 +8,7 @@ use scholion_transcript::{Position, Prompt, Recap, Step, Transcript, subagents_o
 
 use crate::context::Context;
 use crate::records::anchors::normalised;
-use crate::records::lookup;
+use crate::records::handoffs;
 use crate::repos::files::Files;
 use crate::repos::working_copy::WorkingCopy;
 use crate::transcripts::last_session::{PastSession, Search};
@@ -198,7 +198,7 @@ fn named_files(working_copy: &WorkingCopy, recap: &Recap, edited: &[String]) -> 
 pub(crate) fn instead_of_handoff(cx: &Context, working_copy: &WorkingCopy, budget: usize) -> Result<Option<String>> {
     let Some((past, recap)) = last_with_work(cx, working_copy, Search::Everywhere)? else { return Ok(None) };
     let resume = resume_of(cx, working_copy, &past, &recap)?;
-    let handoff = lookup::last_handoff(cx, working_copy)?;
+    let handoff = handoffs::last_handoff(cx, working_copy)?;
     let has_left_one = resume.has_handed_off
         || handoff.is_some_and(|it| it.created_at.plus_secs(60) >= resume.active_at && past.from_hooks.is_none());
     Ok((!has_left_one).then(|| resume.text(budget)))

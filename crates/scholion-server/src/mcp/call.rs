@@ -24,6 +24,7 @@ const IN_TOOL_WORDS: &[(&str, &str)] = &[
     ("av review", "post_review"),
     ("av task list --all", "status"),
     ("av task list", "status"),
+    ("av questions", "status"),
     ("av submit", "submit"),
     ("av sync", "sync"),
     ("av merge", "merge"),

@@ -37,27 +37,26 @@ tools! {
         "The decisions, dead ends and code that matter for the task or a goal, in 800 tokens by default. focus: path or path:Symbol. fresh: resend all."
         = |call| Ok(call.forward::<ContextRequest>()?.text);
     Core Adds record(
-        kind: OneOf(&["decision", "attempt", "note", "intent", "dispute", "confirm"]) => required,
+        kind: OneOf(&["decision", "attempt", "note", "intent", "dispute", "confirm", "retire", "answer"]) => required,
         summary: Text, anchors: List, body: Text, error: Text, keep_diff: Flag, supersedes: Text, id: Text, task: Text, no_task: Flag, repo: Text
-    ) "Keep a decision or a dead end (attempt). summary: what and why, 200 characters. anchors: path or path:Symbol. For an attempt, before undoing it: keep_diff, and what it printed as error. To correct a record: its id, and kind confirm, or dispute with the reason as summary."
+    ) "Keep a decision or a dead end (attempt). summary: what and why, 200 characters. anchors: path or path:Symbol. For an attempt, before undoing it: keep_diff, and what it printed as error. To correct a record: its id, and kind confirm, or dispute or retire with the reason as summary. To answer a question: its id, and the answer as summary."
         = record;
     Core Reads expand(id: Text => required, task: Text)
         "Open a record (rec:…) or a pack's receipt (rcp:…)." = |call| Ok(call.forward::<ExpandRequest>()?.text);
     Core Reads read_symbol(anchor: Text => required, task: Text, repo: Text)
         "The code of path:Symbol, or the symbols of a path."
         = |call| Ok(call.send(&ExpandRequest { id: call.text("anchor").unwrap_or_default() })?.text);
-    Core Reads search_history(query: Text => required, limit: Number, repo: Text)
-        "Find records by words or by pasted error output." = |call| {
-            call.arguments["text"] = call.arguments["query"].take();
-            Ok(call.forward::<SearchRequest>()?.to_string())
+    Core Reads search_history(query: Text, path: Text, limit: Number, page: Number, repo: Text)
+        "Find records by words or by pasted error output. With no query, list the newest, under path if given." = search_history;
+    Core Reads why(anchor: Text => required, page: Number, task: Text, repo: Text)
+        "The records on a folder, path, path:Symbol or path:LINE, and the task behind that code." = |call| match call.arguments["page"].is_null() {
+            true => Ok(call.forward::<WhyRequest>()?.to_string()),
+            false => Ok(call.forward::<WhyPageRequest>()?.to_string()),
         };
-    Core Reads why(anchor: Text => required, task: Text, repo: Text)
-        "The records on path, path:Symbol or path:LINE, and the task behind that code."
-        = |call| Ok(call.forward::<WhyRequest>()?.to_string());
     Core Reads status(task: Text, repo: Text)
-        "The current task or branch, its changes, and other unfinished tasks." = |call| Ok(call.forward::<StatusRequest>()?.to_string());
+        "The current task or branch, its changes, other unfinished tasks, and open questions." = status;
     Core Adds handoff(remaining: Text => required, done: Text, broken: Text, questions: Text, needs: List, task: Text, repo: Text)
-        "Leave the task or branch for the next agent. remaining: the next step first. needs: skill tags." = |call| Ok(call.forward::<HandoffRequest>()?.describe_for_tool());
+        "Leave the task or branch for the next agent. remaining: the next step first. questions: one a line. needs: skill tags." = |call| Ok(call.forward::<HandoffRequest>()?.describe_for_tool());
     Core Adds claim_task(task: Text => required, force: Flag)
         "Take a handed-off or lapsed task. Returns its bundle and a handle to pass as `task`. force: its owner is gone." = |call| Ok(call.forward::<ClaimRequest>()?.describe_for_tool());
     All Reads list_conventions(repo: Text)
@@ -106,14 +105,27 @@ fn start_task(call: &mut Call<'_>) -> Result<String> {
 fn record(call: &mut Call<'_>) -> Result<String> {
     let id =
         || call.text("id").ok_or_else(|| Error::bad_input("`id` is missing", "name the record, such as rec:3e5e25f5"));
+    let said = [call.text("summary"), call.text("body")].into_iter().flatten().collect::<Vec<_>>().join(" ");
     match call.text("kind").unwrap_or_default().to_lowercase().as_str() {
-        "dispute" => {
-            let reason = [call.text("summary"), call.text("body")].into_iter().flatten().collect::<Vec<_>>().join(" ");
-            Ok(call.send(&DisputeRequest { id: id()?, reason })?.to_string())
-        }
+        "dispute" => Ok(call.send(&DisputeRequest { id: id()?, reason: said })?.to_string()),
+        "retire" => Ok(call.send(&RetireRequest { id: id()?, reason: said })?.to_string()),
+        "answer" => Ok(call.send(&AnswerRequest { id: id()?, text: said })?.to_string()),
         "confirm" => Ok(call.send(&ConfirmRequest { id: id()?, ..call.parse()? })?.to_string()),
         _ => Ok(call.send(&RecordRequest { records: vec![call.parse()?] })?.to_string()),
     }
+}
+
+fn search_history(call: &mut Call<'_>) -> Result<String> {
+    if call.text("query").is_none() {
+        return Ok(call.forward::<RecordListRequest>()?.to_string());
+    }
+    call.arguments["text"] = call.arguments["query"].take();
+    Ok(call.forward::<SearchRequest>()?.to_string())
+}
+
+fn status(call: &mut Call<'_>) -> Result<String> {
+    let (status, asked) = (call.forward::<StatusRequest>()?.to_string(), call.send(&QuestionsRequest {})?);
+    Ok(if asked.questions.is_empty() { status } else { format!("{status}Open questions:\n{}", asked.lines()) })
 }
 
 fn submit(call: &mut Call<'_>) -> Result<String> {

@@ -92,6 +92,7 @@ pub(super) fn record(repo: &str, task: Option<&str>, record: &ShownRecord) -> Ma
                 @if let Some(freshness) = freshness { (freshness) }
                 @if record.captured.is_some() { (badge("plain", "captured")) }
                 @if record.is_disputed() { (badge("bad", "disputed")) }
+                @if record.retired.is_some() { (badge("plain", "retired")) }
                 @if record.superseded_by.is_some() { (badge("plain", "superseded")) }
                 @if record.not_on_trunk.is_some() && !record.is_elsewhere() { (badge("plain", "not on trunk")) }
             }

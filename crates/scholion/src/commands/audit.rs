@@ -5,10 +5,10 @@ use scholion_model::Result;
 
 use super::Invocation;
 
-/// List the records that are disputed, or whose code has changed or is gone
+/// List the records that need a look, each with the command that settles it
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Exit with 1 if there are any
+    /// Exit with 1 if any is disputed, or its code has changed or is gone
     #[arg(long)]
     check: bool,
     /// List the other records too

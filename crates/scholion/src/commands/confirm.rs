@@ -3,7 +3,7 @@ use scholion_model::Result;
 
 use super::Invocation;
 
-/// Say that a record still holds, of its code as it is now
+/// Say that a record still holds, of its code as it is now; this also brings back a retired one
 #[derive(clap::Args)]
 pub(crate) struct Args {
     id: String,

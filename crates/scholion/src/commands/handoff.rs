@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use scholion_engine::HandoffRequest;
-use scholion_model::{Error, IoContext, Result, Time};
+use scholion_model::{Error, IoContext, Result, Time, text};
 use scholion_relay::Failure;
 
 use super::Invocation;
@@ -19,7 +19,7 @@ pub(crate) struct Args {
     /// What does not work right now
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     broken: Option<String>,
-    /// What someone must still decide; repeat for more
+    /// One question, which stays open until `av answer`; repeat for more
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     questions: Vec<String>,
     /// What the next agent must be able to do, such as rust,sql
@@ -41,7 +41,7 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
         done: args.done.unwrap_or_default(),
         remaining: args.remaining,
         broken: args.broken.unwrap_or_default(),
-        questions: args.questions.join("\n"),
+        questions: args.questions.iter().map(|question| text::one_line(question)).collect::<Vec<_>>().join("\n"),
         observed_at: args.observed_at.as_deref().map(Time::parse).transpose()?,
         needs: args.needs,
         budget: args.budget,

@@ -6,13 +6,13 @@ use scholion_model::{Error, IoContext, Result, limits};
 use super::Invocation;
 use crate::input::read_input;
 
-const NOTES: [&str; 5] = ["md", "markdown", "txt", "rst", "adoc"];
+const NOTES: [&str; 6] = ["md", "mdc", "markdown", "txt", "rst", "adoc"];
 const DEEPEST: usize = 4;
 
-/// Read notes files, decision records, reverts, past sessions or an export into the store; importing twice adds nothing
+/// Read notes, rules, decision records, issues, reverts, past sessions or an export into the store; importing twice adds nothing
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A file such as NOTES.md, a folder of decision records, or what `av export` wrote [default: standard input]
+    /// A file such as NOTES.md, a folder such as docs/adr or .cursor/rules, or what `av export` wrote [default: standard input]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Turn the reverts in git's history into dead ends
@@ -41,7 +41,7 @@ pub(super) fn run(av: &Invocation, mut args: Args) -> Result<()> {
         if found.is_empty() {
             return Err(Error::not_found(
                 format!("{} holds no Markdown or text file", named.display()),
-                "name a folder of decision records",
+                "name a folder of notes, rules or decision records",
             ));
         }
         for path in found {
@@ -70,7 +70,8 @@ fn notes_in(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) && depth < DEEPEST {
             found.extend(notes_in(&path, depth + 1)?);
         } else if path.is_file()
-            && path.extension().is_some_and(|end| NOTES.iter().any(|known| end.eq_ignore_ascii_case(known)))
+            && (path.ends_with("issues.jsonl")
+                || path.extension().is_some_and(|end| NOTES.iter().any(|known| end.eq_ignore_ascii_case(known))))
         {
             found.push(path);
         }

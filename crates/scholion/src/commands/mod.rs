@@ -2,6 +2,7 @@
 
 mod abandon;
 mod agent;
+mod answer;
 mod audit;
 mod backlog;
 mod bundle;
@@ -34,12 +35,15 @@ mod next;
 mod pickup;
 mod post;
 mod purge;
+mod questions;
 mod record;
+mod records;
 mod reindex;
 pub(crate) mod relay;
 mod repo;
 mod restore;
 mod resume;
+mod retire;
 mod review;
 mod search;
 mod semantic;
@@ -71,16 +75,20 @@ pub(crate) enum Command {
     Demo(demo::Args),
     Context(context::Args),
     Record(record::Args),
+    Records(records::Args),
     Search(search::Args),
     Why(why::Args),
     Expand(expand::Args),
     Dispute(dispute::Args),
     Confirm(confirm::Args),
+    Retire(retire::Args),
     Audit(audit::Args),
     Convention(convention::Args),
     Task(task::Args),
     Status(status::Args),
     Handoff(handoff::Args),
+    Questions(questions::Args),
+    Answer(answer::Args),
     Claim(claim::Args),
     Pickup(pickup::Args),
     Resume(resume::Args),
@@ -139,6 +147,10 @@ impl Command {
             Self::Expand(args) => expand::run(av, args),
             Self::Dispute(args) => dispute::run(av, args),
             Self::Confirm(args) => confirm::run(av, args),
+            Self::Records(args) => records::run(av, args),
+            Self::Retire(args) => retire::run(av, args),
+            Self::Questions(args) => questions::run(av, args),
+            Self::Answer(args) => answer::run(av, args),
             Self::Audit(args) => audit::run(av, args),
             Self::Convention(args) => convention::run(av, args),
             Self::Task(args) => task::run(av, args),

@@ -42,7 +42,7 @@ fn a_task_goes_from_one_agent_to_the_next() {
     +    assert True
     ```
     ## Open questions
-    - Gift cards?
+    - Gift cards? (que:ID)
     ---
     tokens: N/4000 · rcp:ID
     "#);

@@ -25,7 +25,7 @@ fn reverts_become_dead_ends_unless_the_change_came_back() {
     let expected = [r#"attempt "Compare floats" was reverted: It fails at 49.999. ["shop/fees.py:shipping"]"#];
     assert_eq!(lines(&shop.json("import --history --dry-run")), expected);
     assert_eq!(lines(&shop.json("import --history")), expected);
-    assert_eq!(shop.av("import --history"), "Imported nothing; 1 already here\n");
+    assert_eq!(shop.av("import --history"), "Imported nothing; 1 already here\nLeft out 1 reapplied change\n");
     shop.git(&format!("cherry-pick -n {failed}"));
     assert_has(&shop.av("status"), &format!("(from commit {})", &shop.git("rev-parse HEAD")[..8]));
 }
@@ -83,6 +83,36 @@ fn a_folder_of_decision_records_and_a_json_array_are_read_too() {
     shop.write("bad.json", "{\"kind\": \"note\", \"summary\": \"Fine\"}\n{\"summary\": \"No kind\"}");
     assert_has(&shop.refused("import bad.json", 2, "bad_input"), "line 2");
     assert_eq!(shop.exported("record").len(), 2);
+}
+
+#[test]
+fn an_edited_note_or_rule_takes_the_place_of_its_earlier_import() {
+    let shop = shop();
+    let rule = |text: &str| format!("---\nglobs: shop/**\n---\n\n- {text}\n");
+    shop.write("notes/shop.md", "- Refunds are always rounded up\n- Vouchers expire at midnight\n");
+    shop.write("notes/money.mdc", rule("Money is kept in whole cents"));
+    shop.write("notes/CLAUDE.md", "- Run the tests before each commit\n");
+    assert_has(&shop.av("import notes"), "Imported 1 convention, 2 records\nLeft out 1 always-loaded file\n");
+
+    shop.edit("notes/shop.md", "rounded up", "rounded down")
+        .write("notes/money.mdc", rule("Money is a Decimal, always"));
+    assert_has(&shop.av("import notes"), "1 in place of an earlier import");
+    let current = column(&shop.json("records")["records"], "summary");
+    assert_eq!(current, ["Refunds are always rounded down", "Vouchers expire at midnight"]);
+    assert_eq!(column(&shop.json("convention list")["conventions"], "summary"), ["Money is a Decimal, always"]);
+
+    // An edit that is taken back gives the first words again.
+    shop.edit("notes/shop.md", "rounded down", "rounded up").av("import notes");
+    assert_eq!(shop.json("records")["records"][0]["summary"], "Refunds are always rounded up");
+}
+
+#[test]
+fn an_issue_that_is_closed_later_is_retired() {
+    let shop = shop();
+    shop.write(".beads/issues.jsonl", r#"{"id": "shop-1", "title": "Round refunds up", "status": "open"}"#);
+    assert_eq!(lines(&shop.json("import .beads")), ["intent Round refunds up []"]);
+    shop.edit(".beads/issues.jsonl", "open", "closed").av("import .beads");
+    assert_has(&shop.av("search refunds"), "(retired by claude: shop-1 is closed)");
 }
 
 #[test]

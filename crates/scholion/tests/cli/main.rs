@@ -5,6 +5,7 @@
 mod agent_clients;
 mod anchors;
 mod bad_input;
+mod branch_handoffs;
 mod capture;
 mod claims;
 mod cluster;
@@ -50,6 +51,7 @@ mod teams;
 mod text;
 mod tokens;
 mod transcript;
+mod upkeep;
 mod what_lands;
 mod wiring;
 mod workspaces;

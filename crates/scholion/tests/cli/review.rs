@@ -57,8 +57,9 @@ fn the_bundle_has_what_a_reviewer_needs() {
     ## Conventions
     - Money is Decimal (shop/)
     ## Checks
-    - `grep -c 'return 0' shop/fees.py` passed (run by claude)
     - `echo oops; exit 3` failed with exit code 3 (run by claude): oops
+    - `grep -c 'return 0' shop/fees.py` passed (run by claude)
+    - `echo too early` passed on earlier files, and has not run since (run by claude)
     ---
     tokens: N/4000 · rcp:ID
     "#);

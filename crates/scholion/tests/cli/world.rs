@@ -247,7 +247,7 @@ impl Shell {
             let core = word.trim_matches(|c: char| !c.is_alphanumeric());
             let digits = core.replace(|c: char| c.is_ascii_digit(), "0");
             match core.split_once(':') {
-                Some((kind @ ("rec" | "rcp" | "cnv"), _)) => word.replace(core, &format!("{kind}:ID")),
+                Some((kind @ ("rec" | "rcp" | "cnv" | "que"), _)) => word.replace(core, &format!("{kind}:ID")),
                 _ if digits == "0000-00-00" || digits == "00:00" => word.replace(core, &digits),
                 // Ids vary in how many tokens they take.
                 _ if digits.starts_with("00") && digits.contains("/000") => {

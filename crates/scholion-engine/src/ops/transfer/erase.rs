@@ -19,6 +19,19 @@ pub(crate) fn erase(cx: &Context, id: &str) -> Result<bool> {
     erase_traces(cx, id).and_then(|_| cx.store.erase(id))
 }
 
+/// Returns the ids that the tombstones among these lines would erase, and that none has erased before.
+pub(crate) fn newly_erased<'a>(cx: &Context, lines: impl Iterator<Item = &'a Line>) -> Result<Vec<String>> {
+    let mut ids = Vec::new();
+    for line in lines {
+        if let Line::Tombstone { id } = line
+            && !cx.store.is_erased(id)?
+        {
+            ids.push(id.clone());
+        }
+    }
+    Ok(ids)
+}
+
 pub(crate) fn close_gaps(cx: &Context) -> Result<()> {
     cx.store.repos()?.iter().try_for_each(|repo| cx.store.close_gaps(&repo.id))
 }
@@ -38,16 +51,25 @@ pub(crate) fn erase_traces(cx: &Context, id: &str) -> Result<[usize; 2]> {
     Ok([events, cx.store.remove_receipts(&format!(":{}", short(record_id.as_deref().unwrap_or(id))))?])
 }
 
-/// An import or a pull has no list of copies in its reply, so this warns of them. Call it outside any transaction.
-pub(crate) fn scrub_or_warn(cx: &Context) -> Result<()> {
-    scrub(cx)?.iter().for_each(|copy| cx.warn(format!("purged text may remain in {copy}")));
+/// Clears the text that tombstones from elsewhere have erased, and warns of the copies that remain. Someone else's
+/// purge never deletes a backup. Call it outside any transaction.
+pub(crate) fn scrub_or_warn(cx: &Context, ids: &[String]) -> Result<()> {
+    let holds_one = |backup: &PathBuf| {
+        fs::read(backup).is_ok_and(|bytes| {
+            let text = String::from_utf8_lossy(&bytes);
+            ids.iter().any(|id| text.contains(id))
+        })
+    };
+    let backups = backups_holding(cx, None).into_iter().filter(holds_one).map(|backup| backup.display().to_string());
+    scrub(cx, &[])?.into_iter().chain(backups).for_each(|copy| cx.warn(format!("purged text may remain in {copy}")));
     Ok(())
 }
 
-/// Clears deleted text from the store's free pages and log, the indexes and the backups. Returns what it could not.
-pub(crate) fn scrub(cx: &Context) -> Result<Vec<String>> {
+/// Clears deleted text from the store's free pages and log and from the indexes, and deletes these backups. Returns
+/// where it could not.
+pub(crate) fn scrub(cx: &Context, backups: &[PathBuf]) -> Result<Vec<String>> {
     cx.store.repos()?.iter().try_for_each(|repo| index::reset_indexes(cx, repo))?;
-    scrub_store(cx, &backups_holding(cx, None))
+    scrub_store(cx, backups)
 }
 
 pub(crate) fn scrub_store(cx: &Context, backups: &[PathBuf]) -> Result<Vec<String>> {

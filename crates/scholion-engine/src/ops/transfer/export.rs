@@ -82,7 +82,8 @@ pub(crate) fn each_memory_line(
             private.withhold(&mut record.diff);
             let disputes = cx.store.disputes_of(&record.id)?.into_iter().map(Line::Dispute);
             let confirmations = cx.store.confirmations_of(&record.id)?.into_iter().map(Line::Confirmation);
-            for line in [Line::Record(record)].into_iter().chain(disputes).chain(confirmations) {
+            let retirements = cx.store.retirements_of(&record.id)?.into_iter().map(Line::Retirement);
+            for line in [Line::Record(record)].into_iter().chain(disputes).chain(confirmations).chain(retirements) {
                 for hash in
                     private.public_snippets(line.anchors()).into_iter().filter(|hash| written.insert(hash.clone()))
                 {

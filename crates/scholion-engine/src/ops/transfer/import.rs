@@ -11,10 +11,11 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::ops::json_lines;
 use crate::ops::record::RecordRequest;
+use crate::ops::transfer::draft::Draft;
 use crate::ops::transfer::line::{FORMAT, Line};
 use crate::ops::transfer::mentions::Mentions;
-use crate::ops::transfer::reverts::Draft;
-use crate::ops::transfer::{erase, import_line, notes, reverts};
+use crate::ops::transfer::notes::{Note, Reading};
+use crate::ops::transfer::{erase, import_line, notes, reimport, reverts};
 use crate::records::anchors::{Resolver, Snippets};
 use crate::records::draft::NewRecord;
 use crate::records::reader::Reader;
@@ -23,6 +24,9 @@ use crate::repos::files::Files;
 use crate::repos::location;
 use crate::repos::working_copy::WorkingCopy;
 use crate::workspaces::read;
+
+/// This is the source of what comes from no file. Two such imports have nothing to do with each other.
+const STANDARD_INPUT: &str = "standard input";
 
 #[derive(Debug, Default)]
 pub struct ImportRequest {
@@ -49,27 +53,50 @@ pub struct ImportReply {
     pub skipped: usize,
     /// The new records that came from notes, lists or history.
     pub records: Vec<ShownRecord>,
+    /// How many things of each sort were read and not imported.
+    pub left_out: BTreeMap<&'static str, usize>,
+}
+
+/// All that the files of one import hold.
+#[derive(Default)]
+struct Read {
+    /// These are the lines of exports, with their numbers.
+    lines: Vec<(usize, Line)>,
+    drafts: Vec<Draft>,
+    /// Each notes file, or issue in a file of them, has what it was read as.
+    readings: BTreeMap<String, Reading>,
 }
 
 /// Adds what the store does not have. What it has is left as it is.
 pub(crate) fn import(cx: &Context, request: &ImportRequest) -> Result<ImportReply> {
     cx.require_writable("")?;
-    let (mut lines, mut drafts) = (Vec::new(), Vec::new());
+    let mut read = Read::default();
     for file in &request.files {
         let source = source_name(cx, file);
-        let read = read_file(cx, file, &source, &mut lines, &mut drafts);
-        read.map_err(|error| if request.files.len() > 1 { error.at(&source) } else { error })?;
+        let result = read_file(cx, file, &source, &mut read);
+        result.map_err(|error| if request.files.len() > 1 { error.at(&source) } else { error })?;
     }
-    let (mut records, mut snippets) = Default::default();
-    if request.history || !drafts.is_empty() {
+    let (Read { mut lines, mut drafts, readings }, mut reply) = (read, ImportReply::default());
+    readings
+        .values()
+        .flat_map(|reading| &reading.left_out)
+        .for_each(|noun| *reply.left_out.entry(noun).or_default() += 1);
+    let (mut records, mut snippets, mut repo_id) = (Vec::new(), Snippets::new(), String::new());
+    if request.history || !drafts.is_empty() || !readings.is_empty() {
         let working_copy = read::working_copy(cx, &location::locate(cx)?, None)?;
-        drafts.extend(request.history.then(|| reverts::reverts(cx, &working_copy)).transpose()?.into_iter().flatten());
+        if request.history {
+            let found = reverts::reverts(cx, &working_copy)?;
+            found.left_out.into_iter().for_each(|noun| *reply.left_out.entry(noun).or_default() += 1);
+            reply.skipped += found.known;
+            drafts.extend(found.drafts);
+        }
         (records, snippets) = prepare_drafts(cx, &working_copy, &drafts)?;
+        repo_id = working_copy.repo.id;
     }
     // An edited file may have a line before the one it refers to.
     lines.sort_by_key(|(_, line)| line.stage());
+    let erased = erase::newly_erased(cx, lines.iter().map(|(_, line)| line))?;
     let reply = cx.store.write_unless(request.dry_run, || {
-        let mut reply = ImportReply::default();
         for (number, line) in lines.into_iter().filter(|(_, line)| !matches!(line, Line::Export { format: ..=FORMAT }))
         {
             let noun = line.noun();
@@ -79,64 +106,87 @@ pub(crate) fn import(cx: &Context, request: &ImportRequest) -> Result<ImportRepl
         if reply.added.contains_key("tombstone") {
             erase::close_gaps(cx)?;
         }
-        for record in records {
-            let stored = import_record(cx, record, &snippets)?;
-            reply.count("record", stored.is_some());
-            reply.records.extend(stored.map(|record| Reader::show_new(cx, &record, None)).transpose()?);
+        for of_source in records.chunk_by(|a, b| a.source == b.source) {
+            let source = of_source[0].source.as_deref().unwrap_or("");
+            let new = match readings.get(source).filter(|_| source != STANDARD_INPUT) {
+                Some(reading) => reimport::new_and_edited(cx, source, reading.is_one_note, of_source.to_vec())?,
+                None => of_source.to_vec(),
+            };
+            reply.skipped += of_source.len() - new.len();
+            for record in new {
+                let stored = import_record(cx, record, &snippets)?;
+                reply.count("record", stored.is_some());
+                reply.records.extend(stored.map(|record| Reader::show_new(cx, &record, None)).transpose()?);
+            }
+        }
+        for (source, reading) in &readings {
+            if let Some(reason) = &reading.ended {
+                (0..reimport::retire_ended(cx, &repo_id, source, reason)?)
+                    .for_each(|_| reply.count("retirement", true));
+            } else if !reading.is_one_note
+                && !reading.notes.is_empty()
+                && (source != STANDARD_INPUT || !reading.globs.is_empty())
+            {
+                let [added, known] = reimport::update_conventions(cx, &repo_id, source, reading)?;
+                (0..added + known).for_each(|at| reply.count("convention", at < added));
+            }
         }
         Ok(reply)
     })?;
     if !request.dry_run && reply.added.contains_key("tombstone") {
-        erase::scrub_or_warn(cx)?;
+        erase::scrub_or_warn(cx, &erased)?;
     }
     Ok(reply)
 }
 
 /// Returns its path from the top of the repo, or else its name.
 fn source_name(cx: &Context, file: &ImportFile) -> String {
-    let Some(path) = &file.path else { return "standard input".to_owned() };
+    let Some(path) = &file.path else { return STANDARD_INPUT.to_owned() };
     let inside = path.canonicalize().ok().zip(location::folder_checkout(cx));
     let inside = inside.and_then(|(path, checkout)| Some(path.strip_prefix(&checkout.root).ok()?.to_str()?.to_owned()));
     inside.unwrap_or_else(|| file_name(&path.to_string_lossy()).to_owned())
 }
 
-fn read_file(
-    cx: &Context,
-    file: &ImportFile,
-    source: &str,
-    lines: &mut Vec<(usize, Line)>,
-    drafts: &mut Vec<Draft>,
-) -> Result<()> {
+fn read_file(cx: &Context, file: &ImportFile, source: &str, read: &mut Read) -> Result<()> {
     let text = text::decode(&file.bytes)
         .ok_or_else(|| Error::bad_input("the input is not text", "name a notes file, or what `av export` wrote"))?;
-    let draft = |new, mentions| Draft { new, source: source.to_owned(), mentions, diff: Vec::new() };
     if !is_json(source, &text) {
-        let notes = notes::read(&text, file.is_in_folder.then(|| file_name(source)));
-        if notes.is_empty() && !file.is_in_folder {
+        let reading = notes::read(&text, file_name(source), file.is_in_folder);
+        if reading == Reading::default() && !file.is_in_folder {
             cx.warn(format!("{source} holds nothing to import"));
         }
-        for notes::Note { kind, summary, body, heading, line } in notes {
-            let mentions = vec![format!("{summary}\n{body}"), heading];
-            drafts.push(draft(
-                NewRecord { kind: kind.to_string(), summary, body, line: Some(line), ..NewRecord::default() },
-                mentions,
-            ));
-        }
+        read.add(source.to_owned(), reading);
         return Ok(());
     }
     json_lines::read(&file.bytes, |number, value| {
-        if value.get("type").is_some() && (value.get("id").is_some() || value.get("summary").is_none()) {
+        if let Some((id, reading)) = notes::beads_line(&value) {
+            read.add(format!("{source}#{}", text::cut_at_word(&text::one_line(&id), 80)), reading);
+        } else if value.get("type").is_some() && (value.get("id").is_some() || value.get("summary").is_none()) {
             let bad = |error: serde_json::Error| {
                 Error::bad_input(error.to_string(), "import the whole file as `av export` wrote it")
             };
-            lines.push((number, serde_json::from_value(value).map_err(bad)?));
+            read.lines.push((number, serde_json::from_value(value).map_err(bad)?));
         } else {
             let new = RecordRequest::read_record(value, &mut |warning| cx.warn(warning))?;
             let mentions = Vec::from_iter(new.anchors.is_empty().then(|| format!("{}\n{}", new.summary, new.body)));
-            drafts.push(draft(NewRecord { line: Some(number), ..new }, mentions));
+            let new = NewRecord { line: Some(number), ..new };
+            read.drafts.push(Draft { new, source: source.to_owned(), mentions, diff: Vec::new() });
         }
         Ok(())
     })
+}
+
+impl Read {
+    /// Notes that come with globs become conventions, and so no drafts.
+    fn add(&mut self, source: String, reading: Reading) {
+        for Note { kind, summary, body, heading, line } in reading.notes.iter().filter(|_| reading.globs.is_empty()) {
+            let mentions = vec![format!("{summary}\n{body}"), heading.clone()];
+            let (kind, summary, body) = (kind.to_string(), summary.clone(), body.clone());
+            let new = NewRecord { kind, summary, body, line: Some(*line), ..NewRecord::default() };
+            self.drafts.push(Draft { new, source: source.clone(), mentions, diff: Vec::new() });
+        }
+        self.readings.insert(source, reading);
+    }
 }
 
 /// They belong to no task, branch or session, and are anchored on the code as it is now.

@@ -1,7 +1,7 @@
 //! Checking a line from a file or a remote, and storing it.
 
 use scholion_model::routing::waits_on_itself;
-use scholion_model::{Anchor, Error, Record, Result, Task, is_hex, is_id, limits, text};
+use scholion_model::{Anchor, Dispute, Error, Record, Result, Retirement, Task, is_hex, is_id, limits, text};
 
 use crate::context::Context;
 use crate::ops::transfer::erase;
@@ -59,6 +59,7 @@ pub(crate) fn import_line(cx: &Context, mut line: Line) -> Result<bool> {
             let summary = text::cut_at_word(&record.summary, limits::SUMMARY_CHARS).into_owned();
             cx.store.record(&record.id)?.is_none() && storing::add_record(cx, &Record { summary, ..record })?
         }
+        Line::Retirement(retirement) => cx.store.add_retirement(&retirement)?,
         Line::Dispute(dispute) => cx.store.add_dispute(&dispute)?,
         Line::Convention(new) => match cx.store.conventions(&new.repo_id)?.into_iter().find(|old| old.id == new.id) {
             Some(old) if old.removed_at.is_none() && new.removed_at.is_some() => {
@@ -151,12 +152,13 @@ fn check_line(cx: &Context, line: &Line) -> Result<()> {
                 "its kept diff is too large",
             )?;
             new.task_id.iter().try_for_each(task)?;
-            new.supersedes.iter().try_for_each(|old| id(old))?;
+            new.supersedes.iter().chain(&new.answers).try_for_each(|old| id(old))?;
             new.base.iter().chain(&new.head).try_for_each(commit)
         }
-        Line::Dispute(new) => {
-            id(&new.id).and(id(&new.record_id)).and(limits::check_text("the reason", &new.reason))?;
-            record(&new.record_id)
+        Line::Dispute(Dispute { id: own, record_id, reason, .. })
+        | Line::Retirement(Retirement { id: own, record_id, reason, .. }) => {
+            id(own).and(id(record_id)).and(limits::check_text("the reason", reason))?;
+            record(record_id)
         }
         Line::Confirmation(new) => id(&new.id).and(record(&new.record_id)).and(anchors(&new.anchors)),
         Line::Tombstone { id: erased } => id(erased),

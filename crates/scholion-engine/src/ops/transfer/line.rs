@@ -1,7 +1,7 @@
 //! One line of an export or of the memory ref.
 
 use scholion_model::{
-    Anchor, Check, Checkpoint, Confirmation, Convention, Dispute, Event, Profile, Record, Repo, Task, Token,
+    Anchor, Check, Checkpoint, Confirmation, Convention, Dispute, Event, Profile, Record, Repo, Retirement, Task, Token,
 };
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +27,7 @@ pub(crate) enum Line {
     Convention(Convention),
     Agent(Profile),
     Confirmation(Confirmation),
+    Retirement(Retirement),
     Token(Token),
     /// What had this id was purged.
     Tombstone {
@@ -40,7 +41,7 @@ impl Line {
         match self {
             Self::Export { .. } | Self::Repo(_) | Self::Tombstone { .. } => 0,
             Self::Task(_) => 1,
-            Self::Dispute(_) | Self::Confirmation(_) => 3,
+            Self::Dispute(_) | Self::Confirmation(_) | Self::Retirement(_) => 3,
             _ => 2,
         }
     }
@@ -59,6 +60,7 @@ impl Line {
             Self::Convention(_) => "convention",
             Self::Agent(_) => "agent",
             Self::Confirmation(_) => "confirmation",
+            Self::Retirement(_) => "retirement",
             Self::Token(_) => "token",
             Self::Tombstone { .. } => "tombstone",
         }
@@ -71,7 +73,9 @@ impl Line {
             | Self::Tombstone { id }
             | Self::Record(Record { id, .. })
             | Self::Convention(Convention { id, .. }) => vec![id],
-            Self::Dispute(Dispute { id, record_id, .. }) | Self::Confirmation(Confirmation { id, record_id, .. }) => {
+            Self::Dispute(Dispute { id, record_id, .. })
+            | Self::Retirement(Retirement { id, record_id, .. })
+            | Self::Confirmation(Confirmation { id, record_id, .. }) => {
                 vec![id, record_id]
             }
             _ => Vec::new(),
@@ -81,9 +85,11 @@ impl Line {
     /// Returns what its author chose to say, if it can be purged.
     pub(crate) fn texts(&self) -> Vec<&String> {
         match self {
-            Self::Snippet { text, .. } | Self::Dispute(Dispute { reason: text, .. }) => vec![text],
+            Self::Snippet { text, .. }
+            | Self::Dispute(Dispute { reason: text, .. })
+            | Self::Retirement(Retirement { reason: text, .. }) => vec![text],
             Self::Record(record) => record.texts().collect(),
-            Self::Convention(rule) => vec![&rule.glob, &rule.summary],
+            Self::Convention(rule) => [&rule.glob, &rule.summary].into_iter().chain(&rule.source).collect(),
             Self::Confirmation(new) => {
                 new.anchors.iter().flat_map(|anchor| [&anchor.path].into_iter().chain(&anchor.symbol)).collect()
             }
@@ -111,6 +117,7 @@ impl Line {
             | Self::Checkpoint(Checkpoint { reason: text, .. })
             | Self::Event(Event { detail: text, .. })
             | Self::Dispute(Dispute { reason: text, .. })
+            | Self::Retirement(Retirement { reason: text, .. })
             | Self::Convention(Convention { summary: text, .. }) => vec![text],
             _ => Vec::new(),
         }

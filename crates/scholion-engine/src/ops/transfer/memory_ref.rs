@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scholion_model::{Code, Convention, Error, Kind, Record, Repo, Result, TaskState, short, text};
+use scholion_model::{Code, Convention, Error, Handoff, Kind, Record, Repo, Result, TaskState, short, text};
 use scholion_vcs::{Checkout, MEMORY_REF, MemoryRef};
 use serde::Serialize;
 
@@ -107,6 +107,7 @@ pub(crate) fn pull_memory(cx: &Context, request: &ExchangeRequest) -> Result<Exc
     lines.sort_by_key(|line| {
         (line.stage(), if let Line::Record(record) = line { Some(record.created_at) } else { None })
     });
+    let erased = erase::newly_erased(cx, lines.iter())?;
     let reply = cx.store.write_unless(request.dry_run, || {
         let mut reply = ExchangeReply { remote: shown(&remote), ..ExchangeReply::default() };
         if !lines.is_empty() {
@@ -129,7 +130,7 @@ pub(crate) fn pull_memory(cx: &Context, request: &ExchangeRequest) -> Result<Exc
         Ok(reply)
     })?;
     if !request.dry_run && reply.counts.contains_key("tombstone") {
-        erase::scrub_or_warn(cx)?;
+        erase::scrub_or_warn(cx, &erased)?;
     }
     Ok(reply)
 }
@@ -144,7 +145,12 @@ fn pull_line(cx: &Context, repo: &Repo, line: Line) -> Result<bool> {
             Some(_) => Ok(record.base.is_none() && cx.store.mark_landed(&record.id)?),
             None => import_line::import_line(
                 cx,
-                Line::Record(Record { repo_id: repo.id.clone(), task_id: None, authenticated: false, ..record }),
+                Line::Record(Record {
+                    repo_id: repo.id.clone(),
+                    task_id: None,
+                    authenticated: false,
+                    ..as_pulled(record)
+                }),
             ),
         },
         Line::Convention(rule) => {
@@ -165,6 +171,13 @@ fn pull_line(cx: &Context, repo: &Repo, line: Line) -> Result<bool> {
         }
         line => import_line::import_line(cx, line),
     }
+}
+
+/// A handoff from another machine may be another person's, and names no machine or checkout that is here.
+fn as_pulled(record: Record) -> Record {
+    let handoff =
+        record.handoff.map(|parts| Handoff { machine: Some(Handoff::PULLED.to_owned()), checkout: None, ..parts });
+    Record { handoff, ..record }
 }
 
 /// Notes the remote so that a purge can reach it. A password is not stored, since git may sign in another way.
@@ -195,7 +208,9 @@ fn exchange_ends(cx: &Context, request: &ExchangeRequest) -> Result<(Repo, Check
 /// The line as another machine can use it. Tasks stay here, so a record of one says instead whether it has landed.
 fn for_others(cx: &Context, line: Line) -> Result<Option<Line>> {
     let mut record = match line {
-        Line::Record(record) => Record { repo_id: String::new(), session: None, authenticated: false, ..record },
+        Line::Record(record) => {
+            Record { repo_id: String::new(), session: None, authenticated: false, ..as_pulled(record) }
+        }
         Line::Convention(rule) => return Ok(Some(Line::Convention(Convention { repo_id: String::new(), ..rule }))),
         line => return Ok(Some(line)),
     };

@@ -75,7 +75,7 @@ pub(crate) fn purge(cx: &Context, request: &PurgeRequest) -> Result<PurgeReply> 
         retitled
             .iter()
             .try_for_each(|task| locks::lock_checkpoints(cx, task).map(|store| _ = store.discard_unless_used()))?;
-        reply.unreachable = if is_found { erase::scrub(cx)? } else { erase::scrub_store(cx, &backups)? };
+        reply.unreachable = if is_found { erase::scrub(cx, &backups)? } else { erase::scrub_store(cx, &backups)? };
     }
     purge_elsewhere(cx, request, &is_to_erase, &mut reply)?;
     Ok(reply)
@@ -112,7 +112,7 @@ fn erase_lines(cx: &Context, lines: &[Line], reply: &mut PurgeReply) -> Result<(
     for line in lines {
         if let Line::Record(Record { supersedes: Some(old), .. }) = line
             && cx.store.record(old)?.is_some()
-            && cx.store.superseded_by(old)?.is_none()
+            && cx.store.superseded_by(old, None)?.is_none()
         {
             cx.warn(format!("{} is current again, since what superseded it is purged", cx.store.record_label(old)?));
         }
