@@ -24,7 +24,7 @@ use crate::hooks::event::SessionEvent;
 use crate::hooks::{background, event};
 use crate::ops::audit::{AuditReply, AuditRequest};
 use crate::ops::backlog::{BacklogReply, PostReply, PostRequest};
-use crate::ops::branch::{BranchReply, BranchRequest};
+use crate::ops::branch::{BranchOptions, BranchReply, BranchRequest};
 use crate::ops::bundle::{BundleReply, BundleRequest};
 use crate::ops::checkpoint::{CheckpointListReply, CheckpointReply, CheckpointRequest};
 use crate::ops::claim::{ClaimReply, ClaimRequest};
@@ -39,7 +39,7 @@ use crate::ops::gc::{GcReply, GcRequest};
 use crate::ops::handoff::{HandoffReply, HandoffRequest};
 use crate::ops::init::{InitReply, InitRequest};
 use crate::ops::log::{LogReply, LogRequest};
-use crate::ops::merge::MergeReply;
+use crate::ops::merge::{MergeOptions, MergeReply};
 use crate::ops::next::{NextReply, NextRequest};
 use crate::ops::pickup::{PickupReply, PickupRequest};
 use crate::ops::profiles::{AgentListReply, AgentReply, AgentRequest};
@@ -53,8 +53,9 @@ use crate::ops::resume::{ResumeReply, ResumeRequest};
 use crate::ops::review::{ReviewReply, ReviewRequest};
 use crate::ops::search::{RecordsReply, SearchRequest};
 use crate::ops::semantic::SemanticReply;
+use crate::ops::setup::SetupReply;
 use crate::ops::show::{ShowReply, ShowRequest};
-use crate::ops::start::{StartReply, StartRequest};
+use crate::ops::start::{StartOptions, StartReply, StartRequest};
 use crate::ops::status::StatusReply;
 use crate::ops::submit::{SubmitReply, SubmitRequest};
 use crate::ops::sync::SyncReply;
@@ -67,7 +68,7 @@ use crate::ops::transfer::purge::{PurgeReply, PurgeRequest};
 use crate::ops::transfer::sessions::{ImportSessionsReply, ImportSessionsRequest};
 use crate::ops::transfer::{export, import, memory_ref, purge, sessions};
 use crate::ops::trust::TrustReply;
-use crate::ops::undo::UndoReply;
+use crate::ops::undo::{UndoOptions, UndoReply};
 use crate::ops::uninstall::UninstallReply;
 use crate::ops::validate::{ReportRequest, ValidateReply};
 use crate::ops::why::{WhyPageRequest, WhyReply, WhyRequest};
@@ -78,7 +79,7 @@ use crate::ops::{
     restore, resume, review, search, semantic, show, start, status, submit, sync, task_show, tokens, trust, undo,
     uninstall, validate, why, wiring,
 };
-use crate::ops::{questions, records};
+use crate::ops::{questions, records, setup};
 use crate::packs::build::ContextRequest;
 use crate::records::index::IndexReply;
 use crate::workspaces::task_view::TaskView;
@@ -120,7 +121,11 @@ impl Engine {
     }
 
     pub fn branch_task(&self, request: &BranchRequest) -> Result<BranchReply> {
-        branch::branch_task(&self.cx, request)
+        branch::branch_task(&self.cx, request, false)
+    }
+
+    pub fn branch_task_with(&self, options: &BranchOptions) -> Result<BranchReply> {
+        branch::branch_task(&self.cx, &options.asked, options.no_verify)
     }
 
     pub fn bundle(&self, request: &BundleRequest) -> Result<BundleReply> {
@@ -212,7 +217,11 @@ impl Engine {
     }
 
     pub fn merge(&self, name: Option<&str>) -> Result<MergeReply> {
-        merge::merge(&self.cx, name)
+        self.merge_with(&MergeOptions { task: name.map(str::to_owned), ..MergeOptions::default() })
+    }
+
+    pub fn merge_with(&self, options: &MergeOptions) -> Result<MergeReply> {
+        merge::merge(&self.cx, options)
     }
 
     pub fn next(&self, request: &NextRequest) -> Result<NextReply> {
@@ -290,7 +299,15 @@ impl Engine {
     }
 
     pub fn start_task(&self, request: &StartRequest) -> Result<StartReply> {
-        start::start_task(&self.cx, request)
+        start::start_task(&self.cx, request, None)
+    }
+
+    pub fn start_task_with(&self, options: &StartOptions) -> Result<StartReply> {
+        start::start_task(&self.cx, &options.asked, options.on.as_deref())
+    }
+
+    pub fn set_up_task(&self, name: Option<&str>) -> Result<SetupReply> {
+        setup::set_up_task(&self.cx, name)
     }
 
     pub fn status(&self) -> Result<StatusReply> {
@@ -362,7 +379,11 @@ impl Engine {
     }
 
     pub fn undo(&self, name: Option<&str>) -> Result<UndoReply> {
-        undo::undo(&self.cx, name)
+        self.undo_with(&UndoOptions { task: name.map(str::to_owned), ..UndoOptions::default() })
+    }
+
+    pub fn undo_with(&self, options: &UndoOptions) -> Result<UndoReply> {
+        undo::undo(&self.cx, options)
     }
 
     pub fn leave(&self, dry_run: bool) -> Result<UninstallReply> {

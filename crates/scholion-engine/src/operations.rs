@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::Engine;
 use crate::ops::audit::{AuditReply, AuditRequest};
 use crate::ops::backlog::{BacklogReply, PostReply, PostRequest};
-use crate::ops::branch::{BranchReply, BranchRequest};
+use crate::ops::branch::{BranchOptions, BranchReply, BranchRequest};
 use crate::ops::bundle::{BundleReply, BundleRequest};
 use crate::ops::checkpoint::{CheckpointListReply, CheckpointReply, CheckpointRequest};
 use crate::ops::claim::{ClaimReply, ClaimRequest};
@@ -24,7 +24,7 @@ use crate::ops::finish::{AbandonRequest, CloseRequest, FinishReply};
 use crate::ops::gc::{GcReply, GcRequest};
 use crate::ops::handoff::{HandoffReply, HandoffRequest};
 use crate::ops::log::{LogReply, LogRequest};
-use crate::ops::merge::MergeReply;
+use crate::ops::merge::{MergeOptions, MergeReply};
 use crate::ops::next::{NextReply, NextRequest};
 use crate::ops::pickup::{PickupReply, PickupRequest};
 use crate::ops::profiles::{AgentListReply, AgentReply, AgentRequest};
@@ -36,14 +36,15 @@ use crate::ops::repo::RepoListReply;
 use crate::ops::restore::RestoreReply;
 use crate::ops::review::{ReviewReply, ReviewRequest};
 use crate::ops::search::{RecordsReply, SearchRequest};
+use crate::ops::setup::SetupReply;
 use crate::ops::show::{ShowReply, ShowRequest};
-use crate::ops::start::{StartReply, StartRequest};
+use crate::ops::start::{StartOptions, StartReply, StartRequest};
 use crate::ops::status::StatusReply;
 use crate::ops::submit::{SubmitReply, SubmitRequest};
 use crate::ops::sync::SyncReply;
 use crate::ops::task_show::{TaskListReply, TaskListRequest, TaskShowReply};
 use crate::ops::transfer::export::MarkdownReply;
-use crate::ops::undo::UndoReply;
+use crate::ops::undo::{UndoOptions, UndoReply};
 use crate::ops::validate::{ReportRequest, ValidateReply};
 use crate::ops::why::{WhyPageRequest, WhyReply, WhyRequest};
 use crate::packs::build::ContextRequest;
@@ -89,7 +90,7 @@ impl Engine {
     }
 }
 
-macro_rules! operations {
+macro_rules! requests {
     ($($name:literal, $summary:literal, $effect:expr, $request:ident $({ $($field:ident: $type:ty),* })? -> $reply:ty = $run:expr;)+) => {
         $(
             $(
@@ -109,11 +110,27 @@ macro_rules! operations {
                 }
             }
         )+
+    };
+}
+
+macro_rules! operations {
+    ($($name:literal, $summary:literal, $effect:expr, $request:ident $({ $($field:ident: $type:ty),* })? -> $reply:ty = $run:expr;)+) => {
+        requests! { $($name, $summary, $effect, $request $({ $($field: $type),* })? -> $reply = $run;)+ }
 
         pub fn each_operation(visitor: &mut impl OperationVisitor) {
             $(visitor.visit::<$request>();)+
         }
     };
+}
+
+// Programs build these field by field, so they gain none. Each shares its route with a request below that has more.
+requests! {
+    "task/start", "Start a task", Writes("start_task"), StartRequest -> StartReply = Engine::start_task;
+    "task/branch", "Put a task's work on a git branch", Writes(""), BranchRequest -> BranchReply = Engine::branch_task;
+    "merge", "Land an approved task", Writes("merge"),
+        MergeRequest { task: Option<String> } -> MergeReply = |engine, request| engine.merge(request.task.as_deref());
+    "undo", "Take a merged task off trunk", Writes("undo"),
+        UndoRequest { task: Option<String> } -> UndoReply = |engine, request| engine.undo(request.task.as_deref());
 }
 
 operations! {
@@ -140,11 +157,13 @@ operations! {
     "convention/remove", "Remove a rule", Writes(""),
         ConventionRemoveRequest { id: String } -> ConventionReply = |engine, request| engine.remove_convention(&request.id);
 
-    "task/start", "Start a task", Writes("start_task"), StartRequest -> StartReply = Engine::start_task;
+    "task/start", "Start a task", Writes("start_task"), StartOptions -> StartReply = Engine::start_task_with;
+    "task/setup", "Set a task's workspace up again", Writes(""),
+        SetupRequest { task: Option<String> } -> SetupReply = |engine, request| engine.set_up_task(request.task.as_deref());
     "task/list", "List tasks", Reads, TaskListRequest -> TaskListReply = Engine::list_tasks;
     "task/show", "A task with its records and history", Reads,
         TaskShowRequest { task: Option<String> } -> TaskShowReply = |engine, request| engine.show_task(request.task.as_deref());
-    "task/branch", "Put a task's work on a git branch", Writes(""), BranchRequest -> BranchReply = Engine::branch_task;
+    "task/branch", "Put a task's work on a git branch", Writes(""), BranchOptions -> BranchReply = Engine::branch_task_with;
     "task/close", "Say that a task has landed through git", Writes(""), CloseRequest -> FinishReply = Engine::close_task;
     "status", "The current task or branch and its changes", Reads, StatusRequest {} -> StatusReply = |engine, _| engine.status();
     "checkpoint", "Save the task's files", Writes("checkpoint"), CheckpointRequest -> CheckpointReply = Engine::checkpoint;
@@ -168,11 +187,9 @@ operations! {
     "bundle/pr", "A pull request description", Reads,
         PullRequestRequest { task: Option<String> } -> PullRequestReply = |engine, request| engine.pull_request(request.task.as_deref());
     "review", "Approve a task or send it back", Writes("post_review"), ReviewRequest -> ReviewReply = Engine::review;
-    "merge", "Land an approved task", Writes("merge"),
-        MergeRequest { task: Option<String> } -> MergeReply = |engine, request| engine.merge(request.task.as_deref());
-    "sync", "Bring trunk into the workspace", Writes("sync"), SyncRequest {} -> SyncReply = |engine, _| engine.sync();
-    "undo", "Take a merged task off trunk", Writes("undo"),
-        UndoRequest { task: Option<String> } -> UndoReply = |engine, request| engine.undo(request.task.as_deref());
+    "merge", "Land an approved task", Writes("merge"), MergeOptions -> MergeReply = Engine::merge_with;
+    "sync", "Bring trunk and reviewers' commits into the workspace", Writes("sync"), SyncRequest {} -> SyncReply = |engine, _| engine.sync();
+    "undo", "Take a merged task off trunk", Writes("undo"), UndoOptions -> UndoReply = Engine::undo_with;
 
     "agent/set", "Create or change a profile", Writes(""), AgentRequest -> AgentReply = Engine::set_agent;
     "agent/list", "List the profiles", Reads, AgentListRequest {} -> AgentListReply = |engine, _| engine.list_agents();

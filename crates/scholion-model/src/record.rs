@@ -224,6 +224,9 @@ pub struct Handoff {
     /// These are the ids of other sessions' handoffs on its branch, which it does not replace.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub beside: Vec<String>,
+    /// In the user's own jj repo, these are the change that it was left on and those under it that trunk lacked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<String>,
 }
 
 impl Handoff {
@@ -259,6 +262,14 @@ pub struct Dispute {
     pub reason: String,
     pub author: String,
     pub created_at: Time,
+}
+
+/// In the user's own jj repo, work with no bookmark has this and its change's id for a branch's name.
+pub const JJ_CHANGE: &str = "jj change ";
+
+/// Returns text such as `branch main`.
+pub fn describe_branch(name: &str) -> String {
+    if name.starts_with(JJ_CHANGE) { name.to_owned() } else { format!("branch {name}") }
 }
 
 /// Someone's statement that a record is over. It holds until someone confirms the record.

@@ -86,8 +86,14 @@ impl Board {
     }
 
     pub fn standing(&self, task: &Task) -> Standing<'_> {
-        let before =
-            self.tasks.iter().filter(|other| task.state == TaskState::Queued && task.after.contains(&other.id));
+        let comes_first = |other: &&Task| match task.state {
+            TaskState::Queued => task.after.contains(&other.id),
+            TaskState::InReview => {
+                task.approval.is_some() && task.parent.as_ref() == Some(&other.id) && !other.state.is_finished()
+            }
+            _ => false,
+        };
+        let before = self.tasks.iter().filter(comes_first);
         let waiting: Vec<&Task> = before.clone().filter(|other| other.state != TaskState::Merged).collect();
         if !waiting.is_empty() {
             return Standing::Waiting(waiting);

@@ -72,6 +72,9 @@ pub struct Task {
     pub trunk: Option<String>,
     #[serde(default)]
     pub landing: Option<Landing>,
+    /// This is the id of the task whose work it started from, and which must land first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
 }
 
 /// The proof that a checkpoint's whole change reached trunk. It outlasts the checkpoint itself.
@@ -114,6 +117,19 @@ impl Conflicts {
 pub struct Exported {
     pub branch: String,
     pub checkpoint: String,
+    /// This is the branch's last commit that `sync` has brought into the task's files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub synced: Option<String>,
+    /// That sync came after the checkpoint was put there.
+    #[serde(default)]
+    pub is_synced_since: bool,
+}
+
+impl Exported {
+    /// Returns a commit with the files that the task and the branch last had in common.
+    pub fn common(&self) -> &str {
+        self.synced.as_ref().filter(|_| self.is_synced_since).unwrap_or(&self.checkpoint)
+    }
 }
 
 /// What can happen to a task.

@@ -12,6 +12,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0004_sessions.sql"),
     include_str!("../migrations/0005_capture.sql"),
     include_str!("../migrations/0006_upkeep.sql"),
+    include_str!("../migrations/0007_stacks.sql"),
 ];
 
 impl Store {

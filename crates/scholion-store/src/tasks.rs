@@ -21,7 +21,7 @@ table!(
         base,
         created_by,
         created_at,
-        active_at, lease_secs, state_at, prefer, is_returned, landed, needs, after as after_tasks, handed_out, approval, conflicts, exported, trunk, landing }
+        active_at, lease_secs, state_at, prefer, is_returned, landed, needs, after as after_tasks, handed_out, approval, conflicts, exported, trunk, landing, parent }
 );
 
 const UNFINISHED: &str = "state IN ('queued', 'open', 'handed_off', 'in_review', 'conflicted')";
@@ -55,6 +55,22 @@ impl Store {
             self.db.execute(&format!("DELETE FROM {table} WHERE task_id = ?1"), args![id])?;
         }
         self.db.execute("DELETE FROM tasks WHERE id = ?1", args![id]).map(drop)
+    }
+
+    pub fn port_of(&self, task_id: &str) -> Result<Option<u32>> {
+        self.db.value("SELECT port FROM ports WHERE task_id = ?1", args![task_id])
+    }
+
+    /// Gives the task the first of `ports` that no unfinished task has, and returns it.
+    pub fn take_port(&self, task_id: &str, mut ports: impl Iterator<Item = u32>) -> Result<Option<u32>> {
+        self.db.execute(
+            &format!("DELETE FROM ports WHERE task_id NOT IN (SELECT id FROM tasks WHERE {UNFINISHED})"),
+            args![],
+        )?;
+        let taken: Vec<u32> = self.db.rows("SELECT port FROM ports", args![], |row| row.take())?;
+        let Some(port) = ports.find(|port| !taken.contains(port)) else { return Ok(None) };
+        self.db.execute("INSERT INTO ports (task_id, port) VALUES (?1, ?2)", args![task_id, port])?;
+        Ok(Some(port))
     }
 
     pub fn task(&self, id: &str) -> Result<Option<Task>> {

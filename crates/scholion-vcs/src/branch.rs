@@ -73,6 +73,11 @@ impl Checkout {
         }
     }
 
+    /// Returns whether a checkout has the branch, or has left it only for a rebase or a bisect.
+    pub fn is_checked_out(&self, branch: &str) -> bool {
+        !matches!(self.checkout_with(branch), Ok(None))
+    }
+
     /// Returns the checkout that has `branch`. Refuses while git is in the middle of something that would undo a move.
     fn checkout_with(&self, branch: &str) -> Result<Option<Checkout>> {
         let linked =

@@ -29,7 +29,7 @@ const INHERITED: &[&str] = &[
 ];
 
 /// Killed half way, these would leave a lock file for the user to remove, so no signal to our group reaches them.
-const SHELTERED: &[&str] = &["config", "read-tree", "status", "update-index", "update-ref", "worktree"];
+const SHELTERED: &[&str] = &["config", "read-tree", "status", "symbolic-ref", "update-index", "update-ref", "worktree"];
 
 pub(crate) struct Git {
     command: Command,
@@ -72,6 +72,18 @@ impl Git {
             .arg(format!("alias.scholion-script=!steps() {{ {script}; }}; steps"))
             .arg("scholion-script");
         Self { name, fixed_words: name, ..git.outliving_us(lock) }
+    }
+
+    /// Like [`Self::script`], for programs of the user's that must never wait for a person.
+    pub(crate) fn unattended(dir: &Path, name: &'static str, script: &str, patience: Duration) -> Self {
+        // With these signals ignored, a read from the terminal fails where it would have stopped the program.
+        let alias = format!("alias.scholion-script=!trap '' TTIN TTOU; steps() {{ {script}; }}; steps");
+        let mut git = Self::new(dir, "-c").arg(alias).arg("scholion-script").within(patience);
+        match std::env::var_os("LC_ALL") {
+            Some(locale) => git.command.env("LC_ALL", locale),
+            None => git.command.env_remove("LC_ALL"),
+        };
+        Self { name, fixed_words: name, ..git }
     }
 
     pub(crate) fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {

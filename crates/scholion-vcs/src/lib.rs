@@ -5,6 +5,7 @@
 
 mod branch;
 mod checkout;
+mod commit;
 mod generated;
 mod git;
 mod in_use;
@@ -27,6 +28,7 @@ mod sparse;
 mod status;
 mod submodules;
 mod switch;
+mod task_branches;
 mod task_store;
 #[cfg(test)]
 mod testing;
@@ -37,9 +39,10 @@ mod worktree;
 
 pub use branch::Advance;
 pub use checkout::Checkout;
+pub use commit::{Author, Commit, NewCommit};
 pub use git::git_version;
 pub use in_use::user_of;
-pub use jj::{Change, JjMismatch, JjWork};
+pub use jj::{Change, JjChange, JjMismatch, JjWork};
 pub use left_out::{LeftOut, Reason};
 pub use lock::FileLock;
 pub use log::{CommitInfo, LogEntry};
@@ -53,6 +56,7 @@ pub use remote::Remote;
 pub use snapshot::Snapshot;
 pub use status::Status;
 pub use switch::Head;
+pub use task_branches::RemoteBranch;
 pub use task_store::{TaskStore, task_ref};
 pub use unsaved::{Proof, Unsaved, UnsavedKind};
 pub use worktree::{SPOOL, WorktreeEntry, is_unfinished_worktree};

@@ -1,9 +1,13 @@
 //! Three-way merges and new commits, made without touching any file.
 
+use std::path::Path;
+
 use scholion_model::{Result, is_hex};
 
 use crate::Checkout;
-use crate::git::{Output, entries, lossy};
+use crate::git::{Output, entries, joined, lossy};
+use crate::scratch_index::ScratchIndex;
+use crate::sparse::index_row;
 
 /// Git's exit code for an option that it does not know.
 const BAD_USAGE: i32 = 129;
@@ -13,6 +17,8 @@ pub struct Merged {
     /// The files that conflict have markers in it.
     pub tree: String,
     pub conflicts: Vec<String>,
+    /// These are what the markers call our side and theirs.
+    sides: [String; 2],
 }
 
 impl Merged {
@@ -30,31 +36,45 @@ impl Checkout {
             // The checkout may be on another branch. Before git 2.41 its attributes are used all the same.
             self.git("merge-tree --write-tree -z --name-only --no-messages").env("GIT_ATTR_SOURCE", ours)
         };
-        let mut output = merge_tree().arg(format!("--merge-base={base}")).args([ours, theirs]).output()?;
+        let mut sides = [ours, theirs].map(str::to_owned);
+        let mut output = merge_tree().arg(format!("--merge-base={base}")).args(&sides).output()?;
         if output.code == Some(BAD_USAGE) {
             // Before git 2.40 the base cannot be named, so it is made the only one there is.
             let copy = |commit: &str, parents: &[&str]| {
                 self.commit_as(&format!("{commit}^{{tree}}"), parents, commit, "scholion")
             };
             let base = copy(base, &[])?;
-            output = merge_tree().args([copy(ours, &[&base])?, copy(theirs, &[&base])?]).output()?;
+            sides = [copy(ours, &[&base])?, copy(theirs, &[&base])?];
+            output = merge_tree().args(&sides).output()?;
         }
-        merged(&output)
+        merged(&output, sides)
     }
 
-    /// Makes a commit under the user's name, or the agent's if git knows none. Never signed: a signer may wait for a
-    /// person.
-    pub fn commit(&self, tree: &str, parents: &[&str], message: &str, agent: &str) -> Result<String> {
-        let as_user = self.commit_tree("-c user.useConfigOnly=true commit-tree --no-gpg-sign", tree, parents, message);
-        as_user.line().or_else(|_| self.commit_as(tree, parents, message, agent))
+    /// Returns the merged tree with these names, for ours and for theirs, in its conflict markers.
+    pub fn with_labels(&self, merged: &Merged, labels: [&str; 2], scratch: &Path) -> Result<String> {
+        if merged.conflicts.is_empty() {
+            return Ok(merged.tree.clone());
+        }
+        let (index, mut rows) = (ScratchIndex::of_tree(self, &merged.tree, scratch)?, Vec::new());
+        for file in self.tree_changes(&merged.sides[0], &merged.tree)? {
+            if !file.mode.starts_with("100") || !merged.conflicts.iter().any(|path| file.path == Path::new(path)) {
+                continue;
+            }
+            let marked = self.git("cat-file blob").arg(&file.object).bytes()?;
+            let named =
+                marked.split_inclusive(|&byte| byte == b'\n').flat_map(|line| relabelled(line, &merged.sides, labels));
+            let object = self.git("hash-object -w --no-filters --stdin").input(named.collect::<Vec<u8>>()).line()?;
+            rows.push(index_row(&file.mode, &object, &file.path));
+        }
+        index.git("update-index -z --index-info").input(joined(&rows)).run()?;
+        index.git("write-tree").line()
     }
 
+    /// Makes a commit that is for our own use, and goes on no branch. It is never signed.
     pub fn commit_as(&self, tree: &str, parents: &[&str], message: &str, agent: &str) -> Result<String> {
-        self.commit_tree("commit-tree --no-gpg-sign", tree, parents, message).acting_as(agent).line()
-    }
-
-    fn commit_tree(&self, words: &'static str, tree: &str, parents: &[&str], message: &str) -> crate::git::Git {
-        self.git(words).arg(tree).args(parents.iter().flat_map(|parent| ["-p", parent])).input(message)
+        let git =
+            self.git("commit-tree --no-gpg-sign").arg(tree).args(parents.iter().flat_map(|parent| ["-p", parent]));
+        git.input(message).acting_as(agent).line()
     }
 
     /// What git is in the middle of here, if anything.
@@ -83,7 +103,17 @@ impl Checkout {
     }
 }
 
-fn merged(output: &Output) -> Result<Merged> {
+fn relabelled(line: &[u8], sides: &[String; 2], labels: [&str; 2]) -> Vec<u8> {
+    for ((sign, side), label) in [b'<', b'>'].into_iter().zip(sides).zip(labels) {
+        let length = line.iter().take_while(|&&byte| byte == sign).count();
+        if let Some(rest) = line[length..].strip_prefix(format!(" {side}").as_bytes()).filter(|_| length > 0) {
+            return [&line[..=length], label.as_bytes(), rest].concat();
+        }
+    }
+    line.to_vec()
+}
+
+fn merged(output: &Output, sides: [String; 2]) -> Result<Merged> {
     let mut fields = entries(&output.stdout).map(lossy);
     // Whatever the repo's merge drivers print comes before the tree's id.
     let id_at_end = |first: String| {
@@ -97,5 +127,5 @@ fn merged(output: &Output) -> Result<Merged> {
         // Git names no file for some conflicts between renamed folders.
         conflicts.push(".".to_owned());
     }
-    Ok(Merged { tree, conflicts })
+    Ok(Merged { tree, conflicts, sides })
 }

@@ -21,6 +21,8 @@ pub struct Visited {
 pub struct BranchLog {
     /// This is when it was made, if the log goes back that far.
     pub created_at: Option<Time>,
+    /// This is when it last moved.
+    pub moved_at: Option<Time>,
     /// These are the names that it had before, each with the time when it lost that name.
     pub old_names: Vec<(String, Time)>,
     /// These are all the commits that it has been at.
@@ -49,6 +51,7 @@ impl Checkout {
             {
                 log.last_commit = Some((commit.to_owned(), time));
             }
+            log.moved_at = log.moved_at.or(Some(time));
             log.tips.push(commit.to_owned());
         }
         Ok(log)
@@ -91,11 +94,26 @@ impl Checkout {
 
     /// Returns the commits that were made in this worktree, and not just checked out here.
     pub fn authored_commits(&self) -> Result<BTreeSet<String>> {
-        let is_making = |action: &str| {
-            ["commit", "cherry-pick", "revert"].iter().any(|verb| action.starts_with(verb))
-                || ["(pick)", "(squash)", "(fixup)", "(reword)", "(continue)"].iter().any(|step| action.contains(step))
-        };
-        Ok(self.reflog("HEAD")?.into_iter().filter(|(_, action)| is_making(action)).map(|(commit, _)| commit).collect())
+        self.commits_made_on("HEAD")
+    }
+
+    /// Returns the commits that were made while this ref was checked out.
+    pub fn commits_made_on(&self, name: &str) -> Result<BTreeSet<String>> {
+        Ok(self.reflog(name)?.into_iter().filter(|(_, action)| is_making(action)).map(|(commit, _)| commit).collect())
+    }
+
+    /// Returns the commits that a pull, a merge or a rebase has brought to this ref.
+    pub fn commits_pulled_to(&self, name: &str) -> Result<Vec<String>> {
+        let mut found = Vec::new();
+        for (commit, action) in self.reflog(name)? {
+            let is_pull = action.starts_with("pull") || action.starts_with("merge");
+            if action.contains("(start)") || (is_pull && action.contains(": Fast-forward")) {
+                found.push(commit);
+            } else if action.starts_with("commit (merge)") || (is_pull && action.contains(": Merge made")) {
+                found.extend(self.commit_of(&format!("{commit}^2"))?);
+            }
+        }
+        Ok(found)
     }
 
     /// Returns the newest commit that `head` builds on and that the local `branch` has ever been at.
@@ -134,6 +152,11 @@ impl Checkout {
         let rows = listed.lines().filter_map(|line| line.split_once(' '));
         Ok(rows.map(|(commit, action)| (commit.to_owned(), action.to_owned())).collect())
     }
+}
+
+fn is_making(action: &str) -> bool {
+    ["commit", "cherry-pick", "revert"].iter().any(|verb| action.starts_with(verb))
+        || ["(pick)", "(squash)", "(fixup)", "(reword)", "(continue)"].iter().any(|step| action.contains(step))
 }
 
 #[cfg(test)]

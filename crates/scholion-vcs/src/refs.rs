@@ -55,6 +55,13 @@ impl Checkout {
         Ok(!git.line()?.is_empty())
     }
 
+    /// Returns the full names of the local and remote branches that have `commit`, apart from those of workspaces.
+    pub fn branches_with(&self, commit: &str) -> Result<Vec<String>> {
+        let git = self.git("for-each-ref --format=%(refname) --contains").args([commit, "refs/heads", "refs/remotes"]);
+        let ours: Vec<String> = self.task_branches()?.iter().map(|(name, _)| format!("refs/heads/{name}")).collect();
+        Ok(git.line()?.lines().map(str::to_owned).filter(|name| !ours.contains(name)).collect())
+    }
+
     /// Returns the best guess at the main branch. It is `HEAD` in a repo with no branch at all.
     pub fn guess_trunk(&self) -> Result<String> {
         let listed = self.git("for-each-ref --format=%(refname)%09%(symref) refs/heads refs/remotes/origin").line()?;
@@ -67,7 +74,9 @@ impl Checkout {
             .and_then(|name| local(name).or_else(|| remote(name)))
             .or_else(|| USUAL_TRUNKS.into_iter().find_map(local))
             .or_else(|| USUAL_TRUNKS.into_iter().find_map(remote));
-        let first = refs.iter().find_map(|(full, _)| full.strip_prefix("refs/heads/"));
+        let (ours, mut locals) =
+            (self.task_branches()?, refs.iter().filter_map(|(full, _)| full.strip_prefix("refs/heads/")));
+        let first = locals.find(|name| ours.iter().all(|(own, _)| own != name));
         Ok(match guess {
             Some(trunk) => trunk,
             None => self.main().branch()?.unwrap_or_else(|| first.unwrap_or("HEAD").to_owned()),
@@ -79,6 +88,15 @@ impl Checkout {
             return Ok(Some(a.to_owned()));
         }
         self.git("merge-base --end-of-options").args([a, b]).optional()
+    }
+
+    /// Returns the newest commit that `commit` shares with any of `others`.
+    pub fn newest_shared(&self, commit: &str, others: &[String]) -> Result<Option<String>> {
+        let present: Vec<String> = self.object_ids(others)?.into_iter().flatten().collect();
+        if present.is_empty() {
+            return Ok(None);
+        }
+        self.git("merge-base --end-of-options").arg(commit).args(present).optional()
     }
 
     /// It is false also when either commit is not in this clone.

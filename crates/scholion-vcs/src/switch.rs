@@ -17,6 +17,8 @@ pub enum Head<'a> {
     Advances(&'a str),
     /// It goes to this commit, with the index reset to it.
     Detaches(&'a str),
+    /// It does the same, and takes its branch along.
+    Resets(&'a str),
 }
 
 impl Snapshot {
@@ -44,6 +46,7 @@ impl Snapshot {
                 r#"{ git read-tree -m -i HEAD "$4" 2>/dev/null || git read-tree --reset -i "$4"; } && git update-ref -m scholion HEAD "$4""#,
                 commit,
             ),
+            Head::Resets(commit) => (r#"git update-ref -m scholion HEAD "$4" && git reset -q --mixed"#, commit),
             Head::Detaches(commit) => {
                 (r#"git update-ref --no-deref -m scholion HEAD "$4" && git reset -q --mixed"#, commit)
             }

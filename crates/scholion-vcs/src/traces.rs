@@ -15,6 +15,7 @@ impl Checkout {
             .args(["--format=delete %(refname)", "refs/scholion/tasks/", "refs/scholion/history/", MEMORY_REF])
             .bytes()?;
         self.git("update-ref --stdin").input(deletions).run()?;
+        self.task_branches()?.iter().try_for_each(|(name, _)| self.unmark_branch(name))?;
         let _ = fs::remove_file(self.git_dir.join(ONCE_IGNORED));
         let spool = self.root.join(SPOOL);
         if !spool.is_symlink()

@@ -26,13 +26,13 @@ impl Reply {
 
 /// It is `None` if the step is about a task that was never started.
 pub(super) fn act(world: &mut World, step: &Step, operation: Av) -> Result<Option<Reply>> {
-    let task = world.task(step.task);
-    if step.task.is_some() && task.is_some() == (operation == Av::Start) {
+    let (task, is_start) = (world.task(step.task), matches!(operation, Av::Start | Av::StartOn(_)));
+    if step.task.is_some() && task.is_some() == is_start {
         return Ok(None);
     }
     let newcomer = format!("agent-{}", step.number);
     let agent = match operation {
-        Av::Start | Av::Claim => newcomer.as_str(),
+        Av::Start | Av::StartOn(_) | Av::Claim => newcomer.as_str(),
         Av::Approve | Av::Merge | Av::Undo => REVIEWER,
         _ => task.map_or("user", |task| &task.owner),
     };
@@ -40,14 +40,23 @@ pub(super) fn act(world: &mut World, step: &Step, operation: Av) -> Result<Optio
     let folder = world.folder(step.task).filter(|_| !is_from_outside).unwrap_or_else(|| world.checkout.clone());
     let mut args = arguments(step, operation, &folder);
     args.push(format!("--agent={agent}"));
+    let parent = if let Av::StartOn(parent) = operation { Some(parent) } else { None };
+    args.extend(world.task(parent).map(|parent| format!("--on={}", parent.slug)));
     match task {
         Some(task) if is_from_outside => args.push(task.slug.clone()),
         Some(task) => args.push(format!("--task={}", task.slug)),
         None => {}
     }
     let reply = call(world, &folder, &args.iter().map(String::as_str).collect::<Vec<_>>())?;
-    if let (Av::Start, Some(number), Some(id)) = (operation, step.task, reply.json["task"]["id"].as_str()) {
-        world.tasks.insert(number, Task { id: id.to_owned(), ..Task::default() });
+    if let (true, Some(number), Some(id)) = (is_start, step.task, reply.json["task"]["id"].as_str()) {
+        world.tasks.insert(
+            number,
+            Task {
+                id: id.to_owned(),
+                parent: parent.filter(|_| reply.json["task"]["parent"].is_string()),
+                ..Task::default()
+            },
+        );
     }
     learn(world, &reply);
     // These replies leave the tasks' states out, and both the rules and the choice of steps need them.
@@ -86,7 +95,9 @@ fn arguments(step: &Step, operation: Av, folder: &Path) -> Vec<String> {
     };
     // The words are parted by bars, since a path may have a space in it.
     let line = match operation {
-        Av::Start => format!("task|start|--title=Job {number}|--goal=Change what first and second return"),
+        Av::Start | Av::StartOn(_) => {
+            format!("task|start|--title=Job {number}|--goal=Change what first and second return")
+        }
         Av::Checkpoint => "checkpoint".into(),
         Av::Status => "status".into(),
         Av::List => "task|list|--all".into(),
@@ -104,8 +115,10 @@ fn arguments(step: &Step, operation: Av, folder: &Path) -> Vec<String> {
         Av::Sync => "sync".into(),
         Av::Submit => format!("submit|--record=decision: Decision {number}"),
         Av::Approve => "review|--approve".into(),
+        Av::Setup => "task|setup".into(),
+        Av::Merge if number.is_multiple_of(3) => format!("merge|--message=Land {number}"),
         Av::Merge => "merge".into(),
-        Av::Undo => "undo".into(),
+        Av::Undo => format!("undo|--reason=Undone {number}"),
         Av::Abandon => format!("abandon|--reason=Dead end {number}"),
         Av::Close => "task|close".into(),
         Av::Branch => "task|branch".into(),

@@ -37,7 +37,9 @@ impl Chooser {
     fn phrase(&mut self, world: &World) -> (Option<usize>, Phrase) {
         let unfinished = world.tasks.values().filter(|task| !task.is_finished()).count();
         if world.tasks.len() < TASKS && self.random.one_in(1 + 7 * unfinished) {
-            return (Some(world.tasks.len()), vec![Action::Av(Av::Start), Action::User(User::Edit(self.ordinary()))]);
+            let is_stacked = unfinished > 0 && self.random.one_in(2);
+            let start = if is_stacked { Av::StartOn(self.random.below(world.tasks.len())) } else { Av::Start };
+            return (Some(world.tasks.len()), vec![Action::Av(start), Action::User(User::Edit(self.ordinary()))]);
         }
         if world.tasks.is_empty() || self.random.one_in(5) {
             return (None, self.in_checkout(world));
@@ -61,6 +63,7 @@ impl Chooser {
     fn progress(&mut self, task: &Task) -> Phrase {
         use Av::*;
         let (av, edit) = (Action::Av, Action::User(User::Edit(self.ordinary())));
+        let [commit, push] = [User::Commit, User::PushHead].map(Action::User);
         let phrases = match task.state.as_str() {
             "merged" => vec![(2, vec![av(Undo)]), (1, vec![av(Gc)])],
             "abandoned" => vec![(1, vec![av(Gc)])],
@@ -75,6 +78,8 @@ impl Chooser {
                 (2, vec![av(Branch), Action::Colleague(Colleague::Squash), av(List)]),
                 (1, vec![av(Branch), edit, Action::Colleague(Colleague::Squash), av(List)]),
                 (1, vec![Action::User(User::Commit), Action::Colleague(Colleague::FastForward), av(List)]),
+                (2, vec![commit, push, Action::Colleague(Colleague::Review), av(Sync)]),
+                (2, vec![commit, push, Action::Colleague(Colleague::SquashPushed), av(List)]),
                 (2, vec![av(Abandon)]),
                 (1, vec![av(Close)]),
             ],
@@ -92,6 +97,7 @@ impl Chooser {
             (only_in(Layout::Submodule), vec![fill, update, av(Sync)]),
             (3, vec![av(Checkpoint)]),
             (1, vec![av(Status)]),
+            (1, vec![av(Setup)]),
             (4, self.remembering(world)),
             (3, vec![av(Restore(1 + self.random.below(3)))]),
             (1, vec![av(Restore(1)), av(Checkpoint), Action::User(User::GitGc)]),

@@ -2,7 +2,7 @@
 
 use super::step::{Colleague, File, SUBMODULE, Step};
 use super::user::edit;
-use super::world::{World, entries, read, write};
+use super::world::{FORGE, World, entries, read, write};
 use crate::lab::Result;
 
 /// Returns whether it could be done.
@@ -17,13 +17,15 @@ pub(super) fn act(world: &mut World, step: &Step, action: Colleague) -> Result<b
             Ok(edit(&world.checkout, step, file)? && commit(world, name, &[file.path(step.number)])?)
         }
         Colleague::SameEdit => same_edit(world, step, name),
-        Colleague::Squash => {
+        Colleague::Review => review(world, step, name),
+        Colleague::Squash | Colleague::SquashPushed => {
             let Some(task) = world.task(step.task) else { return Ok(false) };
             // A forge has no staged changes of its own to take along.
             if !git(&[&["diff", "--cached", "--quiet"]])? {
                 return Ok(false);
             }
-            let squash = ["merge", "-q", "--squash", &format!("av/{}", task.slug)];
+            let start = if action == Colleague::Squash { "av" } else { "origin/task" };
+            let squash = ["merge", "-q", "--squash", &format!("{start}/{}", task.slug)];
             // Half the time the message is git's own, which quotes the branch's and so has the trailer.
             let message = if step.number.is_multiple_of(2) { "--no-edit".to_owned() } else { format!("-m{name}") };
             let is_done = git(&[&squash, &["commit", "-q", &message]])?;
@@ -53,6 +55,18 @@ pub(super) fn act(world: &mut World, step: &Step, action: Colleague) -> Result<b
         }
         Colleague::Push => git(&[&["push", "-q", "origin", world.trunk, "refs/heads/av/*:refs/heads/av/*"]]),
     }
+}
+
+/// Pushes a commit with a new file to the task's branch, from a clone of the reviewer's own.
+fn review(world: &World, step: &Step, name: &str) -> Result<bool> {
+    let Some(task) = world.task(step.task) else { return Ok(false) };
+    let (forge, branch) = (world.home().join(FORGE), format!("task/{}", task.slug));
+    let clone = forge.join(name);
+    let is_done = world.try_each(&forge, &[&["clone", "-q", "-b", &branch, "shop.git", name]])?
+        && edit(&clone, step, File::New)?
+        && world.try_each(&clone, &[&["add", "shop"], &["commit", "-qm", name], &["push", "-q"]])?;
+    let _ = std::fs::remove_dir_all(clone);
+    Ok(is_done)
 }
 
 /// Commits what the task has in its ordinary files, along with a file that is none of the task's.

@@ -24,6 +24,9 @@ pub(super) enum Action {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Av {
     Start,
+    /// It starts on the task with this number.
+    StartOn(usize),
+    Setup,
     Checkpoint,
     Status,
     List,
@@ -68,6 +71,7 @@ pub(super) enum User {
     Resolve,
     Abort,
     NewBranch,
+    PushHead,
     Detach,
     SwitchBack,
     Narrow,
@@ -92,6 +96,9 @@ pub(super) enum Colleague {
     Commit(File),
     SameEdit,
     Squash,
+    /// This and the next are of the workspace's own branch, as it was pushed.
+    SquashPushed,
+    Review,
     FastForward,
     UpdateSubmodule,
     RenameTrunk,

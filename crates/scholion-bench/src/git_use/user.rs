@@ -47,6 +47,10 @@ pub(super) fn act(world: &mut World, step: &Step, action: User) -> Result<bool> 
         }
         User::Abort => Ok(git(&[&["rebase", "--abort"]])? || git(&[&["merge", "--abort"]])?),
         User::NewBranch => git(&[&["switch", "-qc", name]]),
+        User::PushHead => {
+            let current = world.try_git(&folder, &["branch", "--show-current"])?.stdout;
+            Ok(current.starts_with("task/") && git(&[&["push", "-qu", "origin", "HEAD"]])?)
+        }
         User::Detach => git(&[&["switch", "-q", "--detach", trunk]]),
         User::SwitchBack => git(&[&["checkout", "-q", if step.task.is_some() { "-" } else { trunk }]]),
         User::Narrow => git(&[&["sparse-checkout", "set", "shop"]]),

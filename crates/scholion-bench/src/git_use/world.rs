@@ -33,6 +33,8 @@ pub(super) struct Task {
     /// This and the next are as the program last reported them.
     pub(super) state: String,
     pub(super) is_approved: bool,
+    /// This is the number of the task that it was started on.
+    pub(super) parent: Option<usize>,
     pub(super) has_used_jj: bool,
 }
 

@@ -20,35 +20,54 @@ pub(crate) struct Run {
     pub(crate) output: String,
 }
 
+/// What a command is run in.
+#[derive(Clone, Copy)]
+pub(crate) struct Environment<'a> {
+    pub(crate) folder: &'a Path,
+    /// The command gets this as `AV_PORT`.
+    pub(crate) port: Option<u32>,
+}
+
 impl Run {
-    pub(crate) fn in_shell(command: &str, folder: &Path) -> Result<Self> {
-        Self::of("sh", &["-c".to_owned(), command.to_owned()], folder, &mut io::sink())
+    pub(crate) fn in_shell(command: &str, environment: Environment<'_>) -> Result<Self> {
+        Self::of("sh", &["-c".to_owned(), command.to_owned()], environment, &mut io::sink())
     }
 
     /// Like [`Self::in_shell`], but a failure anywhere in a pipe fails the line. `shell` is used if it can do that.
-    pub(crate) fn of_check(shell: &str, line: &str, folder: &Path, echo: &mut dyn Write) -> Result<Self> {
+    pub(crate) fn of_check(
+        shell: &str,
+        line: &str,
+        environment: Environment<'_>,
+        echo: &mut dyn Write,
+    ) -> Result<Self> {
         let with_pipefail = |line: &str| ["-o", "pipefail", "-c", line].map(str::to_owned);
         let is_able = |shell: &&str| {
-            Self::of(shell, &with_pipefail(":"), folder, &mut io::sink()).is_ok_and(|run| run.exit_code == Some(0))
+            Self::of(shell, &with_pipefail(":"), environment, &mut io::sink()).is_ok_and(|run| run.exit_code == Some(0))
         };
         if !has_pipe(line) {
-            return Self::of(shell, &["-c".to_owned(), line.to_owned()], folder, echo);
+            return Self::of(shell, &["-c".to_owned(), line.to_owned()], environment, echo);
         }
         let able = [shell, "bash"].into_iter().find(is_able).ok_or_else(|| {
             Error::bad_input("no shell here can tell a failure inside a pipe", "leave the pipe out, or install bash")
         })?;
-        Self::of(able, &with_pipefail(line), folder, echo)
+        Self::of(able, &with_pipefail(line), environment, echo)
     }
 
     /// Copies its stdout and stderr to `echo` as they come.
-    pub(crate) fn of(program: &str, args: &[String], folder: &Path, echo: &mut dyn Write) -> Result<Self> {
+    pub(crate) fn of(
+        program: &str,
+        args: &[String],
+        environment: Environment<'_>,
+        echo: &mut dyn Write,
+    ) -> Result<Self> {
         let (mut reader, writer) = io::pipe().doing("start", program.as_ref())?;
         let errors = writer.try_clone().doing("start", program.as_ref())?;
         let mut command = Command::new(program);
         scholion_vcs::FileLock::tell_child(&mut command);
         let mut child = command
             .args(args)
-            .current_dir(folder)
+            .current_dir(environment.folder)
+            .envs(environment.port.map(|port| ("AV_PORT", port.to_string())))
             .env_remove("GIT_DIR")
             .env_remove("GIT_INDEX_FILE")
             .stdin(Stdio::null())

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::{Display, Formatter, Result};
 
+use scholion_model::record::describe_branch;
 use scholion_model::{short, text};
 use scholion_pack::ShownRecord;
 
@@ -29,7 +30,9 @@ impl Display for RecordReply {
         let verb = if self.spooled { "Spooled" } else { "Recorded" };
         match (&self.task, &self.branch) {
             (Some(task), _) => writeln!(f, "{verb} {what} in task {}", task.slug),
-            (None, Some(branch)) => writeln!(f, "{verb} {what} in repo {}, branch {branch}, with no task", self.repo),
+            (None, Some(branch)) => {
+                writeln!(f, "{verb} {what} in repo {}, {}, with no task", self.repo, describe_branch(branch))
+            }
             (None, None) => writeln!(f, "{verb} {what} in repo {}, with no task", self.repo),
         }
     }

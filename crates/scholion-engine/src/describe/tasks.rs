@@ -2,6 +2,7 @@
 
 use std::fmt::{Display, Formatter, Result};
 
+use scholion_model::record::describe_branch;
 use scholion_model::{TaskState, Verdict, short, text};
 
 use crate::ops::branch::BranchReply;
@@ -13,6 +14,7 @@ use crate::ops::log::{CommitView, LogReply};
 use crate::ops::merge::MergeReply;
 use crate::ops::restore::RestoreReply;
 use crate::ops::review::ReviewReply;
+use crate::ops::setup::SetupReply;
 use crate::ops::start::StartReply;
 use crate::ops::status::StatusReply;
 use crate::ops::submit::SubmitReply;
@@ -61,6 +63,10 @@ impl Display for StatusReply {
                     task.generation,
                     task.workspace_line()
                 )
+            }
+            (None, bookmark) if let Some(change) = &self.jj_change => {
+                let bookmark = bookmark.as_ref().map_or(String::new(), |name| format!(" on {name}"));
+                format!("Repo {repo}, jj change {change}{bookmark}, no task: {records} written here\n")
             }
             (None, Some(branch)) => format!("Repo {repo}, branch {branch}, no task: {records} written here\n"),
             (None, None) => format!("Repo {repo}, detached HEAD, no task: {records} written here\n"),
@@ -139,15 +145,28 @@ impl Display for MergeReply {
 impl Display for SyncReply {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         let (slug, base) = (&self.task.slug, short(&self.base));
+        let followed = self.task.parent.as_ref().map_or("trunk".to_owned(), |parent| format!("task {parent}"));
+        let sources = if self.brought_in.is_empty() { followed.clone() } else { self.brought_in.join(" and ") };
         match (self.changed, self.conflicts.is_empty()) {
-            (false, _) => writeln!(f, "Task {slug} already has all of trunk ({base})"),
-            (true, true) => writeln!(f, "Synced {slug} with trunk ({base})"),
+            (false, _) => writeln!(f, "Task {slug} already has all of {followed} ({base})"),
+            (true, true) => writeln!(f, "Synced {slug} with {sources}; it starts from {base}"),
             (true, false) => {
                 let (files, pack) =
                     (text::listed(&self.conflicts, 8), self.pack.as_ref().map_or("", |pack| &pack.text));
-                write!(f, "Synced {slug} with trunk ({base}), with conflicts in {files}\n\n{pack}")
+                write!(f, "Synced {slug} with {sources}, with conflicts in {files}\n\n{pack}")
             }
         }
+    }
+}
+
+impl Display for SetupReply {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        let ran = self
+            .command
+            .as_ref()
+            .map_or("the config has no setup command".to_owned(), |it| format!("ran `{}`", text::one_line(it)));
+        let port = self.port.map_or(String::new(), |port| format!(". Its AV_PORT is {port}"));
+        writeln!(f, "Set {} up: copied {}, and {ran}{port}", self.task.slug, text::counted(self.copied, "file"))
     }
 }
 
@@ -172,7 +191,8 @@ impl Display for ClaimReply {
 impl Display for StartReply {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         let pack = self.pack.as_ref().map_or("", |pack| &pack.text);
-        write!(f, "Started {}\n{}\n{pack}", self.task.slug, self.task.workspace_line())
+        let branch = self.branch.as_ref().map_or(String::new(), |name| format!(" on branch {name}"));
+        write!(f, "Started {}{branch}\n{}\n{pack}", self.task.slug, self.task.workspace_line())
     }
 }
 
@@ -240,6 +260,9 @@ impl ReviewReply {
             Verdict::Approved if self.task.here => {
                 format!("Approved {slug}. It lands through git, and then: av task close {slug}\n")
             }
+            Verdict::Approved if let Some(parent) = &self.task.parent => {
+                format!("Approved {slug}. Once {parent} has landed: av merge {slug}\n")
+            }
             Verdict::Approved => format!("Approved {slug}. To land it: av merge {slug}\n"),
             Verdict::ChangesRequested => format!("Sent {slug} back to {owner}\n"),
         }
@@ -280,7 +303,7 @@ impl HandoffReply {
         match (&self.task, &self.branch) {
             (Some(task), _) => format!("Handed off {0}. The next agent takes it with: av claim {0}", task.slug),
             (None, Some(branch)) => {
-                format!("Left a handoff on branch {branch}, with no task; `av context` there shows it")
+                format!("Left a handoff on {}, with no task; `av context` there shows it", describe_branch(branch))
             }
             (None, None) => {
                 "Left a handoff for this detached HEAD, with no task; `av context` here shows it".to_owned()

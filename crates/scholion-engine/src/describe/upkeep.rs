@@ -53,6 +53,12 @@ impl GcReply {
 impl Display for InitReply {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         writeln!(f, "Registered {} (trunk {}): {}", self.repo.name, self.repo.trunk, self.index)?;
+        if let Some(command) = &self.suggested_setup {
+            writeln!(
+                f,
+                "To have each task's workspace set up, put `setup = \"{command}\"` in .scholion.toml and run `av trust`"
+            )?;
+        }
         f.write_str(match self.capture {
             true => "Capture is on: this repo's agent transcripts are read in place, and their lessons stay on this machine \
                      until confirmed. `av import --sessions` reads the past ones; `capture = false` turns it off\n",

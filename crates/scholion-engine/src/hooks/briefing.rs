@@ -1,5 +1,7 @@
 //! The first pack of a session.
 
+use std::path::Path;
+
 use scholion_model::{Result, Session, Task, TaskState, text};
 use scholion_pack::{Briefing, LastSession};
 
@@ -8,6 +10,7 @@ use crate::hooks::learning::QUICK_BYTES;
 use crate::hooks::named_files;
 use crate::packs::build::{ContextRequest, Occasion};
 use crate::packs::{build, sessions};
+use crate::repos::location;
 use crate::repos::location::Location;
 use crate::repos::working_copy::WorkingCopy;
 use crate::transcripts::last_session::Search;
@@ -15,6 +18,9 @@ use crate::transcripts::{last_session, resume};
 use crate::workspaces::{current_task, fence, landed, prepare, task_view};
 
 const MOST_TASKS: usize = 50;
+const MOST_REPOS: usize = 8;
+/// A repo that is more folders down than this is unlikely to be what the session is about.
+const DEEPEST_REPO: usize = 2;
 /// Sessions that asked and edited nothing are passed over, up to this many.
 const MOST_TRIED: usize = 32;
 
@@ -36,6 +42,44 @@ pub(crate) fn brief_session(cx: &Context, location: &Location, is_new: bool, has
     }
     let _ = cx.store.write_lightly(|| cx.store.forget_old_sessions());
     Ok(build::pack_for(cx, &working_copy, &ContextRequest::default(), Occasion::SessionStart(&briefing))?.text)
+}
+
+/// Tells a session that starts just above registered repos of each, and of the tasks that wait there.
+pub(crate) fn name_repos_below(cx: &Context) -> Result<String> {
+    let Some(folder) = cx.caller.folder.as_ref().and_then(|folder| folder.canonicalize().ok()) else {
+        return Ok(String::new());
+    };
+    let (tasks, mut lines) = (cx.store.unfinished_tasks()?, Vec::new());
+    for repo in location::registered_repos(cx)? {
+        let is_near = |path: &&Path| path.components().count() <= DEEPEST_REPO && folder.join(path).exists();
+        let checkouts = cx.store.checkouts(&cx.machine, &repo.id)?;
+        let Some(path) = checkouts.iter().filter_map(|path| Path::new(path).strip_prefix(&folder).ok()).find(is_near)
+        else {
+            continue;
+        };
+        let is_waiting =
+            |task: &&Task| task.repo_id == repo.id && matches!(task.state, TaskState::HandedOff | TaskState::InReview);
+        let waiting: Vec<String> = tasks
+            .iter()
+            .filter(is_waiting)
+            .map(|task| format!("{}/{} ({})", repo.name, task.slug, task.state))
+            .collect();
+        let said = if waiting.is_empty() { String::new() } else { format!("; waiting: {}", text::listed(&waiting, 3)) };
+        lines.push((
+            waiting.is_empty(),
+            text::one_line(&format!("- {} in {}/{said}", repo.name, path.display())) + "\n",
+        ));
+    }
+    if lines.is_empty() {
+        tracing::info!("the folder is in no registered repo, and has none just below it");
+        return Ok(String::new());
+    }
+    lines.sort();
+    let listed: String = lines.iter().take(MOST_REPOS).map(|(_, line)| &**line).collect();
+    let more = if lines.len() > MOST_REPOS { "- and more: av repo list\n" } else { "" };
+    Ok(format!(
+        "Scholion has records for these repos. They come as you open a file, or with `av context --repo NAME`.\n{listed}{more}"
+    ))
 }
 
 /// Returns the last session that did anything on this task or in this checkout, if it left no handoff.

@@ -91,6 +91,7 @@ pub(crate) fn on_event(cx: &Context, event: &SessionEvent) -> Result<Advice> {
             advice = on_edit(cx, &location, &files, FilePart::Text(text))?;
         }
         SessionEvent::Stashing(folder) => advice.context = edits::warn_of_shared_stash(cx, folder)?,
+        SessionEvent::Started { .. } if location.repo.is_none() => advice.context = briefing::name_repos_below(cx)?,
         _ if location.repo.is_none() => tracing::info!("the folder is in no registered repo"),
         SessionEvent::Started { is_new, has_forgotten } => {
             advice.has_unread_transcript = learning::catch_up(cx, &location, false)?;

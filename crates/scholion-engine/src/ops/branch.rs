@@ -1,19 +1,22 @@
 //! Putting a task's work on an ordinary git branch, for a pull request.
 
 use schemars::JsonSchema;
-use scholion_model::{Checkpoint, Code, Error, Exported, Result, Step, Task, text};
-use scholion_vcs::{Advance, Checkout};
+use scholion_model::{Checkpoint, Code, Error, Exported, Result, Step, Task, TaskState, text};
+use scholion_vcs::{Advance, Checkout, NewCommit};
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
 use crate::records::renewals;
-use crate::repos::{config, location, message, trunk_tip};
+use crate::repos::config::LocalRepo;
+use crate::repos::{config, location, trunk_tip};
 use crate::workspaces::checks::{check_change, check_untracked, upstream_commits_in};
+use crate::workspaces::committing::Hooks;
 use crate::workspaces::gate::LockedTask;
+use crate::workspaces::own_commits::Squashed;
 use crate::workspaces::push::{TRIES, kept_moving};
 use crate::workspaces::snapshot::snapshot;
 use crate::workspaces::task_view::TaskView;
-use crate::workspaces::{checkpoints, current_task, fence, locks, saved, task_view, unlanded};
+use crate::workspaces::{checkpoints, current_task, fence, locks, own_commits, saved, stack, task_view, unlanded};
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -21,6 +24,15 @@ pub struct BranchRequest {
     pub task: Option<String>,
     /// The one used last time by default, or else `av/<slug>`.
     pub name: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct BranchOptions {
+    #[serde(flatten)]
+    pub asked: BranchRequest,
+    /// Skip the repo's `pre-commit` and `commit-msg` hooks.
+    pub no_verify: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -33,7 +45,7 @@ pub struct BranchReply {
 }
 
 /// The branch only ever moves forward, and keeps whatever others have added to it.
-pub(crate) fn branch_task(cx: &Context, request: &BranchRequest) -> Result<BranchReply> {
+pub(crate) fn branch_task(cx: &Context, request: &BranchRequest, no_verify: bool) -> Result<BranchReply> {
     let location = location::locate(cx)?;
     let task = current_task::require_task(cx, &location, request.task.as_deref())?;
     let local = config::local_repo_of(cx, &location, &task)?;
@@ -59,20 +71,16 @@ pub(crate) fn branch_task(cx: &Context, request: &BranchRequest) -> Result<Branc
         tip = Some(trunk_tip::fetch_trunk(cx, &local)?.1);
     }
     check_change(cx, &local, locked.workspace.as_ref(), &checkpoint, tip.as_deref())?;
-    // A branch from there would bring back whatever was taken out of trunk's history, such as a key.
-    if let Some(tip) = &tip
-        && !home.is_ancestor(&checkpoint.base, tip)?
-    {
-        let message =
-            format!("{} was rewritten, and no longer has the commit that the task starts from", local.repo.trunk);
-        return Err(Error::wrong_state(message, "run `av sync` first"));
-    }
+    let base = tip
+        .as_deref()
+        .map_or_else(|| Ok(checkpoint.base.clone()), |tip| base_commit(cx, &local, &task, &checkpoint, tip))?;
     if let Some(fault) = upstream_commits_in(&local, &checkpoint)?.filter(|_| !task.here) {
         cx.warn(format!("{}; {}", fault.message, fault.hint));
     }
     let last_name = task.exported.as_ref().map(|last| last.branch.clone());
     let branch = request.name.clone().or(last_name).unwrap_or_else(|| format!("av/{}", task.slug));
-    if !home.is_branch_name(&branch)? || branch == local.repo.trunk {
+    let is_a_workspaces = home.task_branches()?.iter().any(|(name, _)| *name == branch);
+    if !home.is_branch_name(&branch)? || branch == local.repo.trunk || is_a_workspaces {
         return Err(Error::bad_input(
             format!("`{}` cannot be the task's branch", text::one_line(&branch)),
             "choose another with --name",
@@ -80,11 +88,13 @@ pub(crate) fn branch_task(cx: &Context, request: &BranchRequest) -> Result<Branc
     }
     let last = task.exported.as_ref().filter(|last| last.branch == branch);
     last.map_or(Ok(()), |last| check_branch_can_go_on(cx, home, &task, last, tip.as_deref()))?;
+    let hooks = Hooks::of(&local, no_verify)?;
+    let export = Export { cx, local: &local, task: &task, checkpoint: &checkpoint, base: &base, hooks: &hooks };
     for _ in 0..TRIES {
         let old = home.commit_of(&format!("refs/heads/{branch}"))?;
         let commit = match (last, with_remote_commits(cx, home, &branch, old.clone(), last.is_some())?) {
-            (Some(last), Some(tip)) => next_commit(cx, home, &task, &checkpoint, last, &tip)?,
-            (_, tip) => first_commit(cx, home, &task, &checkpoint, &branch, tip)?,
+            (Some(last), Some(tip)) => export.next_commit(last, &tip)?,
+            (_, tip) => export.first_commit(&branch, tip)?,
         };
         let changed = old.as_ref() != Some(&commit);
         if changed
@@ -96,7 +106,9 @@ pub(crate) fn branch_task(cx: &Context, request: &BranchRequest) -> Result<Branc
         {
             continue;
         }
-        let exported = Exported { branch: branch.clone(), checkpoint: checkpoint.commit.clone() };
+        let synced = task.exported.as_ref().and_then(|last| last.synced.clone());
+        let exported =
+            Exported { branch: branch.clone(), checkpoint: checkpoint.commit.clone(), synced, is_synced_since: false };
         let task = fence::update_task(cx, &task, |task| {
             task.exported = Some(exported);
             renewals::store_renewals(cx, &renewals)
@@ -104,6 +116,36 @@ pub(crate) fn branch_task(cx: &Context, request: &BranchRequest) -> Result<Branc
         return Ok(BranchReply { task: task_view::task_view(cx, &task)?, branch, commit, changed });
     }
     Err(kept_moving(&branch))
+}
+
+/// Returns the commit that the branch builds on: the task's base, or its parent's branch if that has the same files.
+fn base_commit(cx: &Context, local: &LocalRepo, task: &Task, checkpoint: &Checkpoint, tip: &str) -> Result<String> {
+    let (home, base) = (&local.home, checkpoint.base.clone());
+    if let Some(parent) = stack::followed(cx, task)? {
+        let branch = parent.exported.as_ref().map(|exported| &exported.branch);
+        let its_tip = branch.map(|name| home.tip_of(name)).transpose()?.flatten();
+        if let Some((name, its_tip)) = branch.zip(its_tip)
+            && home.tree_of(&its_tip)? == home.tree_of(&base)?
+        {
+            cx.warn(format!("the task builds on task {}, so open its pull request against {name}", parent.slug));
+            return Ok(its_tip);
+        }
+        let message = format!(
+            "task {} builds on work of task {} that is not as that task's branch has it",
+            task.slug, parent.slug
+        );
+        return Err(Error::wrong_state(message, format!("run `av task branch {}` and `av sync` first", parent.slug)));
+    }
+    if let Some(parent) = stack::ended_parent(cx, home, task, tip)? {
+        return Err(stack::needs_sync(task, &parent));
+    }
+    // A branch from there would bring back whatever was taken out of trunk's history, such as a key.
+    if !home.is_ancestor(&base, tip)? {
+        let message =
+            format!("{} was rewritten, and no longer has the commit that the task starts from", local.repo.trunk);
+        return Err(Error::wrong_state(message, "run `av sync` first"));
+    }
+    Ok(base)
 }
 
 fn check_branch_can_go_on(
@@ -115,10 +157,15 @@ fn check_branch_can_go_on(
 ) -> Result<()> {
     let checkpoints = cx.store.checkpoints(&task.id)?;
     let base = checkpoints.iter().find(|saved| saved.commit == last.checkpoint).map(|saved| &saved.base);
+    let parents = stack::below(cx, task)?;
     let fault = match base.zip(trunk) {
         _ if home.commit_of(&format!("refs/heads/{}", last.branch))?.is_none() => return Ok(()),
-        _ if home.commit_of(&last.checkpoint)?.is_none() => "was made from a checkpoint that git no longer has",
-        Some((base, trunk)) if !home.is_ancestor(base, trunk)? => "holds commits that were taken out of trunk",
+        _ if home.commit_of(last.common())?.is_none() => "was made from a checkpoint that git no longer has",
+        Some((base, trunk)) if home.is_ancestor(base, trunk)? => return Ok(()),
+        Some(_) if parents.is_empty() => "holds commits that were taken out of trunk",
+        Some(_) if parents.iter().any(|parent| parent.state == TaskState::Abandoned) => {
+            "holds the work of an abandoned task"
+        }
         _ => return Ok(()),
     };
     Err(Error::wrong_state(format!("branch {} {fault}", last.branch), "start a new branch with --name"))
@@ -147,7 +194,8 @@ fn with_remote_commits(
                     .merge(&home.merge_base(&tip, &remote)?.ok_or_else(diverged)?, &tip, &remote)?
                     .clean()
                     .ok_or_else(diverged)?;
-                home.commit(&tree, &[&tip, &remote], &format!("Merge the remote {branch}\n"), cx.agent())?
+                let new = NewCommit { tree, author: None, message: format!("Merge branch '{branch}' of the remote\n") };
+                home.commit(&new, &[&tip, &remote], cx.agent())?
             }
             _ => remote,
         });
@@ -155,57 +203,67 @@ fn with_remote_commits(
     Ok(tip)
 }
 
-fn first_commit(
-    cx: &Context,
-    home: &Checkout,
-    task: &Task,
-    checkpoint: &Checkpoint,
-    branch: &str,
-    tip: Option<String>,
-) -> Result<String> {
-    if checkpoint.tree == home.tree_of(&checkpoint.base)? {
-        return Err(Error::new(
-            Code::NoChanges,
-            format!("task {} has changed nothing", task.slug),
-            "there is nothing to put on a branch yet",
-        ));
-    }
-    match tip {
-        // It holds just this work: an earlier run made it and was cut short.
-        Some(tip) if home.tree_of(&tip)? == checkpoint.tree => Ok(tip),
-        Some(tip) if !home.is_ancestor(&tip, &checkpoint.base)? => {
-            Err(Error::wrong_state(format!("branch {branch} already holds other work"), "choose another with --name"))
-        }
-        _ => home.commit(&checkpoint.tree, &[&checkpoint.base], &message::of_task(task), cx.agent()),
-    }
+/// A checkpoint on its way to the branch.
+struct Export<'a> {
+    cx: &'a Context,
+    local: &'a LocalRepo,
+    task: &'a Task,
+    checkpoint: &'a Checkpoint,
+    base: &'a str,
+    hooks: &'a Hooks,
 }
 
-/// Adds to `tip` what the task has changed since it was last put there.
-fn next_commit(
-    cx: &Context,
-    home: &Checkout,
-    task: &Task,
-    checkpoint: &Checkpoint,
-    last: &Exported,
-    tip: &str,
-) -> Result<String> {
-    let merged = home.merge(&last.checkpoint, &checkpoint.commit, tip)?;
-    if !merged.conflicts.is_empty() {
-        let message = format!(
-            "commits added on {} conflict with the task in {}",
-            last.branch,
-            text::listed(&merged.conflicts, 20)
-        );
-        let hint = format!(
-            "in the workspace, take the branch's side of those lines (see `git diff {}`), then run this again",
-            text::shell_word(&last.branch)
-        );
-        return Err(Error::new(Code::Conflict, message, hint));
+impl Export<'_> {
+    fn first_commit(&self, branch: &str, tip: Option<String>) -> Result<String> {
+        let (home, tree) = (&self.local.home, &self.checkpoint.tree);
+        if *tree == home.tree_of(self.base)? {
+            let message = format!("task {} has changed nothing", self.task.slug);
+            return Err(Error::new(Code::NoChanges, message, "there is nothing to put on a branch yet"));
+        }
+        match tip {
+            // It holds just this work: an earlier run made it and was cut short.
+            Some(tip) if home.tree_of(&tip)? == *tree => Ok(tip),
+            Some(tip) if !home.is_ancestor(&tip, self.base)? => Err(Error::wrong_state(
+                format!("branch {branch} already holds other work"),
+                "choose another with --name",
+            )),
+            _ => self.commit(tree, &[self.base], None),
+        }
     }
-    // After a sync, trunk's commits must be ancestors, or a pull request would show them as the task's.
-    let base = (!home.is_ancestor(&checkpoint.base, tip)?).then_some(checkpoint.base.as_str());
-    if base.is_none() && merged.tree == home.tree_of(tip)? {
-        return Ok(tip.to_owned());
+
+    /// Adds to `tip` what the task has changed since it was last put there.
+    fn next_commit(&self, last: &Exported, tip: &str) -> Result<String> {
+        let home = &self.local.home;
+        let merged = home.merge(last.common(), &self.checkpoint.commit, tip)?;
+        if !merged.conflicts.is_empty() {
+            let files = text::listed(&merged.conflicts, 20);
+            let message = format!("commits added on {} conflict with the task in {files}", last.branch);
+            return Err(Error::new(
+                Code::Conflict,
+                message,
+                "run `av sync`, resolve the conflicts, then run this again",
+            ));
+        }
+        // After a sync, trunk's commits must be ancestors, or a pull request would show them as the task's.
+        let base = (!home.is_ancestor(self.base, tip)?).then_some(self.base);
+        if base.is_none() && merged.tree == home.tree_of(tip)? {
+            return Ok(tip.to_owned());
+        }
+        self.commit(&merged.tree, &[tip].into_iter().chain(base).collect::<Vec<_>>(), Some(&last.checkpoint))
     }
-    home.commit(&merged.tree, &[tip].into_iter().chain(base).collect::<Vec<_>>(), &message::of_task(task), cx.agent())
+
+    /// Its message has what the task's commits have said since the checkpoint `since`.
+    fn commit(&self, tree: &str, parents: &[&str], since: Option<&str>) -> Result<String> {
+        let &Self { cx, local, task, checkpoint, .. } = self;
+        let mut own = own_commits::since_base(cx, &local.home, &checkpoint.head, checkpoint)?;
+        let told = since
+            .map(|since| own_commits::since_base(cx, &local.home, since, checkpoint))
+            .transpose()?
+            .unwrap_or_default();
+        own.retain(|commit| commit.parents.len() == 1 && told.iter().all(|old| old.id != commit.id));
+        let is_whole = local.home.tree_of(&checkpoint.head)? == checkpoint.tree;
+        let new =
+            own_commits::squashed(cx, &local.home, task, tree, Squashed { own: &own, is_whole, ..Squashed::default() });
+        self.hooks.commit(cx, local, task, new, parents)
+    }
 }

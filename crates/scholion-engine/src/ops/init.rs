@@ -34,6 +34,8 @@ pub struct InitReply {
     pub index: IndexReply,
     /// The transcripts of this repo's sessions will be read.
     pub capture: bool,
+    /// This is a `setup` command for the repo's lock files, if its config has none.
+    pub suggested_setup: Option<String>,
 }
 
 /// Registers a repo and indexes it. Doing so again changes only what the request names.
@@ -53,9 +55,10 @@ pub(crate) fn init(cx: &Context, request: &InitRequest) -> Result<InitReply> {
     let repo = upstream::with_upstream(cx, cx.store.write(|| register(cx, &checkout, request))?);
     catch_up::note_checkout(cx, &repo, &checkout)?;
     let location = Location { repo: Some(repo.clone()), checkout: Some(checkout.clone()) };
-    let repo = config::local_repo(cx, &location, repo.clone())
-        .inspect_err(|error| cx.warn(&error.message))
-        .map_or(repo, |local| local.repo);
+    let local = config::local_repo(cx, &location, repo.clone()).inspect_err(|error| cx.warn(&error.message));
+    let suggested_setup =
+        config::suggest_setup(&checkout).filter(|_| local.as_ref().is_ok_and(|it| it.config.setup.is_none()));
+    let repo = local.map_or(repo, |local| local.repo);
     if status.head.is_none() {
         cx.warn("this repo has no commit yet: records work, and tasks will once it has one");
     }
@@ -65,7 +68,7 @@ pub(crate) fn init(cx: &Context, request: &InitRequest) -> Result<InitReply> {
     if capture {
         cx.store.write(|| cx.store.allow_capture(&cx.machine, &repo.id))?;
     }
-    Ok(InitReply { repo: RepoView { path, ..repo::repo_view(cx, repo)? }, index, capture })
+    Ok(InitReply { repo: RepoView { path, ..repo::repo_view(cx, repo)? }, index, capture, suggested_setup })
 }
 
 fn register(cx: &Context, checkout: &Checkout, request: &InitRequest) -> Result<Repo> {

@@ -1,32 +1,45 @@
-//! Landing an approved task as one commit on trunk.
+//! Landing an approved task on trunk.
 
 use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
 use scholion_model::{
-    Checkpoint, Code, Conflicts, Error, EventKind, Landing, Result, Step, Task, TaskState, short, text,
+    Checkpoint, Code, Conflicts, Error, EventKind, Landing, Result, Step, Task, TaskState, limits, short, text,
 };
 use scholion_vcs::FileLock;
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
-use crate::context::process::{BROKEN_PIPE, Run, has_pipe, last_lines};
+use crate::context::process::{BROKEN_PIPE, Environment, Run, has_pipe, last_lines};
 use crate::ops::validate;
 use crate::ops::validate::Source;
 use crate::repos::config::LocalRepo;
 use crate::repos::location::Location;
 use crate::repos::working_copy::WorkingCopy;
-use crate::repos::{config, location, message, trunk_tip};
+use crate::repos::{config, location, trunk_tip};
 use crate::workspaces::checks::{check_change, check_nothing_dropped, upstream_commits_in};
-use crate::workspaces::gate::{LockedTask, in_scratch_worktree};
+use crate::workspaces::committing::Hooks;
+use crate::workspaces::gate::{LockedTask, Scratch, in_scratch_worktree};
+use crate::workspaces::landing::{Merge, Plan};
 use crate::workspaces::push::{TRIES, kept_moving};
 use crate::workspaces::removal::remove_if_safe;
 use crate::workspaces::task_view::TaskView;
 use crate::workspaces::{
-    current_task, fence, folders, landed, locks, machines, provision, push, saved, task_view, unlanded,
+    current_task, fence, folders, landed, landing, locks, machines, ports, provision, push, saved, stack, task_view,
+    unlanded,
 };
 
 pub(crate) const ALREADY_HELD: &str = "trunk already held its change";
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct MergeOptions {
+    pub task: Option<String>,
+    /// The task lands as one commit with this message, and with its trailers.
+    pub message: Option<String>,
+    /// Skip the repo's `pre-commit` and `commit-msg` hooks.
+    pub no_verify: bool,
+}
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct MergeReply {
@@ -39,9 +52,15 @@ pub struct MergeReply {
 }
 
 /// Trunk moves before the store says `merged`. If this is killed in between, the trailer on trunk tells.
-pub(crate) fn merge(cx: &Context, name: Option<&str>) -> Result<MergeReply> {
+pub(crate) fn merge(cx: &Context, options: &MergeOptions) -> Result<MergeReply> {
+    if let Some(message) = &options.message {
+        limits::check_text("the message", message)?;
+        if text::one_line(message).is_empty() {
+            return Err(Error::bad_input("the message is empty", "leave --message out to have one made"));
+        }
+    }
     let location = location::locate(cx)?;
-    let task = current_task::require_task(cx, &location, name)?;
+    let task = current_task::require_task(cx, &location, options.task.as_deref())?;
     let local = config::local_repo_of(cx, &location, &task)?;
     let was_merged = task.state == TaskState::Merged;
     if !was_merged {
@@ -49,7 +68,7 @@ pub(crate) fn merge(cx: &Context, name: Option<&str>) -> Result<MergeReply> {
         // Saved before the wait, so that the lock is held for as little as can be.
         saved::save(cx, &location, &task)?;
         let branches = locks::lock_branches(cx, &local.repo)?;
-        land(cx, &location, &local, &task, &branches)?;
+        land(cx, &location, &local, &task, options, &branches)?;
     }
     let task = fence::reload(cx, &task)?;
     let had_workspace = cx.store.workspace(&cx.machine, &task.id)?.is_some();
@@ -85,8 +104,16 @@ fn check_mergeable(cx: &Context, local: &LocalRepo, task: &Task) -> Result<()> {
 }
 
 /// Each round looks at everything afresh, since people go on committing and a check may take minutes.
-fn land(cx: &Context, location: &Location, local: &LocalRepo, task: &Task, branches: &FileLock) -> Result<()> {
-    let mut checked_tree = None;
+fn land(
+    cx: &Context,
+    location: &Location,
+    local: &LocalRepo,
+    task: &Task,
+    options: &MergeOptions,
+    branches: &FileLock,
+) -> Result<()> {
+    let hooks = Hooks::of(local, options.no_verify)?;
+    let (mut checked_tree, mut prepared) = (None, None::<Prepared>);
     for _ in 0..TRIES {
         let (trunk, tip) = trunk_tip::fetch_trunk(cx, local)?;
         if landed::notice_landings_at(cx, location, local, &tip)?.contains(&task.id) {
@@ -101,6 +128,10 @@ fn land(cx: &Context, location: &Location, local: &LocalRepo, task: &Task, branc
         let task = fence::reload(cx, task)?;
         locked.require_settled(&working_copy)?;
         require_approval(cx, &task, &checkpoint).and_then(|()| machines::require_last(cx, &task, &checkpoint))?;
+        if let Err(refusal) = stack::require_landed_parent(cx, &local.home, &task, &checkpoint, &tip) {
+            stack::followed(cx, &task)?.map_or_else(|| return_to_owner(cx, &task), |_| Ok(()))?;
+            return Err(refusal);
+        }
         upstream_commits_in(local, &checkpoint)?.map_or(Ok(()), Err)?;
         if let Err(refusal) = check_files(cx, local, &locked, &working_copy, &checkpoint, &tip) {
             return_to_owner(cx, &task)?;
@@ -119,12 +150,32 @@ fn land(cx: &Context, location: &Location, local: &LocalRepo, task: &Task, branc
         if merged.tree == local.home.tree_of(&tip)? {
             return landed::mark_merged(cx, &task, None, Some(landing(&tip, None)), ALREADY_HELD);
         }
-        let commit = local.home.commit(&merged.tree, &[&tip], &message::of_task(&task), cx.agent())?;
-        if let Some(command) = local.config.check.as_ref().filter(|_| checked_tree.as_ref() != Some(&merged.tree)) {
-            drop(locked);
-            run_merge_check(cx, local, &task, &checkpoint, &commit, command, branches)?;
-            checked_tree = Some(merged.tree);
-        } else if local
+        let Prepared { before, commit, .. } = match prepared
+            .take()
+            .filter(|it| it.made_of == [&*tip, &*checkpoint.commit])
+        {
+            Some(ready) => ready,
+            None => {
+                let (checkout, message) = (&working_copy.checkout, options.message.as_deref());
+                let merge =
+                    Merge { task: &task, checkout, checkpoint: &checkpoint, tip: &tip, tree: &merged.tree, message };
+                let plan = landing::plan(cx, local, &merge)?;
+                if hooks.is_empty() && local.config.check.is_none() {
+                    make_commits(cx, local, &merge, &plan, &hooks)?
+                } else {
+                    // Hooks and checks may take minutes, and may call `av`.
+                    drop(locked);
+                    let made = make_commits(cx, local, &merge, &plan, &hooks)?;
+                    let tree = Some(local.home.tree_of(&made.commit)?);
+                    if let Some(command) = local.config.check.as_ref().filter(|_| checked_tree != tree) {
+                        run_merge_check(cx, local, &task, &checkpoint, &made.commit, command, branches)?;
+                    }
+                    (checked_tree, prepared) = (tree, Some(made));
+                    continue;
+                }
+            }
+        };
+        if local
             .check_for_secrets(&commit)
             .and_then(|()| push::move_trunk(cx, &locked, local, &trunk, [&tip, &commit], branches))?
         {
@@ -138,11 +189,41 @@ fn land(cx: &Context, location: &Location, local: &LocalRepo, task: &Task, branc
                     ));
                 }
                 cx.store.set_trunk_seen(&cx.machine, &local.repo.id, &trunk, &commit)?;
-                landed::mark_merged(cx, &task, Some(&commit), Some(landing(&commit, Some(&tip))), &format!("{} on {trunk}", short(&commit)))
+                landed::mark_merged(cx, &task, Some(&commit), Some(landing(&commit, Some(&before))), &format!("{} on {trunk}", short(&commit)))
             });
         }
     }
     Err(kept_moving(&local.repo.trunk))
+}
+
+/// The commits that trunk is about to move to.
+struct Prepared {
+    /// These are trunk's tip and the task's checkpoint, of which they were made.
+    made_of: [String; 2],
+    /// The task's own commits start from here, and end in `commit`.
+    before: String,
+    commit: String,
+}
+
+fn make_commits(cx: &Context, local: &LocalRepo, merge: &Merge<'_>, plan: &Plan, hooks: &Hooks) -> Result<Prepared> {
+    let [before, commit] = hooks.with_staged(cx, local, merge.task, [merge.tip, merge.tree], |committer| {
+        let tree = committer.run_pre_commit(&plan.last);
+        // The fault is in the files, so it is for their owner to mend.
+        if let Some(refusal) = tree.as_ref().err().filter(|error| error.code == Code::CheckFailed) {
+            let run = Run { exit_code: Some(1), output: refusal.message.clone() };
+            validate::store_check(
+                cx,
+                merge.task,
+                merge.checkpoint,
+                "git hook run pre-commit",
+                run,
+                Source::MergedTree,
+            )?;
+            return_to_owner(cx, merge.task)?;
+        }
+        plan.carry_out(committer, tree?)
+    })?;
+    Ok(Prepared { made_of: [merge.tip.to_owned(), merge.checkpoint.commit.clone()], before, commit })
 }
 
 fn check_files(
@@ -237,9 +318,11 @@ fn run_merge_check(
     command: &str,
     branches: &FileLock,
 ) -> Result<()> {
-    let run = in_scratch_worktree(cx, local, commit, branches, |worktree| {
-        provision::provision(cx, local, worktree);
-        Run::of_check("sh", command, &worktree.root, &mut std::io::sink())
+    let scratch = Scratch { path: cx.settings.home.join("checks").join(&local.repo.id), commit, staged: None };
+    let run = in_scratch_worktree(cx, local, &scratch, branches, |worktree| {
+        provision::provision(cx, local, task, worktree);
+        let environment = Environment { folder: &worktree.root, port: ports::port_of(cx, task)? };
+        Run::of_check("sh", command, environment, &mut std::io::sink())
     })?;
     // In a repo's own check, such as `yes | make test`, a command that is cut short is meant to be.
     let is_cut_short = has_pipe(command) && run.exit_code == Some(BROKEN_PIPE);

@@ -40,6 +40,7 @@ pub(crate) mod revision;
 pub(crate) mod routing;
 pub(crate) mod search;
 pub(crate) mod semantic;
+pub(crate) mod setup;
 pub(crate) mod show;
 pub(crate) mod start;
 pub(crate) mod status;

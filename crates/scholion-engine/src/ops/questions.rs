@@ -112,7 +112,7 @@ fn all_questions(cx: &Context) -> Result<Vec<(Question, Option<Task>)>> {
         }
     }
     if location.repo.is_some() {
-        let of_branches = questions::of_branches(cx, &read::find(cx, &location, None)?)?;
+        let of_branches = questions::of_branches(cx, &read::working_copy(cx, &location, None)?)?;
         found.extend(of_branches.into_iter().map(|question| (question, None)));
     }
     found.sort_by_key(|(question, _)| question.handoff.created_at);

@@ -17,7 +17,7 @@ use crate::repos::trunk::no_commit;
 use crate::repos::working_copy::WorkingCopy;
 use crate::repos::{config, location, trunk_tip};
 use crate::workspaces::task_view::TaskView;
-use crate::workspaces::{checkpoints, create, current_task, fence, folders, machines, task_view};
+use crate::workspaces::{checkpoints, create, current_task, fence, folders, landed, machines, stack, task_view};
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -30,23 +30,41 @@ pub struct StartRequest {
     pub budget: Option<usize>,
 }
 
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct StartOptions {
+    #[serde(flatten)]
+    pub asked: StartRequest,
+    /// Start from this task's work, and land after it.
+    pub on: Option<String>,
+}
+
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct StartReply {
     pub task: TaskView,
+    /// This is the branch that its workspace is on.
+    #[serde(default)]
+    pub branch: Option<String>,
     /// It is absent, with a warning, if the task started but its pack could not be made.
     pub pack: Option<Pack>,
 }
 
-pub(crate) fn start_task(cx: &Context, request: &StartRequest) -> Result<StartReply> {
+pub(crate) fn start_task(cx: &Context, request: &StartRequest, on: Option<&str>) -> Result<StartReply> {
     request.budget.map(limits::check_budget).transpose()?;
     let location = location::locate(cx)?;
-    let local = config::local_repo(cx, &location, location::require_repo(cx, &location)?)?;
+    let parent = on.map(|name| parent_named(cx, &location, name, request)).transpose()?.flatten();
+    let local = match &parent {
+        Some(parent) => config::local_repo_of(cx, &location, parent)?,
+        None => config::local_repo(cx, &location, location::require_repo(cx, &location)?)?,
+    };
     let LocalRepo { repo, home, .. } = &local;
     let mut task = draft_task(cx, repo, request.title.as_deref(), request.goal.as_deref())?;
-    let base = match request.here {
-        true => home.commit_of("HEAD")?.ok_or_else(|| no_commit(repo))?,
-        false => trunk_tip::trunk_to_start_from(cx, &location, &local)?,
+    let base = match &parent {
+        Some(parent) => stack::work_of(cx, &location, parent)?,
+        None if request.here => home.commit_of("HEAD")?.ok_or_else(|| no_commit(repo))?,
+        None => trunk_tip::trunk_to_start_from(cx, &location, &local)?,
     };
+    task.parent = parent.map(|parent| parent.id);
     (task.state, task.owner, task.generation) = (TaskState::Open, Some(cx.agent().to_owned()), 1);
     (task.here, task.base, task.trunk) = (request.here, Some(base.clone()), Some(repo.trunk.clone()));
 
@@ -73,7 +91,27 @@ pub(crate) fn start_task(cx: &Context, request: &StartRequest) -> Result<StartRe
         &working_copy,
         &ContextRequest { budget: request.budget, ..ContextRequest::default() },
     );
-    Ok(StartReply { task: task_view::task_view(cx, &task)?, pack })
+    Ok(StartReply { task: task_view::task_view(cx, &task)?, branch: working_copy.checkout.branch()?, pack })
+}
+
+/// Returns `None` for a task that has landed, since trunk has its work.
+fn parent_named(cx: &Context, location: &Location, name: &str, request: &StartRequest) -> Result<Option<Task>> {
+    if request.here {
+        return Err(Error::bad_input("a task in your own checkout cannot start on another task", "leave out --here"));
+    }
+    landed::notice_landings(cx, location)?;
+    let parent = current_task::task_named(cx, location, name)?;
+    let fault = match parent.state {
+        _ if !location.covers(&parent.repo_id) => "is in another repo",
+        TaskState::Queued => "has not been started",
+        TaskState::Abandoned => "was abandoned",
+        TaskState::Merged => {
+            cx.warn(format!("task {} has landed, so this one starts from trunk", parent.slug));
+            return Ok(None);
+        }
+        _ => return Ok(Some(parent)),
+    };
+    Err(Error::wrong_state(format!("task {} {fault}", parent.slug), "leave out --on to start from trunk"))
 }
 
 pub(crate) fn first_working_copy(

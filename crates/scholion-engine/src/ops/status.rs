@@ -1,7 +1,8 @@
 //! Where the caller stands, at a glance.
 
 use schemars::JsonSchema;
-use scholion_model::{Record, Result, claim};
+use scholion_model::record::JJ_CHANGE;
+use scholion_model::{Record, Result, claim, text};
 use scholion_pack::ShownRecord;
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +22,9 @@ pub struct StatusReply {
     pub agent: String,
     pub repo: RepoView,
     pub branch: Option<String>,
+    /// In the user's own jj repo, this is the current change's id and the start of its description.
+    #[serde(default)]
+    pub jj_change: Option<String>,
     pub task: Option<TaskView>,
     /// The number of the task's last checkpoint.
     pub checkpoint: Option<i64>,
@@ -72,7 +76,8 @@ pub(crate) fn status(cx: &Context) -> Result<StatusReply> {
         records: records.len(),
         repeats,
         tasks: others.iter().map(|task| task_view::task_view(cx, task)).collect::<Result<_>>()?,
-        branch: working_copy.status.branch,
+        jj_change: working_copy.jj_change().map(|change| text::one_line(&format!("{} {}", change.id, change.subject))),
+        branch: working_copy.status.branch.filter(|name| !name.starts_with(JJ_CHANGE)),
         repo: repo::repo_view(cx, working_copy.repo)?,
     })
 }

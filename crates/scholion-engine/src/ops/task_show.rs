@@ -34,6 +34,9 @@ pub struct TaskShowReply {
     pub checkpoint: Option<Checkpoint>,
     pub records: Vec<ShownRecord>,
     pub history: Vec<Event>,
+    /// This is what `AV_PORT` holds for its set-up and its checks.
+    #[serde(default)]
+    pub port: Option<u32>,
 }
 
 /// Returns the tasks of the caller's repo, or of every repo from outside one. Oldest first.
@@ -81,7 +84,13 @@ pub(crate) fn show_task(cx: &Context, name: Option<&str>) -> Result<TaskShowRepl
         }
         Err(error) => cx.warn(format!("its records are not shown: {error}")),
     }
-    Ok(TaskShowReply { task: task_view::task_view(cx, &task)?, checkpoint, records, history })
+    Ok(TaskShowReply {
+        task: task_view::task_view(cx, &task)?,
+        checkpoint,
+        records,
+        history,
+        port: cx.store.port_of(&task.id)?.filter(|_| task.has_files()),
+    })
 }
 
 /// Returns the task's events, with each check marked if it did not run on the files as they are now.

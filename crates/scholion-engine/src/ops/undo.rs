@@ -1,15 +1,19 @@
 //! Taking a merged task off trunk again, with a new commit.
 
 use schemars::JsonSchema;
-use scholion_model::{Checkpoint, Code, Error, EventKind, Landing, Result, Step, Task, short, text};
-use scholion_vcs::{Change, FileLock, Head};
+use scholion_model::{
+    Checkpoint, Code, Error, EventKind, Kind, Landing, Record, Result, Step, Task, limits, record, short, text,
+};
+use scholion_vcs::{Change, FileLock, Head, NewCommit};
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
 use crate::ops::merge::ALREADY_HELD;
+use crate::records::{draft, storing};
 use crate::repos::config::LocalRepo;
 use crate::repos::working_copy::WorkingCopy;
 use crate::repos::{config, location, message, trunk_tip};
+use crate::workspaces::committing::Hooks;
 use crate::workspaces::gate::LockedTask;
 use crate::workspaces::landed::named_since_base;
 use crate::workspaces::proof::MOST_COMMITS;
@@ -20,6 +24,16 @@ use crate::workspaces::{
     checkpoints, current_task, fence, landed, locks, machines, prepare, push, sharing, task_view, unlanded,
 };
 
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct UndoOptions {
+    pub task: Option<String>,
+    /// It goes into the commit's message, and is kept as a dead end.
+    pub reason: Option<String>,
+    /// Skip the repo's `pre-commit` and `commit-msg` hooks.
+    pub no_verify: bool,
+}
+
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct UndoReply {
     pub task: TaskView,
@@ -28,10 +42,14 @@ pub struct UndoReply {
 }
 
 /// The task is back in review, unapproved, with its change in a workspace on top of the new commit.
-pub(crate) fn undo(cx: &Context, name: Option<&str>) -> Result<UndoReply> {
+pub(crate) fn undo(cx: &Context, options: &UndoOptions) -> Result<UndoReply> {
+    options.reason.iter().try_for_each(|reason| limits::check_text("the reason", reason))?;
+    let reason = options.reason.as_deref().map(|reason| cx.redacted(reason.trim()));
+    let fitted =
+        reason.as_deref().map(|reason| record::fit("reason", reason, "", limits::SUMMARY_CHARS)).transpose()?;
     let location = location::locate(cx)?;
     landed::notice_landings(cx, &location)?;
-    let task = current_task::require_task(cx, &location, name)?;
+    let task = current_task::require_task(cx, &location, options.task.as_deref())?;
     let local = config::local_repo_of(cx, &location, &task)?;
     local.require_movable_trunk()?;
     let branches = locks::lock_branches(cx, &local.repo)?;
@@ -50,12 +68,22 @@ pub(crate) fn undo(cx: &Context, name: Option<&str>) -> Result<UndoReply> {
     trunk_tip::fetch_trunk(cx, &local)?;
     let span = commits_to_revert(cx, &locked, &local, &last)?;
     let unlanded = unlanded::unlanded_work(cx, &location, &task)?;
-    let commit = revert(cx, &locked, &local, &span, &branches)?;
+    let (hooks, message) = (Hooks::of(&local, options.no_verify)?, message::of_undo(&task, reason.as_deref()));
+    let commit = revert(cx, &locked, &local, &span, (&hooks, &message), &branches)?;
     drop(branches);
     let task = reopen(cx, &locked, &local, &last, &commit, !unlanded.is_empty())?;
     drop(locked);
-    if let Err(error) = prepare::workspace(cx, &location, Some(task.clone())) {
-        cx.warn(format!("its workspace is not back yet: {error}"));
+    let working_copy = prepare::and_read(cx, &location, Some(task.clone()))
+        .inspect_err(|error| cx.warn(format!("its workspace is not back yet: {error}")))
+        .ok();
+    if let Some(reason) = fitted {
+        let body = format!("{}\n{}{}", reason.body, record::REVERTED_COMMIT, span[1]).trim().to_owned();
+        let blank = draft::blank_record(cx, &local.repo, Some(&task), Kind::Attempt, reason.summary, body);
+        let (anchors, snippets) =
+            working_copy.map(|it| draft::anchor_changes(cx, &it)).transpose()?.unwrap_or_default();
+        // With this source, `import --history` knows that it has the revert already.
+        let dead_end = Record { anchors, source: Some(format!("commit {}", short(&commit))), ..blank };
+        cx.store.write(|| storing::store_records(cx, std::slice::from_ref(&dead_end), &snippets))?;
     }
     Ok(UndoReply { task: task_view::task_view(cx, &task)?, trunk: local.repo.trunk, commit })
 }
@@ -99,6 +127,7 @@ fn revert(
     locked: &LockedTask,
     local: &LocalRepo,
     [before, after]: &[String; 2],
+    (hooks, message): (&Hooks, &str),
     branches: &FileLock,
 ) -> Result<String> {
     let (home, task) = (&local.home, &locked.task);
@@ -134,7 +163,13 @@ fn revert(
                 "there is nothing to undo",
             ));
         }
-        let commit = home.commit(&merged.tree, &[&tip], &message::of_undo(task), cx.agent())?;
+        let commit = hooks.commit(
+            cx,
+            local,
+            task,
+            NewCommit { tree: merged.tree, author: None, message: message.to_owned() },
+            &[&tip],
+        )?;
         if push::move_trunk(cx, locked, local, &trunk, [&tip, &commit], branches)? {
             return Ok(commit);
         }
@@ -172,8 +207,15 @@ fn reopen(
         None => {}
     }
     checkpoints::add_to_history(cx, lock, home, &newest)?;
-    let change =
-        Change { parent: commit, tree: &tree, description: &task.title, agent: cx.agent(), is_workspace: false };
+    let change = Change {
+        parent: commit,
+        base: commit,
+        base_name: &local.repo.trunk,
+        tree: &tree,
+        description: &task.title,
+        agent: cx.agent(),
+        is_workspace: false,
+    };
     let checkpoint = Checkpoint {
         number: cx.store.last_checkpoint(&task.id)?.map_or(1, |newest| newest.number + 1),
         commit: lock.record(home, &change)?,

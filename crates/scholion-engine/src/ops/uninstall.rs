@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use scholion_model::{Checkpoint, Repo, Result, Task, TaskState, text};
-use scholion_vcs::{Advance, Checkout};
+use scholion_vcs::{Advance, Checkout, NewCommit};
 use serde::Serialize;
 
 use crate::context::Context;
@@ -125,7 +125,10 @@ fn uninstall_task(
     for last in to_keep {
         let (branch, is_new) = free_branch(&local.home, task, &last)?;
         if is_new && !dry_run {
-            let commit = local.home.commit(&last.tree, &[&last.head], &message::of_task(task), cx.agent())?;
+            let new = NewCommit { tree: last.tree.clone(), author: None, message: message::of_task(task) };
+            // Unfinished work is kept whatever a hook or a signer would say of it.
+            let unsigned = |_| local.home.commit_as(&new.tree, &[&last.head], &new.message, cx.agent());
+            let commit = local.home.commit(&new, &[&last.head], cx.agent()).or_else(unsigned)?;
             locked.advance_branch(
                 &local.home,
                 &Advance { branch: &branch, old: None, new: &commit, agent: cx.agent() },

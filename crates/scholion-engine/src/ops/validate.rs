@@ -5,15 +5,17 @@ use std::path::Path;
 
 use schemars::JsonSchema;
 use scholion_model::{Check, Checkpoint, Error, EventKind, Result, Step, Task, limits, text};
+use scholion_vcs::Checkout;
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
 use crate::context::names::new_id;
-use crate::context::process::{BROKEN_PIPE, Run, has_pipe};
+use crate::context::process::{BROKEN_PIPE, Environment, Run, has_pipe};
 use crate::packs::alerts;
 use crate::repos::location;
 use crate::workspaces::task_view::TaskView;
 use crate::workspaces::{checkpoints, current_task, fence, locks, outside_edits, prepare, task_view};
+use crate::workspaces::{other_checkout, ports};
 
 /// The result of a command that the caller ran by itself. Nothing in it is run here.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -40,6 +42,17 @@ pub struct ValidateReply {
 impl ReportRequest {
     /// Runs the command in `folder`. A single argument with spaces in it is run by the shell.
     pub fn by_running(command: &[String], folder: &Path, echo: &mut dyn Write) -> Result<Self> {
+        Self::by_running_with_port(command, folder, None, echo)
+    }
+
+    /// Like [`Self::by_running`], with the task's port in `AV_PORT`.
+    pub fn by_running_with_port(
+        command: &[String],
+        folder: &Path,
+        port: Option<u32>,
+        echo: &mut dyn Write,
+    ) -> Result<Self> {
+        let environment = Environment { folder, port };
         let (program, args) = command
             .split_first()
             .ok_or_else(|| Error::bad_input("there is no command", "av validate -- cargo test"))?;
@@ -48,9 +61,11 @@ impl ReportRequest {
         let line = if is_script { program.clone() } else { words() };
         limits::check_text("the command", &line)?;
         let Run { exit_code, output } = match (program.as_str(), args) {
-            _ if is_script => Run::of_check("sh", &line, folder, echo),
-            ("sh" | "bash" | "zsh", [flag, script]) if flag == "-c" => Run::of_check(program, script, folder, echo),
-            _ => Run::of(program, args, folder, echo),
+            _ if is_script => Run::of_check("sh", &line, environment, echo),
+            ("sh" | "bash" | "zsh", [flag, script]) if flag == "-c" => {
+                Run::of_check(program, script, environment, echo)
+            }
+            _ => Run::of(program, args, environment, echo),
         }?;
         Ok(Self { command: line, exit_code, output })
     }
@@ -67,9 +82,11 @@ pub(crate) enum Source {
 /// Anyone may, a reviewer too.
 pub(crate) fn validate(cx: &Context, command: &[String], echo: &mut dyn Write) -> Result<ValidateReply> {
     cx.require_writable("validate")?;
-    check_task(cx, Source::Workspace, |root| {
+    check_task(cx, Source::Workspace, |task, workspace| {
+        let root = &*workspace.root;
         let folder = cx.caller.folder.as_deref().filter(|folder| folder.starts_with(root)).unwrap_or(root);
-        ReportRequest::by_running(command, folder, echo)
+        other_checkout::warn_if_environment_leads_there(cx, workspace);
+        ReportRequest::by_running_with_port(command, folder, ports::port_of(cx, task)?, echo)
     })
 }
 
@@ -79,10 +96,14 @@ pub(crate) fn report_check(cx: &Context, request: &ReportRequest) -> Result<Vali
         return Err(Error::bad_input("there is no command", "name the command that you ran"));
     }
     let (command, output) = (text::printable(&request.command), text::printable(&request.output));
-    check_task(cx, Source::Report, |_| Ok(ReportRequest { command, output, exit_code: request.exit_code }))
+    check_task(cx, Source::Report, |_, _| Ok(ReportRequest { command, output, exit_code: request.exit_code }))
 }
 
-fn check_task(cx: &Context, source: Source, run: impl FnOnce(&Path) -> Result<ReportRequest>) -> Result<ValidateReply> {
+fn check_task(
+    cx: &Context,
+    source: Source,
+    run: impl FnOnce(&Task, &Checkout) -> Result<ReportRequest>,
+) -> Result<ValidateReply> {
     let location = location::locate(cx)?;
     let task = current_task::require_task(cx, &location, None)?;
     task.state_after(Step::Write)?;
@@ -95,7 +116,7 @@ fn check_task(cx: &Context, source: Source, run: impl FnOnce(&Path) -> Result<Re
             format!("the files here differ from those of task {}, so a check would say nothing of it", task.slug);
         return Err(Error::wrong_state(message, "undo the edits here, or claim the task"));
     }
-    let ReportRequest { command, exit_code, output } = run(&working_copy.checkout.root)?;
+    let ReportRequest { command, exit_code, output } = run(&task, &working_copy.checkout)?;
     if has_pipe(&command) && exit_code == Some(BROKEN_PIPE) {
         cx.warn("the pipe cut a command short, so its result is not known; run it without the pipe");
     } else if has_pipe(&command) && exit_code == Some(0) && source == Source::Report && !command.contains("pipefail") {

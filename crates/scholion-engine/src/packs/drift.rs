@@ -17,7 +17,7 @@ use crate::repos::changes::compare;
 use crate::repos::files::Files;
 use crate::repos::trunk::trunk_tip;
 use crate::repos::working_copy::WorkingCopy;
-use crate::workspaces::{checkpoints, machines};
+use crate::workspaces::{checkpoints, machines, stack};
 
 const MOST_ANCHORS: usize = 200;
 
@@ -113,7 +113,7 @@ pub(crate) fn doubts(cx: &Context, working_copy: &WorkingCopy) -> Result<Vec<Str
     if !drift.changed_anchors.is_empty() {
         doubts.push(format!("Changed since the handoff: {}", text::listed(&drift.changed_anchors, 4)));
     }
-    if drift.trunk_commits > 0 && task.conflicts.is_none() {
+    if drift.trunk_commits > 0 && task.conflicts.is_none() && stack::followed(cx, task)?.is_none() {
         let changed = drift
             .changed_on_trunk
             .first()

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use scholion_model::record::JJ_CHANGE;
 use scholion_model::{Event, EventKind, Record, Result, Task, TaskState};
 use scholion_pack::{HandoffNote, State};
 
@@ -12,7 +13,9 @@ use crate::records::handoffs;
 use crate::records::questions;
 use crate::records::reader::Reader;
 use crate::repos::files::Files;
+use crate::repos::trunk::trunk_tip;
 use crate::repos::working_copy::WorkingCopy;
+use crate::workspaces::stack;
 use crate::workspaces::{fence, task_view};
 
 pub(crate) fn state_of(
@@ -40,8 +43,9 @@ pub(crate) fn state_of(
     asked.answers.sort_by_key(|answer| Reverse(answer.created_at));
     asked.other_handoffs = standing.iter().skip(1).map(|other| reader.show(other)).collect::<Result<_>>()?;
     let Some(task) = &working_copy.task else {
-        let title =
-            working_copy.status.branch.as_ref().map_or("Detached HEAD".to_owned(), |branch| format!("Branch {branch}"));
+        let title = working_copy.status.branch.as_ref().map_or("Detached HEAD".to_owned(), |branch| {
+            if branch.starts_with(JJ_CHANGE) { branch.clone() } else { format!("Branch {branch}") }
+        });
         let standing = handoff
             .as_ref()
             .map(|note| format!("handoff by {}, {}", note.record.author, note.record.observed_at.date()));
@@ -60,6 +64,7 @@ pub(crate) fn state_of(
         .map(|all| conflicts::other_side(cx, working_copy, task, all));
     let alerts = [
         undo_alert(&events),
+        parent_alert(cx, working_copy, task)?,
         landing_alert(cx, task, conflicts.is_empty())?,
         handoff_alert(cx, task, &turns, handoff.as_ref())?,
     ];
@@ -97,10 +102,25 @@ fn handoff_alert(cx: &Context, task: &Task, turns: &[&Event], handoff: Option<&H
     Ok(is_edited.then(|| "The files have been edited since this handoff.".to_owned()))
 }
 
+fn parent_alert(cx: &Context, working_copy: &WorkingCopy, task: &Task) -> Result<Option<String>> {
+    let Some(base) = task.base.as_ref().filter(|_| task.parent.is_some() && task.has_files()) else { return Ok(None) };
+    let checkout = &working_copy.checkout;
+    if let Some(parent) = stack::followed(cx, task)? {
+        let has_moved = cx
+            .store
+            .last_checkpoint(&parent.id)?
+            .is_some_and(|last| checkout.tree_of(base).is_ok_and(|tree| tree != last.tree));
+        return Ok(has_moved.then(|| format!("Task {}, which this builds on, has changed: av sync", parent.slug)));
+    }
+    let Some(tip) = trunk_tip(checkout, &working_copy.repo)? else { return Ok(None) };
+    let ended = stack::ended_parent(cx, checkout, task, &tip)?;
+    Ok(ended.map(|parent| format!("Task {}, which this builds on, is {}: av sync", parent.slug, parent.state)))
+}
+
 /// Returns what stands between the task and trunk.
 fn landing_alert(cx: &Context, task: &Task, is_resolved: bool) -> Result<Option<String>> {
     let alert = match &task.conflicts {
-        Some(_) if is_resolved => "Its conflicts with trunk are resolved. Next: av submit",
+        Some(_) if is_resolved => "Its conflicts are resolved. Next: av submit",
         Some(conflicts) if conflicts.is_synced => {
             "Resolve the conflicts below (in each, your side comes first), then: av submit"
         }

@@ -25,6 +25,10 @@ pub(crate) fn last_handoff(cx: &Context, working_copy: &WorkingCopy) -> Result<O
 /// Returns the latest handoff, and then those of other sessions that it did not replace.
 pub(crate) fn standing(cx: &Context, working_copy: &WorkingCopy) -> Result<Vec<Record>> {
     let Some(task) = &working_copy.task else {
+        let on_changes = on_jj_changes(cx, working_copy)?;
+        if !on_changes.is_empty() || (!working_copy.jj_changes.is_empty() && !working_copy.is_on_trunk()) {
+            return Ok(on_changes);
+        }
         return on_branch(cx, working_copy, working_copy.status.branch.as_deref());
     };
     let recent = cx.store.current_records(Written::InTask(&task.id), Kind::Handoff, 16)?;
@@ -59,13 +63,30 @@ pub(crate) fn on_branch(cx: &Context, working_copy: &WorkingCopy, branch: Option
         {
             return Ok(Vec::new());
         }
-        return Ok([record]
-            .into_iter()
-            .chain(all.iter().filter(|other| parts.beside.contains(&other.id)))
-            .cloned()
-            .collect());
+        return Ok(with_those_beside(record, &all));
     }
     Ok(Vec::new())
+}
+
+/// In the user's own jj repo, a handoff stands on its change and on all that builds on it, until trunk has that change.
+fn on_jj_changes(cx: &Context, working_copy: &WorkingCopy) -> Result<Vec<Record>> {
+    if working_copy.jj_changes.is_empty() {
+        return Ok(Vec::new());
+    }
+    let all = cx.store.branch_handoffs(&working_copy.repo.id, MOST_READ)?;
+    let is_here = |id: &String| working_copy.jj_changes.iter().any(|change| change.id == *id);
+    let is_own = |record: &&Record| {
+        let changes = record.handoff.as_ref().map_or(&[][..], |parts| &parts.changes);
+        // Its own change may have been squashed into another of its bookmark's.
+        changes.first().is_some_and(is_here)
+            || (record.branch == working_copy.status.branch && changes.iter().any(is_here))
+    };
+    Ok(all.iter().find(is_own).map_or(Vec::new(), |record| with_those_beside(record, &all)))
+}
+
+fn with_those_beside(record: &Record, all: &[Record]) -> Vec<Record> {
+    let is_beside = |other: &&Record| record.handoff.as_ref().is_some_and(|parts| parts.beside.contains(&other.id));
+    [record].into_iter().chain(all.iter().filter(is_beside)).cloned().collect()
 }
 
 /// Stamps a new handoff with where it is left, and with which handoffs it replaces and which it leaves standing.
@@ -98,6 +119,9 @@ pub(crate) fn place(
     let is_detached = record.task_id.is_none() && record.branch.is_none();
     if let Some(parts) = &mut record.handoff {
         parts.checkout = is_detached.then(|| checkout_id(cx, &working_copy.checkout));
+        let from_current =
+            working_copy.jj_changes.iter().skip_while(|change| Some(*change) != working_copy.jj_change());
+        parts.changes = from_current.map(|change| change.id.clone()).collect();
         (parts.machine, parts.beside) = (Some(cx.machine.clone()), beside);
     }
     Ok(())

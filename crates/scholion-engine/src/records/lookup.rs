@@ -24,7 +24,15 @@ impl WorkingCopy {
 
 /// Returns the current records: dead ends, then decisions, and the newest first within a kind.
 pub(crate) fn own_records(cx: &Context, working_copy: &WorkingCopy) -> Result<Vec<Numbered>> {
-    records_written(cx, working_copy.written_here(), MOST_OWN)
+    let mut own = records_written(cx, working_copy.written_here(), MOST_OWN)?;
+    for name in working_copy.branch_names().iter().skip(1) {
+        own.extend(records_written(
+            cx,
+            Written::OnBranch { repo_id: &working_copy.repo.id, branch: Some(name) },
+            MOST_OWN,
+        )?);
+    }
+    Ok(own)
 }
 
 pub(crate) fn records_written(cx: &Context, written: Written<'_>, of_each_kind: usize) -> Result<Vec<Numbered>> {

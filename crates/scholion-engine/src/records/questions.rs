@@ -85,7 +85,13 @@ pub(crate) fn of_branches(cx: &Context, working_copy: &WorkingCopy) -> Result<Ve
         }
     }
     let of_name = |name: &Option<String>| of_branch(cx, &handoffs::on_branch(cx, working_copy, name.as_deref())?);
-    Ok(names.iter().map(of_name).collect::<Result<Vec<_>>>()?.concat())
+    let mut found = names.iter().map(of_name).collect::<Result<Vec<_>>>()?.concat();
+    if !working_copy.jj_changes.is_empty() {
+        let mut on_changes = of_branch(cx, &handoffs::standing(cx, working_copy)?)?;
+        on_changes.retain(|question| found.iter().all(|known| known.id != question.id));
+        found.extend(on_changes);
+    }
+    Ok(found)
 }
 
 /// Before questions had ids, the next handoff ended them. Those stay ended.

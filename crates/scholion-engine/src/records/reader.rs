@@ -246,7 +246,7 @@ impl<'a> Reader<'a> {
             return Ok((!is_own && task.state != TaskState::Merged).then(|| format!("{state} {}", task.slug)));
         }
         let is_own = match &record.branch {
-            Some(_) => record.branch == self.working_copy.status.branch,
+            Some(name) => self.working_copy.branch_names().contains(name),
             None => {
                 self.working_copy.task.is_none()
                     && self.working_copy.status.branch.is_none()
@@ -259,7 +259,7 @@ impl<'a> Reader<'a> {
         Ok(Some(match &record.branch {
             Some(branch) => branch
                 .strip_prefix(TASK_BRANCH)
-                .map_or(format!("branch {branch}"), |id| format!("task {id} on another machine")),
+                .map_or(scholion_model::record::describe_branch(branch), |id| format!("task {id} on another machine")),
             None => format!("work on top of {}", short(record.head.as_deref().unwrap_or(""))),
         }))
     }

@@ -30,6 +30,8 @@ pub(crate) struct Config {
     pub(crate) check: Option<String>,
     /// `forge` keeps `next` from offering merges. Default: `local`.
     pub(crate) merge: MergeOn,
+    /// `false` lands a task's commits one by one, and not as one commit. Default: true.
+    pub(crate) squash: Option<bool>,
     /// Globs of the files that may be checkpointed and pushed although they seem to hold a secret.
     pub(crate) allow_secrets: Vec<String>,
     /// `false` keeps this repo's transcripts from being read. Default: on, once `av init` has run.
@@ -126,7 +128,7 @@ fn parse_config(cx: &Context, bytes: &[u8]) -> Result<Config> {
     })?;
     for key in config.unknown.keys() {
         cx.warn(format!(
-            "{FILE}: `{key}` is ignored; the keys are trunk, copy, setup, check, merge, allow_secrets and capture"
+            "{FILE}: `{key}` is ignored; the keys are trunk, copy, setup, check, merge, squash, allow_secrets and capture"
         ));
     }
     for command in [&mut config.setup, &mut config.check] {
@@ -162,4 +164,32 @@ fn config_bytes(home: &Checkout, repo: &Repo) -> Result<Vec<u8>> {
         Some(tip) if home.has_file(&tip, FILE)? => home.read_whole(&tip, FILE),
         _ => Ok(Vec::new()),
     }
+}
+
+/// Each lock file has the command that installs what it lists. Of those in one row, the first that is there counts.
+const INSTALLERS: &[&[(&str, &str)]] = &[
+    &[
+        ("uv.lock", "uv sync"),
+        ("poetry.lock", "poetry install"),
+        ("pdm.lock", "pdm sync"),
+        ("Pipfile.lock", "pipenv sync --dev"),
+    ],
+    &[
+        ("pnpm-lock.yaml", "pnpm install --frozen-lockfile"),
+        ("bun.lock", "bun install"),
+        ("bun.lockb", "bun install"),
+        ("yarn.lock", "yarn install"),
+        ("package-lock.json", "npm ci"),
+    ],
+    &[("Gemfile.lock", "bundle install")],
+    &[("composer.lock", "composer install")],
+    &[("mix.lock", "mix deps.get")],
+    &[("Cargo.lock", "cargo fetch")],
+    &[("go.sum", "go mod download")],
+];
+
+/// Returns the set-up command that the lock files at the top of the checkout call for.
+pub(crate) fn suggest_setup(checkout: &Checkout) -> Option<String> {
+    let found = INSTALLERS.iter().filter_map(|row| row.iter().find(|(file, _)| checkout.root.join(file).is_file()));
+    Some(found.map(|(_, command)| *command).collect::<Vec<_>>().join(" && ")).filter(|command| !command.is_empty())
 }

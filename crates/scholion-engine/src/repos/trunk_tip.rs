@@ -77,7 +77,8 @@ pub(crate) fn trunk_to_start_from(cx: &Context, location: &Location, local: &Loc
             None => own.commit_of("HEAD")?.as_ref() == Some(&tip),
         };
         if !is_at_trunk {
-            let here = branch.map_or("your detached HEAD".to_owned(), |branch| format!("your branch {branch}"));
+            let unnamed = if own.is_colocated_with_jj() { "your jj change" } else { "your detached HEAD" };
+            let here = branch.map_or(unnamed.to_owned(), |branch| format!("your branch {branch}"));
             cx.warn(format!("the task starts from {trunk} and lands there, not on {here}; to work on that, use `av task start --here`"));
         }
     }

@@ -2,8 +2,9 @@
 
 use std::cell::OnceCell;
 
+use scholion_model::record::JJ_CHANGE;
 use scholion_model::{Repo, Result, Task};
-use scholion_vcs::{Checkout, Status};
+use scholion_vcs::{Checkout, JjChange, Status};
 
 use crate::repos::trunk::{no_commit, trunk_tip};
 
@@ -14,12 +15,14 @@ pub(crate) struct WorkingCopy {
     pub(crate) status: Status,
     /// Its workspace was missing, and has just been made again.
     pub(crate) was_remade: bool,
+    /// In the user's own jj repo, these are the current change and those under it that trunk lacks.
+    pub(crate) jj_changes: Vec<JjChange>,
     base: OnceCell<Option<String>>,
 }
 
 impl WorkingCopy {
     pub(crate) fn new(repo: Repo, task: Option<Task>, checkout: Checkout, status: Status) -> Self {
-        Self { repo, task, checkout, status, was_remade: false, base: OnceCell::new() }
+        Self { repo, task, checkout, status, was_remade: false, jj_changes: Vec::new(), base: OnceCell::new() }
     }
 
     /// Reads the state of the files again.
@@ -27,7 +30,42 @@ impl WorkingCopy {
         self.status =
             if self.checkout.task_id().is_some() { self.checkout.refresh_status()? } else { self.checkout.status()? };
         self.base.take();
+        self.follow_jj()
+    }
+
+    /// jj keeps git's `HEAD` detached, so the nearest bookmark or the current change stands for the branch.
+    fn follow_jj(&mut self) -> Result<()> {
+        let is_colocated = self.task.is_none() && self.status.branch.is_none() && self.checkout.is_colocated_with_jj();
+        let Some(head) = self.status.head.as_ref().filter(|_| is_colocated) else { return Ok(()) };
+        let trunk = trunk_tip(&self.checkout, &self.repo)?;
+        let Some(changes) = trunk.and_then(|trunk| self.checkout.jj_changes(head, &trunk)) else { return Ok(()) };
+        self.jj_changes = changes;
+        let is_blank = self.jj_changes.len() <= 1
+            && self.status.changed.is_empty()
+            && self.jj_changes.iter().all(|it| it.subject.is_empty());
+        self.status.branch = match self.jj_changes.iter().find_map(|change| change.bookmark.clone()) {
+            None if is_blank => Some(self.repo.trunk.trim_start_matches("origin/").to_owned()),
+            None => self.jj_change().map(|change| format!("{JJ_CHANGE}{}", change.id)),
+            bookmark => bookmark,
+        };
         Ok(())
+    }
+
+    /// Returns the change that the user is at work on. One with no description is often only room for edits to the one
+    /// under it.
+    pub(crate) fn jj_change(&self) -> Option<&JjChange> {
+        self.jj_changes.iter().find(|change| !change.subject.is_empty()).or(self.jj_changes.last())
+    }
+
+    /// Returns every name that a record of this line of work may have for its branch.
+    pub(crate) fn branch_names(&self) -> Vec<String> {
+        let changes = self.jj_changes.iter().map(|change| format!("{JJ_CHANGE}{}", change.id));
+        self.status
+            .branch
+            .iter()
+            .cloned()
+            .chain(changes.filter(|name| Some(name) != self.status.branch.as_ref()))
+            .collect()
     }
 
     /// Returns the task, unless it is finished and these are therefore no longer its files.

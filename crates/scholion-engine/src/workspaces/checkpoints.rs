@@ -146,7 +146,16 @@ pub(crate) fn save_tree(
         }
         (_, None) => {}
     }
-    let change = Change { parent: head, tree, description: &task.title, agent: cx.agent(), is_workspace: !task.here };
+    let base_name = if task.parent.is_some() { "base" } else { working_copy.repo.trunk.trim_start_matches("origin/") };
+    let change = Change {
+        parent: head,
+        base,
+        base_name,
+        tree,
+        description: &task.title,
+        agent: cx.agent(),
+        is_workspace: !task.here,
+    };
     let checkpoint = match same {
         Some(same) if task.here || (working_copy.checkout.root.join(".jj").exists() && !lock.is_outdated()) => same,
         Some(same) => {

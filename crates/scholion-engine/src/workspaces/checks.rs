@@ -132,7 +132,7 @@ pub(crate) fn name_untracked(cx: &Context, snapshot: &Snapshot) {
 }
 
 /// A task that has stopped ignoring a copied file would commit it.
-fn check_no_copies<'a>(local: &LocalRepo, paths: impl Iterator<Item = &'a Path>) -> Result<()> {
+pub(crate) fn check_no_copies<'a>(local: &LocalRepo, paths: impl Iterator<Item = &'a Path>) -> Result<()> {
     let paths: BTreeSet<&Path> = paths.collect();
     let mut copies = Vec::new();
     for pattern in local.config.copy.iter().filter(|_| !paths.is_empty()) {

@@ -7,6 +7,7 @@ use scholion_model::{Checkpoint, Code, Error, IoContext, Repo, Result, Task};
 use scholion_vcs::{Checkout, Head, Status, TaskStore};
 
 use crate::context::Context;
+use crate::context::caller::Route;
 use crate::context::names::path_text;
 use crate::repos::config::LocalRepo;
 use crate::repos::location::Location;
@@ -16,7 +17,9 @@ use crate::workspaces::gate::LockedTask;
 use crate::workspaces::reconnect::{Folder, reconnect};
 use crate::workspaces::sharing::require_commit;
 use crate::workspaces::snapshot::snapshot;
-use crate::workspaces::{checkpoints, fence, folders, locks, machines, provision, sharing};
+use crate::workspaces::{
+    branches, checkpoints, fence, folders, locks, machines, other_checkout, ports, provision, sharing,
+};
 
 /// Returns the task's folder. One that is missing is made again from the last checkpoint.
 pub(crate) fn ensure_workspace(cx: &Context, location: &Location, repo: &Repo, task: &Task) -> Result<Checkout> {
@@ -63,7 +66,7 @@ pub(crate) fn ensure_workspace_in(
     let workspace = reconnected.map_or_else(|| create_workspace(cx, &lock, local, &task, &path), Ok)?;
     // The repo's hook and its set-up command may well call `av`.
     drop(lock);
-    set_up(cx, local, &workspace);
+    set_up(cx, local, &task, &workspace);
     Ok(workspace)
 }
 
@@ -102,12 +105,19 @@ fn create_workspace(cx: &Context, lock: &TaskStore, local: &LocalRepo, task: &Ta
     Ok(workspace)
 }
 
-fn set_up(cx: &Context, local: &LocalRepo, workspace: &Checkout) {
+fn set_up(cx: &Context, local: &LocalRepo, task: &Task, workspace: &Checkout) {
     let hook = workspace.commit_of("HEAD").and_then(|head| workspace.run_post_checkout(&head.unwrap_or_default()));
     if let Err(error) = hook {
         cx.warn(format!("the repo's post-checkout hook: {error}"));
     }
-    provision::provision(cx, local, workspace);
+    // A client of a server runs its checks itself, and must find the port there.
+    if cx.caller.route == Route::Network
+        && let Err(error) = ports::port_of(cx, task)
+    {
+        cx.warn(format!("the task has no port: {error}"));
+    }
+    provision::provision(cx, local, task, workspace);
+    other_checkout::warn_if_environment_leads_there(cx, workspace);
     if workspace.has_submodules() {
         cx.warn("submodules start empty in a workspace; to fill them: git submodule update --init");
     }
@@ -151,5 +161,7 @@ fn fill_workspace(
     if !machines::has_copy(cx, task)? {
         checkpoints::save_tree(cx, &locked.store, working_copy, &tree, "start")?;
     }
-    workspace.finish_worktree()
+    workspace.finish_worktree()?;
+    branches::put_on_branch(cx, task, &workspace, working_copy.head()?);
+    Ok(())
 }

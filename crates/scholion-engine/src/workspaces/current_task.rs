@@ -169,7 +169,7 @@ mod tests {
         let repo = Scratch::with(&[]);
         let [_, _, solo] = [("claude", "First"), ("claude", "Second"), ("codex", "Solo")].map(|(agent, title)| {
             let request = StartRequest { title: Some(title.to_owned()), ..StartRequest::default() };
-            start::start_task(&repo.context(agent), &request).unwrap().task
+            start::start_task(&repo.context(agent), &request, None).unwrap().task
         });
         let workspace = solo.workspace.as_deref();
         for (agent, folder, name, no_task, expected) in [
@@ -203,7 +203,8 @@ mod tests {
             current_task(&cx, &location::locate(&cx).unwrap()).unwrap().is_some()
         };
         let first = in_session(Some("first"));
-        start::start_task(&first, &StartRequest { title: Some("Job".to_owned()), ..StartRequest::default() }).unwrap();
+        start::start_task(&first, &StartRequest { title: Some("Job".to_owned()), ..StartRequest::default() }, None)
+            .unwrap();
         assert_eq!([Some("first"), None, Some("second")].map(has_task), [true, true, false]);
         event::on_event(&first, &SessionEvent::Ended).unwrap();
         assert!(has_task(Some("second")));

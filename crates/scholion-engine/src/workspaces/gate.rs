@@ -4,7 +4,7 @@
 
 #![expect(clippy::disallowed_methods, reason = "this is the gate")]
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use scholion_model::{Code, Error, Result, Task, text};
 use scholion_vcs::{Advance, Checkout, FileLock, Head, JjMismatch, Remote, Snapshot, TaskStore};
@@ -16,7 +16,7 @@ use crate::repos::location::Location;
 use crate::repos::working_copy::WorkingCopy;
 use crate::workspaces::reconnect::reconnect_if_broken;
 use crate::workspaces::snapshot::snapshot;
-use crate::workspaces::{fence, folders, locks};
+use crate::workspaces::{branches, fence, folders, locks};
 
 /// A task that no other process is working on, and in whose workspace git is not in the middle of anything.
 pub(crate) struct LockedTask {
@@ -97,6 +97,13 @@ impl LockedTask {
     ) -> Result<()> {
         self.require_settled(working_copy)?;
         self.store.keep_staged(&working_copy.checkout, &working_copy.status, &cx.scratch(), cx.agent())?;
+        // Only the task's own branch may be taken back. One that the agent made stays where it is.
+        let is_own =
+            || branches::is_on_own_branch(&self.task, &working_copy.checkout, working_copy.status.branch.as_ref());
+        let head = match head {
+            Head::Detaches(commit) if is_own()? => Head::Resets(commit),
+            other => other,
+        };
         before.switch_to(tree, head, cx.agent(), &self.store.lock)?;
         working_copy.refresh()?;
         if snapshot(cx, working_copy)?.mend_index(before, tree)? {
@@ -121,28 +128,42 @@ impl LockedTask {
         home.remove_worktree(path, &self.store.lock)
     }
 
+    /// Only `removal` knows when this is safe.
+    pub(crate) fn delete_branch(&self, cx: &Context, home: &Checkout, name: &str, tip: &str) -> Result<()> {
+        let _worktrees = locks::lock_worktrees(cx, &self.task.repo_id)?;
+        home.delete_branch(name, tip, &self.store.lock)
+    }
+
     /// Lets git collect the task's checkpoints.
     pub(crate) fn delete_refs(&self, home: &Checkout) -> Result<()> {
         self.store.delete_refs(home)
     }
 }
 
-/// Runs `work` in a worktree at `commit` that is removed afterwards. Nobody else ever writes there.
+/// A worktree that nobody else ever writes in.
+pub(crate) struct Scratch<'a> {
+    pub(crate) path: PathBuf,
+    pub(crate) commit: &'a str,
+    /// This tree is in its index and its files, in place of the commit's.
+    pub(crate) staged: Option<&'a str>,
+}
+
+/// Runs `work` in a worktree that is removed afterwards. `lock` keeps others from using its path.
 pub(crate) fn in_scratch_worktree<T>(
     cx: &Context,
     local: &LocalRepo,
-    commit: &str,
-    branches: &FileLock,
+    Scratch { path, commit, staged }: &Scratch<'_>,
+    lock: &FileLock,
     work: impl FnOnce(&Checkout) -> Result<T>,
 ) -> Result<T> {
-    let path = cx.settings.home.join("checks").join(&local.repo.id);
     // It is never marked as finished, so one that a killed process left is cleared here.
     let worktree = {
         let _worktrees = locks::lock_worktrees(cx, &local.repo.id)?;
-        local.home.add_worktree(&path, commit, "check", branches)?
+        local.home.add_worktree(path, commit, "check", lock)?
     };
-    let result = worktree.check_out_files(branches).and_then(|()| work(&worktree));
+    let filled = staged.map_or_else(|| worktree.check_out_files(lock), |tree| worktree.stage_tree(tree, lock));
+    let result = filled.and_then(|()| work(&worktree));
     let _worktrees = locks::lock_worktrees(cx, &local.repo.id)?;
-    local.home.remove_worktree(&path, branches)?;
+    local.home.remove_worktree(path, lock)?;
     result
 }

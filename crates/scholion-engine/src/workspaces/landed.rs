@@ -13,7 +13,7 @@ use crate::repos::message::tasks_in;
 use crate::repos::trunk::follow_rename;
 use crate::workspaces::gate::LockedTask;
 use crate::workspaces::proof::{MOST_COMMITS, find_landing, merged_as_they_are};
-use crate::workspaces::{fence, folders, machines, saved, unlanded};
+use crate::workspaces::{branches, fence, folders, machines, saved, unlanded};
 
 /// Brings the states of the location's tasks up to date with trunk: of every repo's, from outside any.
 ///
@@ -134,13 +134,9 @@ pub(crate) fn prove(
     {
         return Ok(Some(landing));
     }
-    if named.is_empty() && !was_handed_in(task) {
-        // The agent may have made a branch with git. Someone's matching edit among others is no squash of that.
-        let has_branch = last.head != last.base
-            && checkout.is_on_a_branch(&last.head)?
-            && checkout.authored_commits()?.contains(&last.head);
-        let landing = has_branch.then(|| find_landing(checkout, last, tip, 0)).transpose()?.flatten();
-        return Ok(landing.filter(|landing| landing.before.is_some()));
+    let pushed = branches::pushed(&location::repo_of(cx, task)?, task, checkout)?;
+    if named.is_empty() && !was_handed_in(task) && (pushed.is_empty() || last.head == last.base) {
+        return landed_alone(checkout, last, tip);
     }
     // The task may have gone on since it was handed in.
     let checkpoints = cx.store.checkpoints(&task.id)?;
@@ -153,7 +149,32 @@ pub(crate) fn prove(
             return Ok(Some(landing));
         }
     }
+    // What was pushed may lack the latest edits, or have been reworked by a reviewer.
+    for commit in pushed.into_iter().filter_map(|it| it.branch.tip) {
+        let as_pushed = Checkpoint { tree: checkout.tree_of(&commit)?, head: commit.clone(), commit, ..last.clone() };
+        if checkout.is_ancestor(&last.base, &as_pushed.commit)?
+            && let Some(landing) = find_landing(checkout, &as_pushed, tip, named.len())?
+        {
+            let is_the_tasks_alone = checkout.is_ancestor(&as_pushed.commit, &last.head)?;
+            return Ok(Some(Landing { before: landing.before.filter(|_| is_the_tasks_alone), ..landing }));
+        }
+    }
     Ok(None)
+}
+
+/// Finds a squash of commits that were never handed in. Someone's matching edit among others is no such thing.
+///
+/// They count if the agent made a branch for them, or if the squash came from a remote, which may have deleted its copy.
+fn landed_alone(checkout: &Checkout, last: &Checkpoint, tip: &str) -> Result<Option<Landing>> {
+    if last.head == last.base || !checkout.authored_commits()?.contains(&last.head) {
+        return Ok(None);
+    }
+    let Some(landing) = find_landing(checkout, last, tip, 0)?.filter(|landing| landing.before.is_some()) else {
+        return Ok(None);
+    };
+    let is_from_a_remote =
+        checkout.branches_with(&landing.commit)?.iter().any(|name| name.starts_with("refs/remotes/"));
+    Ok((is_from_a_remote || !checkout.branches_with(&last.head)?.is_empty()).then_some(landing))
 }
 
 /// Returns the number of the checkpoint that is up for review, unless the task has been sent back or undone since.

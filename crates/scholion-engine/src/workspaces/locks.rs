@@ -18,3 +18,8 @@ pub(crate) fn lock_checkpoints(cx: &Context, task: &Task) -> Result<TaskStore> {
 pub(crate) fn lock_worktrees(cx: &Context, repo_id: &str) -> Result<FileLock> {
     FileLock::acquire(&cx.settings.home.join("locks").join(format!("{repo_id}.worktrees")))
 }
+
+/// The repo's hooks run in one worktree, so for one commit at a time. Take it after a task's lock.
+pub(crate) fn lock_hooks(cx: &Context, repo: &Repo) -> Result<FileLock> {
+    FileLock::acquire(&cx.settings.home.join("locks").join(format!("{}.hooks", repo.id)))
+}

@@ -1,18 +1,25 @@
 //! A task's lock, files and checkpoints, which machine has them, and whether they have landed.
 
 pub(crate) mod approvals;
+pub(crate) mod branches;
 pub(crate) mod checkpoints;
 pub(crate) mod checks;
+pub(crate) mod committing;
 pub(crate) mod create;
 pub(crate) mod current_task;
 pub(crate) mod fence;
 pub(crate) mod folders;
 pub(crate) mod gate;
+pub(crate) mod incoming;
 pub(crate) mod landed;
+pub(crate) mod landing;
 pub(crate) mod locks;
 pub(crate) mod machines;
+pub(crate) mod other_checkout;
 pub(crate) mod outdated;
 pub(crate) mod outside_edits;
+pub(crate) mod own_commits;
+pub(crate) mod ports;
 pub(crate) mod prepare;
 pub(crate) mod proof;
 pub(crate) mod provision;
@@ -23,6 +30,7 @@ pub(crate) mod removal;
 pub(crate) mod saved;
 pub(crate) mod sharing;
 pub(crate) mod snapshot;
+pub(crate) mod stack;
 pub(crate) mod task_view;
 pub(crate) mod trash;
 pub(crate) mod unlanded;

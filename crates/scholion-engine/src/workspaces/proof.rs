@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use scholion_model::{Checkpoint, Landing, Result, Task};
+use scholion_model::{Checkpoint, Landing, Repo, Result, Task};
 use scholion_vcs::Checkout;
+
+use crate::workspaces::branches;
 
 /// How far back trunk is read.
 pub(crate) const MOST_COMMITS: usize = 2000;
@@ -52,7 +54,13 @@ pub(crate) fn merged_as_they_are(
 }
 
 /// Returns the paths at which trunk lacks what the last checkpoint of a merged task has.
-pub(crate) fn unlanded_paths(checkout: &Checkout, task: &Task, last: &Checkpoint, tip: &str) -> Result<Vec<String>> {
+pub(crate) fn unlanded_paths(
+    checkout: &Checkout,
+    repo: &Repo,
+    task: &Task,
+    last: &Checkpoint,
+    tip: &str,
+) -> Result<Vec<String>> {
     let mut on_trunk = Vec::new();
     for commit in task.landing.iter().map(|landing| &landing.commit).chain(&task.landed) {
         if checkout.is_ancestor(commit, tip)? {
@@ -63,7 +71,7 @@ pub(crate) fn unlanded_paths(checkout: &Checkout, task: &Task, last: &Checkpoint
     if task.landing.as_ref().is_some_and(is_proved)
         || checkout.commit_of(&last.commit)?.is_none()
         || commit_holding(checkout, &last.base, &last.commit, tip)?.is_some()
-        || landed_through_branch(checkout, task, last, tip)?
+        || landed_through_branch(checkout, repo, task, last, tip)?
     {
         return Ok(Vec::new());
     }
@@ -81,9 +89,8 @@ pub(crate) fn unlanded_paths(checkout: &Checkout, task: &Task, last: &Checkpoint
 }
 
 /// Reviewers may have reworked the task's branch, which then landed in their form.
-fn landed_through_branch(checkout: &Checkout, task: &Task, last: &Checkpoint, tip: &str) -> Result<bool> {
-    let Some(exported) = task.exported.as_ref().filter(|it| it.checkpoint == last.commit) else { return Ok(false) };
-    for branch in checkout.tip_of(&exported.branch)?.into_iter().chain(checkout.remote_tips(&exported.branch)?) {
+fn landed_through_branch(checkout: &Checkout, repo: &Repo, task: &Task, last: &Checkpoint, tip: &str) -> Result<bool> {
+    for branch in branches::pull_request_tips(repo, task, checkout)? {
         if commit_holding(checkout, &last.base, &last.commit, &branch)?.is_some()
             && commit_holding(checkout, &last.base, &branch, tip)?.is_some()
         {

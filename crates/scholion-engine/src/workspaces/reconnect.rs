@@ -10,7 +10,7 @@ use crate::context::Context;
 use crate::repos::location;
 use crate::repos::location::Location;
 use crate::workspaces::sharing::require_commit;
-use crate::workspaces::{folders, locks, machines};
+use crate::workspaces::{branches, folders, locks, machines};
 
 /// What is at the path where a task's workspace was.
 #[derive(Clone, Copy, PartialEq)]
@@ -69,8 +69,12 @@ pub(crate) fn reconnect(
     path: &Path,
 ) -> Result<Option<Checkout>> {
     let (folder, entry) = (Folder::at(path, task), home.worktree_of(&task.id));
-    let last = machines::checkpoint_here(cx, task)?.filter(|_| entry.is_some() || folder != Folder::Empty);
-    let Some(mut last) = last else { return Ok(None) };
+    let Some(mut last) = machines::checkpoint_here(cx, task)? else { return Ok(None) };
+    let is_at_hand = entry.is_none() && home.commit_of(&last.commit)?.is_some();
+    let later = if is_at_hand { branches::with_later_commits(home, &last)? } else { None };
+    if entry.is_none() && folder == Folder::Empty && later.is_none() {
+        return Ok(None);
+    }
     // Git may have collected the checkpoint, but the files are all still there.
     if folder == Folder::Pruned && home.commit_of(&last.commit)?.is_none() && home.commit_of(&last.head)?.is_some() {
         (last.commit, last.tree) = (last.head.clone(), home.tree_of(&last.head)?);
@@ -82,9 +86,10 @@ pub(crate) fn reconnect(
             format!("bring its disk back, or run: git worktree unlock {}", text::shell_word(&path.to_string_lossy()));
         return Err(Error::new(Code::CheckoutBusy, message.trim_end_matches([':', ' ']), hint));
     }
-    if entry.is_none() {
+    let remade = entry.is_none().then(|| later.unwrap_or_else(|| last.clone()));
+    if let Some(remade) = &remade {
         let _worktrees = locks::lock_worktrees(cx, &task.repo_id)?;
-        home.remake_entry(path, &last, &cx.scratch(), &lock.lock)?;
+        home.remake_entry(path, remade, &cx.scratch(), &lock.lock)?;
     }
     let entry = home.worktree_of(&task.id).ok_or_else(|| Error::unexpected("git made no entry for the worktree"))?;
     fs::create_dir_all(path).doing("create", path)?;
@@ -95,11 +100,12 @@ pub(crate) fn reconnect(
     }
     entry.link_to(path)?;
     let workspace = Checkout::at(path).ok_or_else(|| Error::unexpected("git does not know the worktree"))?;
+    remade.iter().for_each(|remade| branches::put_on_branch(cx, task, &workspace, &remade.head));
     folders::remember_workspace(cx, task, &workspace, None, None)?;
     let (slug, number) = (&task.slug, last.number);
     cx.warn(match folder {
         Folder::Pruned => {
-            format!("git had lost the workspace of {slug}; it is a worktree again, with its files as they are, but with `HEAD` as at checkpoint {number} and nothing staged or hidden; see `av diff`")
+            format!("git had lost the workspace of {slug}; it is a worktree again, with its files as they are, but with nothing staged or hidden; see `av diff`")
         }
         Folder::Remains => {
             format!("the workspace of {slug} was deleted; the files that it lacked are back from checkpoint {number}")

@@ -3,17 +3,19 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use scholion_model::{Checkpoint, Result, TaskState, short, text};
+use scholion_model::{Checkpoint, Repo, Result, Task, TaskState, short, text};
 use scholion_store::Written;
 use scholion_vcs::{Checkout, Disk, JjWork, Proof, UnsavedKind, WorktreeEntry, user_of};
 
 use crate::context::Context;
 use crate::repos::location;
 use crate::repos::location::Location;
+use crate::repos::trunk::trunk_tip;
 use crate::workspaces::gate::LockedTask;
+use crate::workspaces::proof::unlanded_paths;
 use crate::workspaces::snapshot::is_key_file;
 use crate::workspaces::trash::Trash;
-use crate::workspaces::{checkpoints, fence, machines};
+use crate::workspaces::{branches, checkpoints, fence, machines};
 
 /// No task writes so many records of one kind.
 const MOST_RECORDS: usize = 100_000;
@@ -126,8 +128,35 @@ impl<'a> Removal<'a> {
         if let Some(path) = self.folder().or(gone) {
             locked.remove_worktree(cx, &self.home, path)?;
         }
+        self.delete_branches(cx)?;
         locked.store.discard();
         cx.store.write_lightly(|| cx.store.remove_workspace(&cx.machine, &task.id))
+    }
+
+    /// Deletes the workspace's branch if its work has landed, or another branch of the user's holds it.
+    fn delete_branches(&self, cx: &Context) -> Result<()> {
+        let (home, task) = (&self.home, fence::reload(cx, &self.locked.task)?);
+        let repo = location::repo_of(cx, &task)?;
+        for (name, tip) in home.branches_of(&task.id)? {
+            if !branches::has_made_name(&task, &name) || name == repo.trunk || home.is_checked_out(&name) {
+                continue;
+            }
+            let is_empty = self.last.as_ref().map_or(Ok(false), |last| home.is_ancestor(&tip, &last.base))?;
+            let is_held = is_empty || home.branches_with(&tip)?.iter().any(|other| other.starts_with("refs/heads/"));
+            if is_held || self.has_landed(&repo, &task, &tip)? {
+                self.locked.store.add_to_history(home, std::slice::from_ref(&tip), cx.agent())?;
+                self.locked.delete_branch(cx, home, &name, &tip)?;
+            } else if self.folder().is_some() {
+                cx.warn(format!("branch {name} stays, since it has commits that {} lacks", repo.trunk));
+            }
+        }
+        Ok(())
+    }
+
+    fn has_landed(&self, repo: &Repo, task: &Task, commit: &str) -> Result<bool> {
+        let Some(last) = self.last.as_ref().filter(|_| task.state == TaskState::Merged) else { return Ok(false) };
+        let Some(trunk) = trunk_tip(&self.home, repo)? else { return Ok(false) };
+        Ok(self.is_in_last_checkpoint(commit)? && unlanded_paths(&self.home, repo, task, last, &trunk)?.is_empty())
     }
 
     /// The log of the worktree's `HEAD` goes with it, and may be all that leads to some commits.

@@ -29,6 +29,9 @@ pub struct TaskView {
     pub conflicts: Vec<String>,
     /// Its commit on trunk, once merged and where that is one commit.
     pub commit: Option<String>,
+    /// This is the slug of the task that it builds on, until that one ends.
+    #[serde(default)]
+    pub parent: Option<String>,
     pub created_at: Time,
     pub active_at: Time,
 }
@@ -37,16 +40,25 @@ impl TaskView {
     /// Returns text such as `open, codex`.
     pub fn standing(&self) -> String {
         let approved = self.approved_by.as_ref().filter(|_| self.state == TaskState::InReview).map(|_| "approved");
-        let parts = [Some(self.state.as_str()), self.owner.as_deref(), self.lapsed.then_some("lapsed"), approved];
+        let on = self.parent.as_ref().map(|slug| format!("on {slug}"));
+        let parts = [
+            Some(self.state.as_str()),
+            self.owner.as_deref(),
+            self.lapsed.then_some("lapsed"),
+            approved,
+            on.as_deref(),
+        ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }
 }
 
 pub(crate) fn task_view(cx: &Context, task: &Task) -> Result<TaskView> {
     let task = fence::with_lease(cx, task.clone());
+    let parent = task.parent.as_ref().map_or(Ok(None), |id| cx.store.task(id))?;
     Ok(TaskView {
         repo: location::repo_of(cx, &task)?.name,
         workspace: cx.store.workspace(&cx.machine, &task.id)?.map(|row| row.path),
+        parent: parent.filter(|parent| parent.has_files() && task.has_files()).map(|parent| parent.slug),
         lapsed: task.is_lapsed(cx.store.now()),
         id: task.id,
         slug: task.slug,

@@ -14,7 +14,7 @@ pub(crate) fn unlanded_work(cx: &Context, location: &Location, task: &Task) -> R
     let Some(last) = last else { return Ok(Vec::new()) };
     let repo = location::repo_of(cx, task)?;
     let local = LocalRepo { home: location::home_checkout(cx, location, &repo)?, repo, config: Default::default() };
-    unlanded_paths(&local.home, task, &last, &local.trunk()?.1)
+    unlanded_paths(&local.home, &local.repo, task, &last, &local.trunk()?.1)
 }
 
 /// Names what a merged task holds beyond what has landed, if anything.

@@ -31,8 +31,8 @@ macro_rules! tools {
 }
 
 tools! {
-    Core Adds start_task(title: Text, goal: Text, repo: Text)
-        "Start a task in its own workspace. With no title or goal, take your next job. Returns a handle to pass as `task`." = start_task;
+    Core Adds start_task(title: Text, goal: Text, on: Text, repo: Text)
+        "Start a task in its own workspace, or on another task's work. With no title or goal, take your next job. Returns a handle to pass as `task`." = start_task;
     Core Reads get_context(goal: Text, focus: List, budget: Number, fresh: Flag, task: Text, repo: Text)
         "The decisions, dead ends and code that matter for the task or a goal, in 800 tokens by default. focus: path or path:Symbol. fresh: resend all."
         = |call| Ok(call.forward::<ContextRequest>()?.text);
@@ -72,12 +72,12 @@ tools! {
         "What a reviewer needs: goal, records, changes and checks." = |call| Ok(call.forward::<BundleRequest>()?.bundle.text);
     All Adds post_review(task: Text => required, verdict: OneOf(&["approve", "request_changes"]) => required, summary: Text, body: Text, anchors: List)
         "Approve another agent's task or send it back." = post_review;
-    All Disrupts merge(task: Text => required)
-        "Land an approved task on trunk." = |call| Ok(call.forward::<MergeRequest>()?.to_string());
+    All Disrupts merge(task: Text => required, message: Text)
+        "Land an approved task on trunk." = |call| Ok(call.forward::<MergeOptions>()?.to_string());
     All Adds sync(task: Text)
         "Bring trunk into the task's workspace; conflicts are marked in the files." = |call| Ok(call.forward::<SyncRequest>()?.to_string());
-    All Disrupts undo(task: Text => required)
-        "Take a merged task off trunk with a new commit." = |call| Ok(call.forward::<UndoRequest>()?.to_string());
+    All Disrupts undo(task: Text => required, reason: Text)
+        "Take a merged task off trunk with a new commit." = |call| Ok(call.forward::<UndoOptions>()?.to_string());
     All Disrupts abandon(reason: Text, task: Text)
         "Give a task up. The reason is kept as a dead end." = |call| Ok(call.forward::<AbandonRequest>()?.to_string());
     All Reads read_file(path: Text => required, revision: Text, from_line: Number, task: Text, repo: Text)
@@ -97,7 +97,7 @@ tools! {
 
 fn start_task(call: &mut Call<'_>) -> Result<String> {
     if call.text("title").or(call.text("goal")).is_some() {
-        return Ok(call.forward::<StartRequest>()?.describe_for_tool());
+        return Ok(call.forward::<StartOptions>()?.describe_for_tool());
     }
     Ok(call.send(&NextRequest::default())?.describe_for_tool())
 }

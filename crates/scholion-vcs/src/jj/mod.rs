@@ -2,6 +2,7 @@
 //!
 //! Each task has a jj repo of its own, so no lock is needed between tasks.
 
+mod colocated;
 mod side_folder;
 
 use std::collections::BTreeSet;
@@ -17,12 +18,14 @@ use jj_lib::default_backend_factories as defaults;
 use jj_lib::git_backend::GitBackend;
 use jj_lib::merged_tree::MergedTree;
 use jj_lib::object_id::ObjectId as _;
-use jj_lib::ref_name::WorkspaceName;
+use jj_lib::op_store::{RefTarget, RemoteRef, RemoteRefState};
+use jj_lib::ref_name::{RefName, RemoteName, WorkspaceName};
 use jj_lib::repo::{MutableRepo, ReadonlyRepo, Repo as _, RepoLoader};
 use jj_lib::settings::UserSettings;
 use jj_lib::signing::Signer;
 use jj_lib::workspace::Workspace;
 
+pub use self::colocated::JjChange;
 use self::side_folder::SideFolder;
 use crate::Checkout;
 use crate::git::agent_email;
@@ -62,6 +65,7 @@ pub(crate) fn record(folder: &Path, task_id: &str, checkout: &Checkout, change: 
     let side = SideFolder::of(folder);
     let shared_objects = side.shares_objects();
     side.prepare(checkout, change.parent)?;
+    side.show_history(checkout, change.parent)?;
     if shared_objects && work(folder).is_ok_and(|work| work.is_used) {
         side.copy_in()?;
     }
@@ -203,6 +207,11 @@ async fn rewrite(folder: &Path, task_id: &str, checkout: &Checkout, change: &Cha
         store.backend_impl::<GitBackend>().ok_or("not a git backend")?.import_head_commits([&parent])?;
         edit.add_head(&store.get_commit(&parent)?).await?;
     }
+    // jj takes what a remote's bookmark holds for trunk's history, which it keeps from being rewritten.
+    if let Some(base) = CommitId::try_from_hex(change.base).filter(|_| from_git.contains(change.base)) {
+        let symbol = RefName::new(change.base_name).to_remote_symbol(RemoteName::new("upstream"));
+        edit.set_remote_bookmark(symbol, RemoteRef { target: RefTarget::normal(base), state: RemoteRefState::New });
+    }
     let builder = match previous {
         None => {
             let change_id = ChangeId::try_from_hex(task_id).ok_or("bad id")?;
@@ -312,6 +321,9 @@ async fn attach(root: &Path, repo_path: &Path, repo: &Arc<ReadonlyRepo>) -> Resu
 /// One version of a task's change.
 pub struct Change<'a> {
     pub parent: &'a str,
+    /// This is the commit that the task starts from, and the name that jj shows on it.
+    pub base: &'a str,
+    pub base_name: &'a str,
     pub tree: &'a str,
     pub description: &'a str,
     pub agent: &'a str,

@@ -1,17 +1,20 @@
 //! The git folder behind a task's jj store. It can read the user's objects, and keeps what jj writes to itself.
 //!
-//! That keeps jj's refs out of the user's repo, and jj's commits out of reach of the user's `git gc`. Each parent is
-//! listed as shallow, so jj never imports the repo's history.
+//! That keeps jj's refs out of the user's repo, and jj's commits out of reach of the user's `git gc`. Older commits are
+//! listed as shallow, so jj never imports the whole of the repo's history.
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use scholion_model::Result;
+use scholion_model::{IoContext, Result};
 
 use crate::Checkout;
 use crate::git::{Git, paths};
+
+/// So many commits of git's history are shown to jj at once, since each task's store indexes them anew.
+const MOST_IMPORTED: usize = 300;
 
 pub(super) struct SideFolder(PathBuf);
 
@@ -35,11 +38,31 @@ impl SideFolder {
         let alternates = format!("{}\n", checkout.common_dir.join("objects").display());
         write_if_changed(&side.join("objects/info/alternates"), alternates.as_bytes())?;
         // Without this, jj would store the files that only the user's own list ignores.
-        write_if_changed(&side.join("info/exclude"), &fs::read(checkout.exclude_file()).unwrap_or_default())?;
-        let mut parents = self.git_commits();
-        parents.insert(parent.to_owned());
-        let lines: String = parents.iter().map(|commit| format!("{commit}\n")).collect();
-        write_if_changed(&side.join("shallow"), lines.as_bytes())
+        write_if_changed(&side.join("info/exclude"), &fs::read(checkout.exclude_file()).unwrap_or_default())
+    }
+
+    /// Lets jj see `head` and the latest commits before it.
+    pub(super) fn show_history(&self, checkout: &Checkout, head: &str) -> Result<()> {
+        let (mut known, mut shallow) = (self.git_commits(), self.list("shallow"));
+        if known.contains(head) {
+            return Ok(());
+        }
+        let wanted: String = known.iter().map(|commit| format!("^{commit}\n")).chain([format!("{head}\n")]).collect();
+        let git = checkout.git("--no-replace-objects rev-list --parents --ignore-missing --stdin");
+        let listed = git.arg(format!("--max-count={MOST_IMPORTED}")).input(wanted).line()?;
+        // Git lists nothing for a `head` that is older than all that jj knows.
+        let rows: Vec<Vec<&str>> =
+            listed.lines().chain(listed.is_empty().then_some(head)).map(|line| line.split(' ').collect()).collect();
+        known.extend(rows.iter().map(|row| row[0].to_owned()));
+        // A commit with no parent may be the last of a shallow clone.
+        let is_cut = |row: &&Vec<&str>| row.len() == 1 || row[1..].iter().any(|parent| !known.contains(*parent));
+        shallow.extend(rows.iter().filter(is_cut).map(|row| row[0].to_owned()));
+        for (name, commits) in [("shallow", shallow), ("GIT_COMMITS", known)] {
+            let (file, lines) =
+                (self.0.join(name), commits.iter().map(|commit| format!("{commit}\n")).collect::<String>());
+            write_if_changed(&file, lines.as_bytes()).doing("write", &file)?;
+        }
+        Ok(())
     }
 
     /// A store of format 2 has a link to the user's objects, where `git gc` may prune what jj wrote.
@@ -60,9 +83,13 @@ impl SideFolder {
         commits.iter().cloned().chain(from_git).map(|revision| revision + "\n").collect()
     }
 
-    /// The commits that came from git, each of which was `HEAD` at some checkpoint.
+    /// Returns the commits that came from git. An older store lists them only as shallow.
     pub(super) fn git_commits(&self) -> BTreeSet<String> {
-        fs::read_to_string(self.0.join("shallow")).unwrap_or_default().lines().map(str::to_owned).collect()
+        &self.list("GIT_COMMITS") | &self.list("shallow")
+    }
+
+    fn list(&self, name: &str) -> BTreeSet<String> {
+        fs::read_to_string(self.0.join(name)).unwrap_or_default().lines().map(str::to_owned).collect()
     }
 
     /// Git's `HEAD` as it was when the working copy's commit was last put on top of it.

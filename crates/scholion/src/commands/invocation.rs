@@ -21,6 +21,8 @@ pub(crate) struct Invocation {
     pub(crate) output: Output,
     /// Returns the definition of the whole command line, for the commands that describe it.
     pub(crate) definition: fn() -> clap::Command,
+    /// A command may name its task in an argument of its own.
+    named_task: OnceCell<String>,
     config: OnceCell<Result<Config>>,
     engine: OnceCell<Result<Engine>>,
     warnings: RefCell<Vec<String>>,
@@ -29,11 +31,12 @@ pub(crate) struct Invocation {
 
 impl Invocation {
     pub(crate) fn new(globals: Globals, definition: fn() -> clap::Command) -> Self {
-        let (config, engine, warnings) = Default::default();
+        let (named_task, config, engine, warnings) = Default::default();
         Self {
             output: Output::new(globals.json),
             globals,
             definition,
+            named_task,
             config,
             engine,
             warnings,
@@ -88,13 +91,18 @@ impl Invocation {
         self.engine()
     }
 
+    /// Call it before any operation.
+    pub(crate) fn mean_task(&self, name: String) {
+        let _ = self.named_task.set(name);
+    }
+
     pub(crate) fn caller(&self) -> Caller {
         let Globals { task, no_task, repo, .. } = &self.globals;
         Caller {
             writer: identity::writer(&self.globals),
             folder: std::env::current_dir().ok(),
             repo: repo.clone(),
-            task: task.clone().or_else(|| settings::variable("AV_TASK")),
+            task: self.named_task.get().or(task.as_ref()).cloned().or_else(|| settings::variable("AV_TASK")),
             no_task: *no_task,
             ..Caller::default()
         }

@@ -3,7 +3,7 @@ use scholion_model::Result;
 
 use super::Invocation;
 
-/// Bring trunk into the task's workspace; conflicts are marked in the files
+/// Bring trunk, or the parent task, and reviewers' commits into the task's workspace; conflicts are marked in the files
 #[derive(clap::Args)]
 pub(crate) struct Args {}
 

@@ -1,4 +1,4 @@
-use scholion_engine::UndoRequest;
+use scholion_engine::UndoOptions;
 use scholion_model::Result;
 
 use super::Invocation;
@@ -8,8 +8,14 @@ use super::Invocation;
 pub(crate) struct Args {
     #[arg(value_name = "TASK")]
     name: Option<String>,
+    /// What went wrong; it goes into the commit's message, and is kept as a dead end
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    reason: Option<String>,
+    /// Skip the repo's pre-commit and commit-msg hooks
+    #[arg(long)]
+    no_verify: bool,
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    av.answer(&UndoRequest { task: args.name })
+    av.answer(&UndoOptions { task: args.name, reason: args.reason, no_verify: args.no_verify })
 }

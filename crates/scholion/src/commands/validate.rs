@@ -1,7 +1,7 @@
 use std::io;
 use std::process::ExitCode;
 
-use scholion_engine::ReportRequest;
+use scholion_engine::{ReportRequest, TaskShowRequest};
 use scholion_model::Result;
 
 use super::Invocation;
@@ -18,7 +18,10 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     let echo: &mut dyn io::Write = if av.output.json { &mut io::stderr() } else { &mut io::stdout() };
     // A server runs no command, so with one the result is a report.
     let reply = match av.client()? {
-        Some(_) => av.call(&ReportRequest::by_running(&args.command, ".".as_ref(), echo)?),
+        Some(_) => {
+            let port = av.call(&TaskShowRequest { task: None })?.port;
+            av.call(&ReportRequest::by_running_with_port(&args.command, ".".as_ref(), port, echo)?)
+        }
         None => av.engine()?.validate(&args.command, echo),
     }?;
     if !reply.passed {

@@ -8,7 +8,7 @@ fn listed_files_are_copied_in_and_never_committed() {
         .commit("Config");
     shop.write(".env", "KEY=1").write("secrets/a/key", "2").write("notes.txt", "not ignored");
     let started = shop.json("task start --title Job");
-    assert_eq!(started["warnings"].as_array().unwrap().len(), 1, "{started}");
+    assert_eq!(started["warnings"].as_array().unwrap().len(), 2, "{started}");
     let task = shop.cd(text(&started["task"]["workspace"]));
     assert!(task.read(".env") == "KEY=1" && task.read("secrets/a/key") == "2" && !task.has("notes.txt"));
     task.write("a.txt", "1").approve().av("merge");

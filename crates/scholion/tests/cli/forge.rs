@@ -74,3 +74,108 @@ fn a_patch_on_trunk_merges_the_task_and_a_part_of_one_does_not() {
     assert_eq!(shop.state("idle"), "merged");
     assert_eq!(shop.json("gc")["workspaces"], serde_json::json!(["whole", "idle"]));
 }
+
+/// The shop with a remote, and a reviewer's clone of that.
+pub(crate) fn with_forge() -> (Shell, Shell) {
+    let shop = shop();
+    shop.git("clone -q --bare . ../origin.git");
+    shop.git(&format!("remote add origin {}", shop.home.join("origin.git").display()));
+    shop.git("fetch -q");
+    shop.git("branch -q -u origin/main");
+    shop.git("clone -q ../origin.git ../reviewer");
+    let reviewer = shop.cd("../reviewer");
+    (shop, reviewer)
+}
+
+/// Pushes a commit of the reviewer's to a branch.
+fn review(reviewer: &Shell, branch: &str, [from, to]: [&str; 2]) {
+    reviewer.git("fetch -q");
+    reviewer.git(&format!("switch -qC {branch} origin/{branch}"));
+    reviewer.edit("shop/fees.py", from, to).git("commit -qam 'Mend it' --author 'reviewer <reviewer@example.com>'");
+    reviewer.git("push -q");
+}
+
+#[test]
+fn a_workspace_is_on_a_branch_that_goes_only_when_nothing_is_lost() {
+    let shop = shop();
+    shop.git("branch task/docs");
+    let [landed, given_up, empty] = ["Free shipping", "Tax", "Docs"].map(|title| shop.start(title));
+    assert_eq!([&landed, &empty].map(|task| task.git("branch --show-current")), ["task/free-shipping", "task/docs-2"]);
+    landed.edit("shop/fees.py", "return FLAT", "return 0").commit("Waive it").approve().av("merge");
+    given_up.edit("shop/fees.py", "/ 5", "/ 4").commit("A quarter");
+    assert_has(&given_up.json("abandon")["warnings"].to_string(), "branch task/tax stays");
+    empty.av("abandon");
+    assert_eq!(shop.git("branch --format=%(refname:short)"), "main\ntask/docs\ntask/tax");
+    shop.av("uninstall --all");
+    assert_lacks(&shop.read(".git/config"), "scholion");
+}
+
+#[test]
+fn a_workspace_that_git_has_forgotten_comes_back_with_its_branchs_last_commit() {
+    let shop = shop();
+    let task = shop.start("Free shipping");
+    task.write("FEES.md", "Free\n").commit("Explain it");
+    std::fs::remove_dir_all(&task.dir).unwrap();
+    shop.git("worktree prune");
+    shop.av("status --task free-shipping");
+    assert_eq!(task.git("status -sb"), "## task/free-shipping");
+    assert_eq!(task.read("FEES.md"), "Free\n");
+}
+
+#[test]
+fn a_pull_request_from_the_workspaces_branch_goes_through_review_and_ends_the_task() {
+    for merge in
+        [&["merge -q --squash @{-1}", "commit -qm 'Free shipping (#1)'"][..], &["cherry-pick origin/main..@{-1}"]]
+    {
+        let (shop, reviewer) = with_forge();
+        let task = shop.start("Free shipping");
+        task.edit("shop/fees.py", "return FLAT", "return 0").commit("Waive it").git("push -qu origin HEAD");
+        review(&reviewer, "task/free-shipping", ["/ 5", "/ 4"]);
+        assert_has(&task.av("sync"), "with origin/task/free-shipping");
+        assert_has(&task.read("shop/fees.py"), "/ 4");
+        task.write("FEES.md", "Free\n").commit("Explain it").git("push -q");
+
+        // The last word is the reviewer's, and the agent never sees it.
+        review(&reviewer, "task/free-shipping", ["return 0", "return 0 * FLAT"]);
+        shop.git("fetch -q");
+        reviewer.git("switch -q main");
+        reviewer.write("README.md", "# The shop\n").commit("Rename the shop");
+        merge.iter().for_each(|step| _ = reviewer.git(step));
+        reviewer.git("push -q");
+        shop.git("pull -q");
+        assert_eq!(shop.state("free-shipping"), "merged", "{merge:?}");
+    }
+}
+
+#[test]
+fn a_commit_that_was_amended_after_its_push_does_not_come_back() {
+    let (shop, _) = with_forge();
+    let task = shop.start("Free shipping");
+    task.write("FEES.md", "Free\n").commit("Explain it").git("push -qu origin HEAD");
+    task.git("mv FEES.md SHIPPING.md");
+    task.git("commit -q --amend --no-edit");
+    assert_eq!(task.json("sync")["changed"], false);
+}
+
+#[test]
+fn a_reviewers_commit_on_the_exported_branch_comes_in_once_and_keeps_its_author() {
+    let (shop, reviewer) = with_forge();
+    let task = shop.start("Free shipping");
+    task.edit("shop/fees.py", "return FLAT", "return 0").av("task branch");
+    task.git("push -qu origin av/free-shipping");
+    review(&reviewer, "av/free-shipping", ["return 0", "return 1"]);
+    task.edit("shop/fees.py", "return 0", "return 2");
+    assert_eq!(task.json("sync")["conflicts"][0], "shop/fees.py");
+    assert_has(
+        &task.read("shop/fees.py"),
+        "<<<<<<< task free-shipping\n    return 2\n=======\n    return 1\n>>>>>>> av/free-shipping\n",
+    );
+
+    task.write("shop/fees.py", FEES.replace("return FLAT", "return 3"));
+    assert_eq!(task.json("sync")["changed"], false);
+    task.av("task branch");
+    task.git("push -q origin av/free-shipping");
+    assert_has(&shop.git("show origin/av/free-shipping:shop/fees.py"), "return 3");
+    task.approve().av("merge");
+    assert_has(&shop.git("log -1 --format=%B"), "* Mend it\n\nCo-authored-by: reviewer <");
+}

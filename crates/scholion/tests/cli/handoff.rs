@@ -59,7 +59,10 @@ fn a_task_goes_from_one_agent_to_the_next() {
     assert_eq!(shop.git("status --porcelain --ignored"), "");
     assert_eq!(
         shop.git("for-each-ref --format=%(refname)"),
-        format!("refs/heads/main\nrefs/scholion/history/{0}\nrefs/scholion/tasks/{0}", text(&started["task"]["id"]))
+        format!(
+            "refs/heads/main\nrefs/heads/task/free-shipping\nrefs/scholion/history/{0}\nrefs/scholion/tasks/{0}",
+            text(&started["task"]["id"])
+        )
     );
 }
 

@@ -89,3 +89,42 @@ fn a_key_that_jj_took_in_stays_out_of_the_repo_and_a_deleted_folders_edits_do_no
     assert_eq!(versions(&shop, "local.ini"), "");
     assert_has(&versions(&shop, "notes.txt"), "+seen by jj");
 }
+
+#[test]
+#[ignore = "needs jj: run scripts/test-full"]
+fn jj_shows_the_task_on_top_of_trunks_history_and_will_not_rewrite_that() {
+    let shop = shop();
+    shop.commit("Second");
+    let task = shop.start("Job");
+    task.write("first.txt", "1").commit("Own");
+    shop.write("theirs.txt", "1").commit("Third");
+    task.av("sync");
+    let subjects =
+        |revisions: &str| jj(&task, &format!("log --no-graph -r {revisions} -T description.first_line()++\",\""));
+    assert_eq!(subjects("::trunk()~root()"), "Third,Second,Start,");
+    assert_eq!(subjects("::@&mutable()"), "Job,Merge branch 'main',Own,");
+}
+
+#[test]
+#[ignore = "needs jj: run scripts/test-full"]
+fn in_the_users_own_jj_repo_records_and_handoffs_follow_the_change() {
+    let shop = shop();
+    jj(&shop, "git init --colocate");
+    jj(shop.edit("shop/fees.py", "return FLAT", "return 0"), "describe -m 'Waive it'");
+    let change = jj(&shop, "log --no-graph -r @ -T change_id.short(8)");
+    assert_has(&shop.av("status"), &format!("Repo shop, jj change {change} Waive it, no task"));
+    shop.record("decision", "shop/fees.py:shipping", "Waive it here");
+    shop.av("handoff --remaining 'Test it at 50' --questions 'For freight too?'");
+    let is_told = || shop.av("context --fresh").contains("Test it at 50");
+
+    jj(&shop, "new main -m Other");
+    assert!(!is_told());
+    assert_has(&shop.av("search waive"), &format!("(not on trunk: jj change {change})"));
+    jj(&shop, &format!("new {change}"));
+    jj(&shop, "bookmark create waiver -r @-");
+    assert!(is_told());
+    assert_has(&shop.av("status"), "Waive it on waiver, no task: 2 records written here");
+    assert_has(&shop.av("questions"), "For freight too?");
+    jj(&shop, "bookmark set main -r waiver");
+    assert!(!is_told());
+}

@@ -11,7 +11,7 @@ fn a_merge_is_one_commit_and_keeps_the_users_edits_and_commits() {
     let reply = task.agent("codex").json("merge");
     assert_eq!([&reply["task"]["state"], &reply["go_to"]], ["merged", shop.dir.to_str().unwrap()]);
     let trailers = format!("Av-Agent: claude\nAv-Reviewer: codex\nAv-Task: {}", text(&reply["task"]["id"]));
-    assert_eq!(shop.git("log -1 --format=%B"), format!("Free shipping\n\nWaive it from 50\n\n{trailers}"));
+    assert_eq!(shop.git("log -1 --format=%B"), format!("Free shipping\n\nWaive it from 50\n\n* First\n\n{trailers}"));
     assert_eq!(shop.git("log --format=%s"), "Free shipping\nMeanwhile\nStart");
     assert_eq!(shop.git("status --porcelain"), " M README.md\nA  staged.txt\n?? untracked.txt");
     assert!(shop.has("a.txt") && shop.has("b.txt") && !task.dir.exists());
@@ -132,7 +132,7 @@ fn a_sync_keeps_every_byte_that_was_never_checkpointed() {
         column(&b.json("diff")["files"], "path"),
         ["shop/fees.py", "forced.local", "new/untracked.bin", "committed.txt"]
     );
-    assert_eq!(b.git("log -1 --format=%s mine"), "Merge main");
+    assert_eq!(b.git("log -1 --format=%s mine"), "Merge branch 'main'");
     assert_eq!(b.json("sync")["changed"], false);
     b.av("restore 2");
     assert_eq!(b.json("diff")["files"].as_array().unwrap().len(), 4);

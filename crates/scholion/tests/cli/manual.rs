@@ -25,7 +25,7 @@ fn follow(page: &Path, shell: &Shell) -> usize {
     shop.write("NOTES.md", "- Decision: `shipping` is flat\n").commit("Notes").git("clone -q --bare . ../origin.git");
     shop.git(&format!("remote add origin {}", shell.home.join("origin.git").display()));
     shop.av("init --no-wire --no-serve");
-    shell.write("page.sh", blocks.concat());
+    shell.write(".gitconfig", "[user]\nname = Test\nemail = test@example.com\n").write("page.sh", blocks.concat());
     let run = finish(&mut shop.env("BROWSER", "true").command("bash", "-eux ../page.sh"), b"");
     shop.av("down");
     assert_eq!(run.code, Some(0), "{}:\n{}", page.display(), run.stderr);

@@ -105,6 +105,7 @@ fn a_workspace_that_is_locked_or_in_use_stays_even_by_force() {
 fn a_commit_that_no_branch_holds_is_kept_and_one_that_was_rewritten_is_not_named() {
     let shop = shop();
     let task = shop.start("Job");
+    task.git("switch -q --detach");
     task.write("tried.txt", "first try").commit("Try").git("checkout -q --detach main");
     task.write("a.txt", "1").commit("Draft").git("reset -q --soft HEAD~");
     task.commit("Again").write("a.txt", "2").git("commit -qa --amend --no-edit");

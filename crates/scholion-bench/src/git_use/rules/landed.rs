@@ -71,6 +71,7 @@ impl Landed {
             // These only change what is on view.
             (Action::User(User::Narrow | User::Widen | User::MoveWorktree), _) => {}
             (Action::User(action), _) if turn.step.task.is_some() => {
+                self.story(turn).may_land |= action == User::PushHead;
                 self.has_moved_submodule |= action == User::CommitInSubmodule;
                 let (taken, brought) = turn.taken_and_brought();
                 self.removed.extend(taken);
@@ -80,7 +81,10 @@ impl Landed {
                     self.story(turn).brought.extend(turn.in_resolved_files());
                 }
             }
-            (Action::Colleague(Colleague::FastForward), Some(_)) => self.story(turn).may_land = true,
+            (Action::Colleague(Colleague::Review), _) => _ = self.story(turn).brought.insert(turn.step.token()),
+            (Action::Colleague(Colleague::FastForward | Colleague::SquashPushed), Some(_)) => {
+                self.story(turn).may_land = true
+            }
             (Action::Colleague(Colleague::SameEdit), Some(movement)) => {
                 let (_, added) = self.difference(turn, &movement)?;
                 self.colleagues.extend(added);
@@ -94,6 +98,10 @@ impl Landed {
         let Some(approved) = self.story(turn).approved.take() else {
             return broken("rule 2: a task landed unapproved", "no approval came before the merge");
         };
+        let parent = turn.world.task(turn.world.task(turn.step.task).and_then(|task| task.parent));
+        if parent.is_some_and(|parent| !parent.is_finished()) {
+            return broken("rule 2: a task landed before its parent", "it did not refuse");
+        }
         let (removed, added) = self.difference(turn, &movement)?;
         forbid(&(&removed - &self.removed), "rule 2: the merge deletes what nobody deleted")?;
         forbid(&(&added - &self.story(turn).brought), "rule 2: the merge adds what nobody added")?;
@@ -140,7 +148,8 @@ fn trunk_movement(turn: &Turn<'_>) -> Option<Change> {
 fn check_branches(turn: &Turn<'_>, operation: Av) -> Result<()> {
     for name in turn.before.branches.keys().chain(turn.after.branches.keys()) {
         let (old, new) = (turn.before.branches.get(name), turn.after.branches.get(name));
-        if old == new || name.starts_with("av/") {
+        // Rule 1 sees to it that no work goes with a workspace's branch.
+        if old == new || name.starts_with("av/") || name.starts_with("task/") {
             continue;
         }
         if operation == Av::Sync && is_own_branch_advanced(turn, name)? {

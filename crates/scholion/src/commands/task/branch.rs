@@ -1,4 +1,4 @@
-use scholion_engine::BranchRequest;
+use scholion_engine::{BranchOptions, BranchRequest};
 use scholion_model::Result;
 
 use crate::commands::Invocation;
@@ -12,8 +12,14 @@ pub(crate) struct Args {
     /// The branch [default: the one used before, or av/SLUG]
     #[arg(long, value_name = "BRANCH")]
     name: Option<String>,
+    /// Skip the repo's pre-commit and commit-msg hooks
+    #[arg(long)]
+    no_verify: bool,
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    av.answer(&BranchRequest { task: args.task_name, name: args.name })
+    av.answer(&BranchOptions {
+        asked: BranchRequest { task: args.task_name, name: args.name },
+        no_verify: args.no_verify,
+    })
 }

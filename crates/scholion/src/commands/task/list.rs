@@ -12,6 +12,9 @@ pub(crate) struct Args {
     /// Only those in this state
     #[arg(long, value_parser = state)]
     state: Option<TaskState>,
+    /// Print only their names, for a shell's completions
+    #[arg(long, hide = true)]
+    names: bool,
 }
 
 fn state(typed: &str) -> Result<TaskState, String> {
@@ -20,5 +23,7 @@ fn state(typed: &str) -> Result<TaskState, String> {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    av.answer(&TaskListRequest { all: args.all, state: args.state })
+    let reply = av.call(&TaskListRequest { all: args.all, state: args.state })?;
+    let names = || reply.tasks.iter().map(|task| format!("{}\n", task.slug)).collect();
+    av.reply(&reply, |reply| if args.names { names() } else { reply.to_string() })
 }

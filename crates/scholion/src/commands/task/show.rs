@@ -1,5 +1,5 @@
 use scholion_engine::{TaskShowReply, TaskShowRequest};
-use scholion_model::Result;
+use scholion_model::{Error, Result};
 
 use crate::commands::Invocation;
 
@@ -9,8 +9,19 @@ pub(crate) struct Args {
     /// [default: the current task]
     #[arg(value_name = "TASK")]
     name: Option<String>,
+    /// Print only the folder of its workspace
+    #[arg(long)]
+    path: bool,
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    av.reply(&av.call(&TaskShowRequest { task: args.name })?, TaskShowReply::describe)
+    let reply = av.call(&TaskShowRequest { task: args.name })?;
+    let slug = &reply.task.slug;
+    match (&reply.task.workspace, args.path) {
+        (_, false) => av.reply(&reply, TaskShowReply::describe),
+        (Some(folder), true) => av.reply(&reply, |_| format!("{folder}\n")),
+        (None, true) => {
+            Err(Error::not_found(format!("task {slug} has no workspace here"), format!("see `av task show {slug}`")))
+        }
+    }
 }

@@ -1,4 +1,4 @@
-use scholion_engine::{NextReply, NextRequest, StartRequest, TaskView};
+use scholion_engine::{NextReply, NextRequest, StartOptions, StartRequest, TaskView};
 use scholion_model::Result;
 use serde::Serialize;
 
@@ -16,6 +16,9 @@ pub(crate) struct Args {
     /// Work in this checkout instead of a new workspace
     #[arg(long)]
     here: bool,
+    /// Start from this task's work, and land after it
+    #[arg(long, value_name = "TASK", conflicts_with = "here")]
+    on: Option<String>,
     /// The most tokens for the first pack [default: 800]
     #[arg(long, value_name = "N")]
     budget: Option<usize>,
@@ -30,11 +33,11 @@ struct TookNext<'a> {
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    let Args { title, goal, here, budget } = args;
-    if title.is_none() && goal.is_none() && !here {
+    let Args { title, goal, here, on, budget } = args;
+    if title.is_none() && goal.is_none() && !here && on.is_none() {
         let next = av.call(&NextRequest { budget, ..NextRequest::default() })?;
         return av
             .reply(&TookNext { task: next.job.as_ref().map(|job| &job.task), next: &next }, |_| next.describe(false));
     }
-    av.answer(&StartRequest { title, goal, here, budget })
+    av.answer(&StartOptions { asked: StartRequest { title, goal, here, budget }, on })
 }
