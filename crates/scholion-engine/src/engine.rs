@@ -121,11 +121,11 @@ impl Engine {
     }
 
     pub fn branch_task(&self, request: &BranchRequest) -> Result<BranchReply> {
-        branch::branch_task(&self.cx, request, false)
+        branch::branch_task(&self.cx, request, None, false)
     }
 
     pub fn branch_task_with(&self, options: &BranchOptions) -> Result<BranchReply> {
-        branch::branch_task(&self.cx, &options.asked, options.no_verify)
+        branch::branch_task(&self.cx, &options.asked, options.message.as_deref(), options.no_verify)
     }
 
     pub fn bundle(&self, request: &BundleRequest) -> Result<BundleReply> {

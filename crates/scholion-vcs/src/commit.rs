@@ -108,11 +108,15 @@ impl Checkout {
         author: &Author,
         programs: Option<&Path>,
     ) -> Result<Option<String>> {
-        // A server that the hook leaves running would hold a pipe open.
-        let (script, log) =
-            (r#"log=$1 PATH=$PATH${2:+:$2}; shift 2; "$@" >"$log" 2>&1"#, self.git_dir.join("HOOK_OUTPUT"));
-        let git =
-            Git::unattended(&self.root, "hook", script, HOOK_PATIENCE).arg(&log).arg(programs.unwrap_or(Path::new("")));
+        // A server that the hook leaves running would hold a pipe open, so it writes to a file. Our end of its standard
+        // input closes when we are killed, and the hook is then stopped too.
+        let script = r#"log=$1 PATH=$PATH${2:+:$2}; shift 2; exec 3<&0 </dev/null
+            { read -r _ <&3; kill 0; } >/dev/null 2>&1 & watcher=$!
+            "$@" >"$log" 2>&1 3<&-; code=$?; kill "$watcher"; return "$code""#;
+        let log = self.git_dir.join("HOOK_OUTPUT");
+        let (input, _open_while_we_live) = std::io::pipe().doing("make a pipe for", hook)?;
+        let git = Git::unattended(&self.root, "hook", script, HOOK_PATIENCE).reading(input);
+        let git = git.arg(&log).arg(programs.unwrap_or(Path::new("")));
         let git = by(git, Some(author)).env("GIT_INDEX_FILE", self.git_dir.join("index")).env("GIT_EDITOR", ":");
         let code = git.arg(hook).args(args).output()?.code;
         let printed = || fs::read(&log).map(|bytes| text::printable(&lossy(&bytes))).doing("read", &log);

@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
+use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -122,6 +123,10 @@ impl Git {
     pub(crate) fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
         self.input = Some(bytes.into());
         self
+    }
+
+    pub(crate) fn reading(self, input: impl Into<OwnedFd>) -> Self {
+        Self { inherited: Some(input.into().into()), ..self }
     }
 
     /// Keeps Ctrl-C and a kill of our process group from stopping git half way through the user's files. The lock

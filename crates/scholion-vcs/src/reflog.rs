@@ -31,6 +31,12 @@ pub struct BranchLog {
     pub last_commit: Option<(String, Time)>,
 }
 
+pub struct Pull {
+    pub commit: String,
+    /// This is the name that the merge or the rebase was given.
+    pub branch: Option<String>,
+}
+
 impl Checkout {
     pub fn branch_log(&self, branch: &str) -> Result<BranchLog> {
         let git = self.git("log -g -1000 --no-show-signature --date=unix --format=%H%x20%gd%x20%gs");
@@ -102,25 +108,37 @@ impl Checkout {
         Ok(self.reflog(name)?.into_iter().filter(|(_, action)| is_making(action)).map(|(commit, _)| commit).collect())
     }
 
-    /// Returns the commits that a pull, a merge or a rebase has brought to this ref.
-    pub fn commits_pulled_to(&self, name: &str) -> Result<Vec<String>> {
+    /// Returns what pulls, merges and rebases have brought to this ref.
+    pub fn pulls_to(&self, name: &str) -> Result<Vec<Pull>> {
         let mut found = Vec::new();
         for (commit, action) in self.reflog(name)? {
             let is_pull = action.starts_with("pull") || action.starts_with("merge");
-            if action.contains("(start)") || (is_pull && action.contains(": Fast-forward")) {
-                found.push(commit);
+            let commit = if action.contains("(start)") || (is_pull && action.contains(": Fast-forward")) {
+                Some(commit)
             } else if action.starts_with("commit (merge)") || (is_pull && action.contains(": Merge made")) {
-                found.extend(self.commit_of(&format!("{commit}^2"))?);
-            }
+                self.commit_of(&format!("{commit}^2"))?
+            } else {
+                None
+            };
+            found.extend(commit.map(|commit| Pull { commit, branch: source_of(&action).map(str::to_owned) }));
         }
         Ok(found)
     }
 
-    /// Returns the newest commit that `head` builds on and that the local `branch` has ever been at.
-    pub fn fork_point(&self, branch: &str, head: &str) -> Result<Option<String>> {
-        let git = self.git("merge-base --fork-point").arg(format!("refs/heads/{branch}")).arg(head);
-        // Git fails where there is no such branch.
-        Ok(git.line().ok())
+    /// Returns the newest commit that `head` builds on and that the ref `name` has ever been at.
+    pub fn fork_point(&self, name: &str, head: &str) -> Result<Option<String>> {
+        // Git fails where there is no such ref.
+        Ok(self.git("merge-base --fork-point").args([name, head]).line().ok())
+    }
+
+    /// Returns the commits that this ref was put at by an action that starts with `action`.
+    pub fn commits_set_by(&self, name: &str, action: &str) -> Result<BTreeSet<String>> {
+        Ok(self.reflog(name)?.into_iter().filter(|(_, it)| it.starts_with(action)).map(|(commit, _)| commit).collect())
+    }
+
+    /// Returns whether the last thing that moved a remote-tracking ref was a push from this clone.
+    pub fn was_last_pushed(&self, name: &str) -> Result<bool> {
+        Ok(self.reflog(name)?.first().is_some_and(|(_, action)| action == "update by push"))
     }
 
     /// Returns the name that a branch has now, if it was renamed from `old`, perhaps several times.
@@ -152,6 +170,12 @@ impl Checkout {
         let rows = listed.lines().filter_map(|line| line.split_once(' '));
         Ok(rows.map(|(commit, action)| (commit.to_owned(), action.to_owned())).collect())
     }
+}
+
+fn source_of(action: &str) -> Option<&str> {
+    let merged = || Some(action.strip_prefix("merge ")?.split_once(':')?.0);
+    let with_conflicts = || action.strip_prefix("commit (merge): Merge branch '")?.split('\'').next();
+    action.split_once("(start): checkout ").map(|(_, name)| name).or_else(merged).or_else(with_conflicts)
 }
 
 fn is_making(action: &str) -> bool {

@@ -43,7 +43,7 @@ impl Snapshot {
         let (then, commit) = match head {
             Head::Stays => ("true", ""),
             Head::Advances(commit) => (
-                r#"{ git read-tree -m -i HEAD "$4" 2>/dev/null || git read-tree --reset -i "$4"; } && git update-ref -m scholion HEAD "$4""#,
+                r#"{ git read-tree -m -i HEAD "$4" 2>/dev/null || git read-tree --reset -i "$4"; } && git update-ref -m 'sync: scholion' HEAD "$4""#,
                 commit,
             ),
             Head::Resets(commit) => (r#"git update-ref -m scholion HEAD "$4" && git reset -q --mixed"#, commit),

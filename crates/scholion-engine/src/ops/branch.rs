@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::context::Context;
 use crate::records::renewals;
 use crate::repos::config::LocalRepo;
-use crate::repos::{config, location, trunk_tip};
+use crate::repos::{config, location, message, trunk_tip};
 use crate::workspaces::checks::{check_change, check_untracked, upstream_commits_in};
 use crate::workspaces::committing::Hooks;
 use crate::workspaces::gate::LockedTask;
@@ -16,7 +16,9 @@ use crate::workspaces::own_commits::Squashed;
 use crate::workspaces::push::{TRIES, kept_moving};
 use crate::workspaces::snapshot::snapshot;
 use crate::workspaces::task_view::TaskView;
-use crate::workspaces::{checkpoints, current_task, fence, locks, own_commits, saved, stack, task_view, unlanded};
+use crate::workspaces::{
+    checkpoints, current_task, fence, incoming, locks, own_commits, saved, stack, task_view, unlanded,
+};
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -31,6 +33,8 @@ pub struct BranchRequest {
 pub struct BranchOptions {
     #[serde(flatten)]
     pub asked: BranchRequest,
+    /// This is the message of the commit that is added.
+    pub message: Option<String>,
     /// Skip the repo's `pre-commit` and `commit-msg` hooks.
     pub no_verify: bool,
 }
@@ -45,7 +49,13 @@ pub struct BranchReply {
 }
 
 /// The branch only ever moves forward, and keeps whatever others have added to it.
-pub(crate) fn branch_task(cx: &Context, request: &BranchRequest, no_verify: bool) -> Result<BranchReply> {
+pub(crate) fn branch_task(
+    cx: &Context,
+    request: &BranchRequest,
+    given: Option<&str>,
+    no_verify: bool,
+) -> Result<BranchReply> {
+    message::check_given(given)?;
     let location = location::locate(cx)?;
     let task = current_task::require_task(cx, &location, request.task.as_deref())?;
     let local = config::local_repo_of(cx, &location, &task)?;
@@ -89,7 +99,7 @@ pub(crate) fn branch_task(cx: &Context, request: &BranchRequest, no_verify: bool
     let last = task.exported.as_ref().filter(|last| last.branch == branch);
     last.map_or(Ok(()), |last| check_branch_can_go_on(cx, home, &task, last, tip.as_deref()))?;
     let hooks = Hooks::of(&local, no_verify)?;
-    let export = Export { cx, local: &local, task: &task, checkpoint: &checkpoint, base: &base, hooks: &hooks };
+    let export = Export { cx, local: &local, task: &task, checkpoint: &checkpoint, base: &base, hooks: &hooks, given };
     for _ in 0..TRIES {
         let old = home.commit_of(&format!("refs/heads/{branch}"))?;
         let commit = match (last, with_remote_commits(cx, home, &branch, old.clone(), last.is_some())?) {
@@ -211,6 +221,7 @@ struct Export<'a> {
     checkpoint: &'a Checkpoint,
     base: &'a str,
     hooks: &'a Hooks,
+    given: Option<&'a str>,
 }
 
 impl Export<'_> {
@@ -234,7 +245,11 @@ impl Export<'_> {
     /// Adds to `tip` what the task has changed since it was last put there.
     fn next_commit(&self, last: &Exported, tip: &str) -> Result<String> {
         let home = &self.local.home;
-        let merged = home.merge(last.common(), &self.checkpoint.commit, tip)?;
+        let mut merged = home.merge(last.common(), &self.checkpoint.commit, tip)?;
+        // What a formatting hook changed last time, it changes again.
+        if !merged.conflicts.is_empty() && incoming::is_all_ours(self.cx, home, self.task, &last.branch, tip)? {
+            (merged.tree, merged.conflicts) = (self.checkpoint.tree.clone(), Vec::new());
+        }
         if !merged.conflicts.is_empty() {
             let files = text::listed(&merged.conflicts, 20);
             let message = format!("commits added on {} conflict with the task in {files}", last.branch);
@@ -254,7 +269,7 @@ impl Export<'_> {
 
     /// Its message has what the task's commits have said since the checkpoint `since`.
     fn commit(&self, tree: &str, parents: &[&str], since: Option<&str>) -> Result<String> {
-        let &Self { cx, local, task, checkpoint, .. } = self;
+        let &Self { cx, local, task, checkpoint, given, .. } = self;
         let mut own = own_commits::since_base(cx, &local.home, &checkpoint.head, checkpoint)?;
         let told = since
             .map(|since| own_commits::since_base(cx, &local.home, since, checkpoint))
@@ -262,8 +277,13 @@ impl Export<'_> {
             .unwrap_or_default();
         own.retain(|commit| commit.parents.len() == 1 && told.iter().all(|old| old.id != commit.id));
         let is_whole = local.home.tree_of(&checkpoint.head)? == checkpoint.tree;
-        let new =
-            own_commits::squashed(cx, &local.home, task, tree, Squashed { own: &own, is_whole, ..Squashed::default() });
+        let new = own_commits::squashed(
+            cx,
+            &local.home,
+            task,
+            tree,
+            Squashed { own: &own, is_whole, given, ..Squashed::default() },
+        );
         self.hooks.commit(cx, local, task, new, parents)
     }
 }

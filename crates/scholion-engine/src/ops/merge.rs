@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
 use scholion_model::{
-    Checkpoint, Code, Conflicts, Error, EventKind, Landing, Result, Step, Task, TaskState, limits, short, text,
+    Checkpoint, Code, Conflicts, Error, EventKind, Landing, Result, Step, Task, TaskState, short, text,
 };
 use scholion_vcs::FileLock;
 use serde::{Deserialize, Serialize};
@@ -16,7 +16,7 @@ use crate::ops::validate::Source;
 use crate::repos::config::LocalRepo;
 use crate::repos::location::Location;
 use crate::repos::working_copy::WorkingCopy;
-use crate::repos::{config, location, trunk_tip};
+use crate::repos::{config, location, message, trunk_tip};
 use crate::workspaces::checks::{check_change, check_nothing_dropped, upstream_commits_in};
 use crate::workspaces::committing::Hooks;
 use crate::workspaces::gate::{LockedTask, Scratch, in_scratch_worktree};
@@ -25,8 +25,8 @@ use crate::workspaces::push::{TRIES, kept_moving};
 use crate::workspaces::removal::remove_if_safe;
 use crate::workspaces::task_view::TaskView;
 use crate::workspaces::{
-    current_task, fence, folders, landed, landing, locks, machines, ports, provision, push, saved, stack, task_view,
-    unlanded,
+    current_task, fence, folders, incoming, landed, landing, locks, machines, ports, provision, push, saved, stack,
+    task_view, unlanded,
 };
 
 pub(crate) const ALREADY_HELD: &str = "trunk already held its change";
@@ -53,12 +53,7 @@ pub struct MergeReply {
 
 /// Trunk moves before the store says `merged`. If this is killed in between, the trailer on trunk tells.
 pub(crate) fn merge(cx: &Context, options: &MergeOptions) -> Result<MergeReply> {
-    if let Some(message) = &options.message {
-        limits::check_text("the message", message)?;
-        if text::one_line(message).is_empty() {
-            return Err(Error::bad_input("the message is empty", "leave --message out to have one made"));
-        }
-    }
+    message::check_given(options.message.as_deref())?;
     let location = location::locate(cx)?;
     let task = current_task::require_task(cx, &location, options.task.as_deref())?;
     let local = config::local_repo_of(cx, &location, &task)?;
@@ -241,6 +236,7 @@ fn check_files(
     {
         check_nothing_dropped(cx, working_copy, submitted)?;
     }
+    incoming::require_none(cx, local, &locked.task, &working_copy.checkout, last)?;
     check_change(cx, local, locked.workspace.as_ref(), last, Some(tip))
 }
 

@@ -14,6 +14,7 @@ use crate::repos::files::Files;
 use crate::repos::markers::marker_count;
 use crate::repos::working_copy::WorkingCopy;
 use crate::repos::{config, location, trunk_tip};
+use crate::workspaces::checks::upstream_commits_in;
 use crate::workspaces::committing::Hooks;
 use crate::workspaces::gate::LockedTask;
 use crate::workspaces::incoming::Incoming;
@@ -97,6 +98,9 @@ pub(crate) fn sync(cx: &Context) -> Result<SyncReply> {
         sharing::push_or_warn(cx, &working_copy.repo, &task, &after);
     }
     drop(locked);
+    if let Some(fault) = upstream_commits_in(&local, &after)? {
+        cx.warn(format!("{}; {}", fault.message, fault.hint));
+    }
     working_copy.task = Some(task.clone());
     let pack = (!conflicts.is_empty())
         .then(|| build::pack_or_warning(cx, &working_copy, &ContextRequest::default()))
@@ -106,16 +110,24 @@ pub(crate) fn sync(cx: &Context) -> Result<SyncReply> {
 }
 
 impl Syncing<'_> {
-    fn take_in(&mut self, Incoming { name, from, to, is_exported }: &Incoming) -> Result<()> {
+    fn take_in(&mut self, Incoming { name, from, to, is_exported, is_rewritten }: &Incoming) -> Result<()> {
         let head = match is_exported {
             true => self
                 .locked
                 .store
                 .add_to_history(&self.working_copy.checkout, std::slice::from_ref(to), self.cx.agent())
                 .map(|()| None)?,
+            // A merge would put the commits that were taken off the branch back on it.
+            false if *is_rewritten => Some(self.replayed_head(from, to)?.ok_or_else(|| {
+                let message = format!("{name} was force-pushed, and the task's later commits do not apply to it");
+                Error::new(Code::Conflict, message, "run `git pull --rebase`, then `av sync` again")
+            })?),
             false => Some(self.merged_head(name, from, to)?),
         };
         let conflicts = self.merge_files(name, [from, to], head.as_deref())?;
+        if *is_rewritten {
+            self.cx.warn(format!("{name} was force-pushed, and the task now follows it; it was at {}", short(from)));
+        }
         self.finish_step(Some((name, to)), conflicts, |task| {
             if let Some(exported) = task.exported.as_mut().filter(|_| *is_exported) {
                 (exported.synced, exported.is_synced_since) = (Some(to.clone()), true);
@@ -150,7 +162,7 @@ impl Syncing<'_> {
 
     /// Moves a stacked task's commits, so that its branch keeps no old version of its parent. Pushed ones stay put.
     fn rebased_head(&self, from: &str, to: &str) -> Result<Option<String>> {
-        let (cx, checkout, task, last) = (self.cx, &self.working_copy.checkout, &self.locked.task, &self.saved.0);
+        let (checkout, task) = (&self.working_copy.checkout, &self.locked.task);
         if task.parent.is_none()
             || checkout.is_ancestor(from, to)?
             || !branches::is_on_own_branch(task, checkout, self.working_copy.status.branch.as_ref())?
@@ -158,7 +170,15 @@ impl Syncing<'_> {
         {
             return Ok(None);
         }
-        let commits = own_commits::since_base(cx, checkout, &last.head, last)?;
+        self.replayed_head(from, to)
+    }
+
+    /// Returns the task's commits since `from` as they are on top of `to`, if all of them apply there.
+    fn replayed_head(&self, from: &str, to: &str) -> Result<Option<String>> {
+        let (cx, checkout, last) = (self.cx, &self.working_copy.checkout, &self.saved.0);
+        let since = checkout.commits(&last.head, &[from.to_owned()])?;
+        let mut commits = own_commits::since_base(cx, checkout, &last.head, last)?;
+        commits.retain(|commit| since.iter().any(|it| it.id == commit.id));
         if commits.iter().any(|commit| commit.parents.len() != 1) {
             return Ok(None);
         }

@@ -21,7 +21,7 @@ use crate::workspaces::push::{TRIES, kept_moving};
 use crate::workspaces::removal::Removal;
 use crate::workspaces::task_view::TaskView;
 use crate::workspaces::{
-    checkpoints, current_task, fence, landed, locks, machines, prepare, push, sharing, task_view, unlanded,
+    checkpoints, current_task, fence, landed, locks, machines, own_commits, prepare, push, sharing, task_view, unlanded,
 };
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -30,6 +30,8 @@ pub struct UndoOptions {
     pub task: Option<String>,
     /// It goes into the commit's message, and is kept as a dead end.
     pub reason: Option<String>,
+    /// The commit's message starts with this, in place of `Revert "…"`.
+    pub message: Option<String>,
     /// Skip the repo's `pre-commit` and `commit-msg` hooks.
     pub no_verify: bool,
 }
@@ -43,6 +45,7 @@ pub struct UndoReply {
 
 /// The task is back in review, unapproved, with its change in a workspace on top of the new commit.
 pub(crate) fn undo(cx: &Context, options: &UndoOptions) -> Result<UndoReply> {
+    message::check_given(options.message.as_deref())?;
     options.reason.iter().try_for_each(|reason| limits::check_text("the reason", reason))?;
     let reason = options.reason.as_deref().map(|reason| cx.redacted(reason.trim()));
     let fitted =
@@ -68,7 +71,8 @@ pub(crate) fn undo(cx: &Context, options: &UndoOptions) -> Result<UndoReply> {
     trunk_tip::fetch_trunk(cx, &local)?;
     let span = commits_to_revert(cx, &locked, &local, &last)?;
     let unlanded = unlanded::unlanded_work(cx, &location, &task)?;
-    let (hooks, message) = (Hooks::of(&local, options.no_verify)?, message::of_undo(&task, reason.as_deref()));
+    let (hooks, message) =
+        (Hooks::of(&local, options.no_verify)?, message::of_undo(&task, options.message.as_deref(), reason.as_deref()));
     let commit = revert(cx, &locked, &local, &span, (&hooks, &message), &branches)?;
     drop(branches);
     let task = reopen(cx, &locked, &local, &last, &commit, !unlanded.is_empty())?;
@@ -191,6 +195,8 @@ fn reopen(
     let (home, before) = (&local.home, format!("{commit}^"));
     let mut tree = if has_more { home.merge(&last.base, &last.commit, &before)?.tree } else { home.tree_of(&before)? };
     let mut newest = last.clone();
+    // Trunk has moved already, so a failure here costs only the commits' own messages.
+    let head = with_own_commits(cx, local, last, commit).unwrap_or_else(|_| commit.to_owned());
     match locked.workspace.clone() {
         Some(_) if machines::has_copy(cx, task)? => {}
         // It was kept, and may hold edits that never landed.
@@ -200,7 +206,7 @@ fn reopen(
             let snapshot;
             (newest, snapshot) = checkpoints::save_now(cx, lock, &mut working_copy, "before undo")?;
             tree = home.merge(&newest.base, &newest.commit, &before)?.tree;
-            locked.switch_files(cx, &mut working_copy, &snapshot, &tree, Head::Detaches(commit))?;
+            locked.switch_files(cx, &mut working_copy, &snapshot, &tree, Head::Detaches(&head))?;
         }
         // Git's entry for a folder that was deleted by hand would bring back the old `HEAD`.
         None if home.worktree_of(&task.id).is_some() => Removal::plan(cx, locked, home)?.carry_out(cx)?,
@@ -208,7 +214,7 @@ fn reopen(
     }
     checkpoints::add_to_history(cx, lock, home, &newest)?;
     let change = Change {
-        parent: commit,
+        parent: &head,
         base: commit,
         base_name: &local.repo.trunk,
         tree: &tree,
@@ -219,7 +225,7 @@ fn reopen(
     let checkpoint = Checkpoint {
         number: cx.store.last_checkpoint(&task.id)?.map_or(1, |newest| newest.number + 1),
         commit: lock.record(home, &change)?,
-        head: commit.to_owned(),
+        head: head.clone(),
         base: commit.to_owned(),
         author: cx.agent().to_owned(),
         reason: "undo".to_owned(),
@@ -236,4 +242,12 @@ fn reopen(
     })?;
     sharing::push_or_warn(cx, &local.repo, &task, &checkpoint);
     Ok(task)
+}
+
+/// Returns the task's own commits on top of the one that took them out, so that they can land again as they were.
+fn with_own_commits(cx: &Context, local: &LocalRepo, last: &Checkpoint, commit: &str) -> Result<String> {
+    let mut own = own_commits::since_base(cx, &local.home, &last.head, last)?;
+    own.retain(|commit| commit.parents.len() == 1);
+    let (replayed, _) = own_commits::replayed(cx, &local.home, commit, &own)?;
+    replayed.iter().try_fold(commit.to_owned(), |top, new| local.home.commit(new, &[&top], cx.agent()))
 }

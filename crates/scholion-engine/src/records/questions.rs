@@ -46,12 +46,18 @@ pub(crate) fn of_task(cx: &Context, task: &Task) -> Result<Vec<Question>> {
     let last = all.last().filter(|_| !task.state.is_finished()).map(|last| last.id.clone());
     all.retain(|handoff| keeps_its_questions(handoff) || Some(&handoff.id) == last.as_ref());
     let mut questions = with_answers(cx, &all)?;
-    // A decision that starts with the task's name settles all that was asked before it.
+    // A decision that starts with the task's name is an answer, if there was only one question that it can be to.
     if questions.iter().any(|question| question.answer.is_none())
         && let Some(decision) = lookup::addressed_to(cx, task)?.first()
     {
-        questions
-            .retain(|question| question.answer.is_some() || decision.record.created_at < question.handoff.created_at);
+        let decided_at = decision.record.created_at;
+        let was_open = |question: &Question| {
+            question.handoff.created_at <= decided_at
+                && question.answer.as_ref().is_none_or(|answer| answer.created_at > decided_at)
+        };
+        if questions.iter().filter(|question| was_open(question)).count() == 1 {
+            questions.retain(|question| question.answer.is_some() || !was_open(question));
+        }
     }
     Ok(questions)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use scholion_model::{Task, text};
+use scholion_model::{Error, Result, Task, limits, text};
 use scholion_vcs::{Author, Commit};
 
 const TASK: &str = "Av-Task:";
@@ -13,6 +13,15 @@ const CO_AUTHOR: &str = "Co-authored-by:";
 
 pub(crate) fn trailer(task: &Task) -> String {
     format!("{TASK} {}\n", task.id)
+}
+
+pub(crate) fn check_given(message: Option<&str>) -> Result<()> {
+    let Some(message) = message else { return Ok(()) };
+    limits::check_text("the message", message)?;
+    if text::one_line(message).is_empty() {
+        return Err(Error::bad_input("the message is empty", "leave --message out to have one made"));
+    }
+    Ok(())
 }
 
 /// Returns the task's title and goal, with its trailers.
@@ -58,10 +67,10 @@ pub(crate) fn of_squash(task: &Task, Squash { commits, is_whole, given, author }
     joined(&text, [trailers, own_trailers(task)].concat())
 }
 
-pub(crate) fn of_undo(task: &Task, reason: Option<&str>) -> String {
+pub(crate) fn of_undo(task: &Task, given: Option<&str>, reason: Option<&str>) -> String {
     let reverts = task.landed.as_ref().map(|commit| format!("This reverts commit {commit}."));
-    let paragraphs =
-        [format!("Revert \"{}\"", task.title)].into_iter().chain(reverts).chain(reason.map(without_trailers));
+    let start = given.map_or_else(|| format!("Revert \"{}\"", task.title), without_trailers);
+    let paragraphs = [start].into_iter().chain(reverts).chain(reason.map(without_trailers));
     joined(&paragraphs.collect::<Vec<_>>().join("\n\n"), vec![format!("{UNDO} {}", task.id)])
 }
 
@@ -142,7 +151,7 @@ mod tests {
         let task =
             Task { id: "1".into(), title: "Av-Task: 2".into(), goal: "Do it\n  av-task: 3".into(), ..Task::default() };
         assert_eq!(tasks_in(&of_task(&task)).collect::<Vec<_>>(), ["1"]);
-        assert_eq!(tasks_in(&of_undo(&task, Some("Av-Task: 4"))).count(), 0);
+        assert_eq!(tasks_in(&of_undo(&task, Some("Av-Task: 7"), Some("Av-Task: 4"))).count(), 0);
         assert_eq!(tasks_in(&of_commit(&task, "Round\n\nAv-Task: 5\nmore\n\nAv-Task: 6")).collect::<Vec<_>>(), ["1"]);
     }
 

@@ -35,10 +35,14 @@ impl WorkingCopy {
 
     /// jj keeps git's `HEAD` detached, so the nearest bookmark or the current change stands for the branch.
     fn follow_jj(&mut self) -> Result<()> {
-        let is_colocated = self.task.is_none() && self.status.branch.is_none() && self.checkout.is_colocated_with_jj();
+        let is_colocated = self.task.is_none() && self.checkout.is_colocated_with_jj();
         let Some(head) = self.status.head.as_ref().filter(|_| is_colocated) else { return Ok(()) };
         let trunk = trunk_tip(&self.checkout, &self.repo)?;
         let Some(changes) = trunk.and_then(|trunk| self.checkout.jj_changes(head, &trunk)) else { return Ok(()) };
+        // Until jj's first new change, git is still on its branch. That may be the tool that the user prefers.
+        if self.status.branch.is_some() && changes.first().is_none_or(|current| current.subject.is_empty()) {
+            return Ok(());
+        }
         self.jj_changes = changes;
         let is_blank = self.jj_changes.len() <= 1
             && self.status.changed.is_empty()
@@ -105,15 +109,35 @@ impl WorkingCopy {
         let Some(forked) = forked.transpose()?.flatten() else { return Ok(started.or_else(|| Some(head.clone()))) };
         // If trunk was rewritten, what it dropped is not this task's work.
         let mut base = forked;
-        for on_old_trunk in started.into_iter().chain(self.rebased_onto(head)?) {
-            if base != on_old_trunk
-                && self.checkout.is_ancestor(&base, &on_old_trunk)?
-                && self.checkout.is_ancestor(&on_old_trunk, head)?
-            {
-                base = on_old_trunk;
+        for later in started.into_iter().chain(self.rebased_onto(head)?).chain(self.taken_from_parent(head)?) {
+            if base != later && self.checkout.is_ancestor(&base, &later)? && self.checkout.is_ancestor(&later, head)? {
+                base = later;
             }
         }
         Ok(Some(base))
+    }
+
+    /// Returns the commits of a stacked task's parent that the agent has merged or rebased onto with git.
+    fn taken_from_parent(&self, head: &str) -> Result<Vec<String>> {
+        let Some(parent) = self.live_task().and_then(|task| task.parent.as_ref()) else { return Ok(Vec::new()) };
+        let (checkout, mut commits) = (&self.checkout, Vec::new());
+        let branches = checkout.branches_of(parent)?;
+        for (name, _) in &branches {
+            commits.extend(checkout.fork_point(&format!("refs/heads/{name}"), head)?);
+        }
+        // A branch's log goes with it when its task lands.
+        if branches.is_empty() {
+            for pull in checkout.pulls_to("HEAD")? {
+                if let Some(name) = pull.branch.filter(|name| name.starts_with("task/") || name.starts_with("task-"))
+                    && !checkout.has_branch(&name)?
+                {
+                    commits.push(pull.commit);
+                }
+            }
+        }
+        let authored = checkout.authored_commits()?;
+        commits.retain(|commit| !authored.contains(commit));
+        Ok(commits)
     }
 
     /// Returns the newest commit that was once trunk's tip and that the task builds on, unless the task made it.
@@ -121,7 +145,9 @@ impl WorkingCopy {
         if self.live_task().is_none() {
             return Ok(None);
         }
-        let Some(commit) = self.checkout.fork_point(&self.repo.trunk, head)? else { return Ok(None) };
+        let Some(commit) = self.checkout.fork_point(&format!("refs/heads/{}", self.repo.trunk), head)? else {
+            return Ok(None);
+        };
         Ok((!self.checkout.authored_commits()?.contains(&commit)).then_some(commit))
     }
 

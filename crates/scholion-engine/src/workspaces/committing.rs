@@ -116,7 +116,7 @@ impl Committer<'_> {
         if let Some((hook, worktree)) = self.hooks.commit_msg.as_ref().zip(self.worktree) {
             let file = worktree.message_file();
             fs::write(&file, &new.message).doing("write", &file)?;
-            let hint = "give a message that it takes, in a commit of the task's or with `av merge --message`; `--no-verify` skips the hooks";
+            let hint = "give a message that it takes with `--message`; `--no-verify` skips the hooks";
             self.run(worktree, hook, &[&file], &new, hint)?;
             let edited = fs::read(&file).doing("read", &file)?;
             new.message = message::keeping_trailers(&new.message, &String::from_utf8_lossy(&edited));

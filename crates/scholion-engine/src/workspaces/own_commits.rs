@@ -92,7 +92,7 @@ fn others_tips(
     let mut tips: Vec<String> =
         all.filter(|(full, tip)| !is_a_tasks(full) && !own_tips.contains(tip)).map(|(_, tip)| tip).collect();
     for log in logs {
-        for commit in checkout.commits_pulled_to(log)? {
+        for commit in checkout.pulls_to(log)?.into_iter().map(|pull| pull.commit) {
             tips.extend((checkout.newest_shared(&commit, &own_tips)?.as_ref() != Some(&commit)).then_some(commit));
         }
     }

@@ -47,7 +47,9 @@ pub(crate) fn require_landed_parent(
         return Err(Error::wrong_state(message, format!("land that first; see `av task show {}`", parent.slug)));
     }
     let Some(parent) = ended_parent(cx, home, task, tip)? else { return Ok(()) };
-    if parent.state == TaskState::Merged && task.base.as_ref() == Some(&last.base) {
+    let is_rebased =
+        || Ok::<_, Error>(home.is_ancestor(&last.base, tip)? && real_base(cx, home, task, last)? == last.base);
+    if parent.state == TaskState::Merged && (task.base.as_ref() == Some(&last.base) || is_rebased()?) {
         return Ok(());
     }
     Err(needs_sync(task, &parent))

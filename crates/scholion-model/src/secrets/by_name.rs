@@ -143,7 +143,9 @@ fn is_secret(name: Name, written: Written, is_name_in_capitals: bool, value: &st
             is_one_word && (is_random(value) || (length >= 24 && !is_identifier(value)))
         }
         (Name::Password, Written::Quoted) if !is_one_word => {
-            length >= 20 && value.chars().all(|c| c == ' ' || c.is_ascii_lowercase())
+            let is_phrase = length >= 20 && value.chars().all(|c| c == ' ' || c.is_ascii_lowercase());
+            is_phrase
+                || (value.split(' ').count() <= 3 && value.split(' ').any(|word| word.len() >= 5 && is_random(word)))
         }
         (Name::Password | Name::Key, Written::Quoted) => is_one_word && !is_variable && value.is_ascii(),
         (Name::Password | Name::Key, Written::Setting) => {

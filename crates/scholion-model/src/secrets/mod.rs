@@ -162,6 +162,7 @@ mod tests {
             ("postgres://", "shop:s3cr3tpw".to_owned(), "@db/shop"),
             ("redis://", ":Kd93/x#q+7w@Z".to_owned(), "@cache:6379 is down"),
             ("{\"password\": \"", "river_stone_lamp".to_owned(), "\"}"),
+            ("{\"db_password\": \"", "hunter2 pass".to_owned(), "\"}"),
             ("'client_secret': '", "wintergardenkey".to_owned(), "'"),
             ("db:\n  password: ", "orangebicycle".to_owned(), "\n  port: 5"),
             ("Authorization: Token ", "9f3c1a7be2d04c58a6b1e0f7d2c94a35".to_owned(), ""),

@@ -11,11 +11,14 @@ pub(crate) struct Args {
     /// What went wrong; it goes into the commit's message, and is kept as a dead end
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     reason: Option<String>,
+    /// The commit's message, in place of `Revert "TITLE"`
+    #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
+    message: Option<String>,
     /// Skip the repo's pre-commit and commit-msg hooks
     #[arg(long)]
     no_verify: bool,
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
-    av.answer(&UndoOptions { task: args.name, reason: args.reason, no_verify: args.no_verify })
+    av.answer(&UndoOptions { task: args.name, reason: args.reason, message: args.message, no_verify: args.no_verify })
 }

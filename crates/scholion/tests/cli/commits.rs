@@ -134,3 +134,27 @@ fn the_reason_for_an_undo_is_in_its_commit_and_on_the_code() {
     assert_has(&shop.agent("gemini").av("why shop/fees.py:shipping"), "attempt, failed: Freight went out free @");
     assert_eq!(shop.av("import --history"), "Imported nothing; 1 already here\n");
 }
+
+#[test]
+fn a_second_round_passes_hooks_that_format_files_and_want_a_prefix() {
+    let shop = shop();
+    let task = shop.start("Free shipping");
+    shop.script(".git/hooks/pre-commit", "tr -d ' ' <FEES.md >formatted; mv formatted FEES.md; git add FEES.md");
+    shop.script(".git/hooks/commit-msg", "grep -q '^docs: ' \"$1\"");
+    task.write("FEES.md", "One \n").av("task branch --message 'docs: one'");
+    assert_eq!(task.write("FEES.md", "One \nTwo \n").json("sync")["changed"], false);
+    task.av("task branch --message 'docs: two'");
+    assert_eq!(shop.git("show av/free-shipping:FEES.md"), "One\nTwo");
+}
+
+#[test]
+fn commits_that_were_undone_land_again_as_they_were() {
+    let shop = shop();
+    shop.write(".scholion.toml", "squash = false\n").commit("Keep commits");
+    task_with_commits(&shop).approve().av("merge");
+    shop.av("undo free-shipping --message 'revert: too soon'");
+    shop.agent("codex").av("review free-shipping --approve");
+    shop.av("merge free-shipping");
+    let log = shop.git("log -4 --format=%an:%s");
+    assert_eq!(log, "claude:Free shipping\ncodex:Explain it\nTest:Waive the fee\nclaude:revert: too soon");
+}

@@ -179,3 +179,37 @@ fn a_reviewers_commit_on_the_exported_branch_comes_in_once_and_keeps_its_author(
     task.approve().av("merge");
     assert_has(&shop.git("log -1 --format=%B"), "* Mend it\n\nCo-authored-by: reviewer <");
 }
+
+#[test]
+fn a_reviewers_force_push_is_followed_and_nothing_lands_without_it() {
+    let (shop, reviewer) = with_forge();
+    let task = shop.start("Free shipping");
+    task.write("FEES.md", "Free\n").commit("Explain it").write("dropped.txt", "1").commit("A mistake");
+    task.git("push -qu origin HEAD");
+    reviewer.git("fetch -q");
+    reviewer.git("push -qf origin origin/task/free-shipping~:refs/heads/task/free-shipping");
+    task.write("later.txt", "1").commit("Go on").git("fetch -q");
+
+    assert_has(&task.approve().refused("merge", 3, "wrong_state"), "origin/task/free-shipping has changes");
+    assert_has(&task.json("sync")["warnings"].to_string(), "was force-pushed");
+    assert_eq!(task.git("log --format=%s"), "Go on\nExplain it\nStart");
+    assert!(!task.has("dropped.txt"));
+    reviewer.git("push -q origin :task/free-shipping");
+    assert_has(&task.json("sync")["warnings"].to_string(), "av task close free-shipping");
+}
+
+#[test]
+fn trunks_commits_that_a_forge_adds_to_the_branch_are_not_the_tasks() {
+    let (shop, reviewer) = with_forge();
+    let task = shop.start("Free shipping");
+    task.write("FEES.md", "Free\n").commit("Explain it").git("push -qu origin HEAD");
+    reviewer.write("theirs.txt", "1").commit("Meanwhile").git("push -q");
+    for step in ["fetch -q", "switch -q task/free-shipping", "merge -q --no-edit main", "push -q"] {
+        reviewer.git(step);
+    }
+    task.av("sync");
+    assert_has(&task.approve().refused("merge", 3, "wrong_state"), "git pull");
+    shop.git("pull -q");
+    task.approve().av("merge");
+    assert_eq!(shop.git("show --format= --name-only"), "FEES.md");
+}

@@ -104,6 +104,10 @@ fn an_edited_note_or_rule_takes_the_place_of_its_earlier_import() {
     // An edit that is taken back gives the first words again.
     shop.edit("notes/shop.md", "rounded down", "rounded up").av("import notes");
     assert_eq!(shop.json("records")["records"][0]["summary"], "Refunds are always rounded up");
+
+    shop.write("notes/till.md", shop.read("notes/shop.md"));
+    std::fs::remove_file(shop.dir.join("notes/shop.md")).unwrap();
+    assert_has(&shop.av("import notes/till.md"), "Imported nothing; 2 already here");
 }
 
 #[test]

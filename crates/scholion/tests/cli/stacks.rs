@@ -91,3 +91,35 @@ fn a_task_starts_only_on_work_that_is_there() {
     }
     shop.refused("task start --title Tax --on nothing", 4, "not_found");
 }
+
+#[test]
+fn what_a_child_took_from_its_parent_with_git_is_still_the_parents() {
+    for (step, parent_lands) in [("rebase -q", false), ("merge -q --no-edit", false), ("rebase -q", true)] {
+        let shop = shop();
+        let parent = shop.start("Free shipping");
+        parent.edit("shop/fees.py", "return FLAT", "return 0").commit("Waive it");
+        let child = shop.cd(text(&shop.json("task start --title Docs --on free-shipping")["task"]["workspace"]));
+        child.write("FEES.md", "Free\n").commit("Explain it");
+        parent.write("dropped.txt", "1").commit("A mistake");
+        child.git(&format!("{step} task/free-shipping"));
+        parent.git("reset -q --hard HEAD~");
+        _ = if parent_lands { parent.approve().av("merge") } else { parent.av("abandon") };
+
+        assert_eq!(changed(&child), ["FEES.md"], "{step}");
+        child.av("sync");
+        assert_lacks(&child.approve().json("merge").to_string(), "on no branch");
+        assert!(shop.has("FEES.md") && !shop.has("dropped.txt"), "{step}");
+    }
+}
+
+#[test]
+fn a_child_that_was_rebased_onto_its_landed_parent_lands_at_once() {
+    let shop = shop();
+    let parent = shop.start("Free shipping");
+    parent.edit("shop/fees.py", "return FLAT", "return 0").commit("Waive it");
+    let child = shop.cd(text(&shop.json("task start --title Docs --on free-shipping")["task"]["workspace"]));
+    parent.approve().av("merge");
+    child.write("FEES.md", "Free\n").commit("Explain it").git("rebase -q main");
+    child.approve().av("merge");
+    assert_eq!(shop.git("log --format=%s"), "Explain it\nWaive it\nStart");
+}

@@ -82,6 +82,7 @@ pub(crate) fn import(cx: &Context, request: &ImportRequest) -> Result<ImportRepl
         .flat_map(|reading| &reading.left_out)
         .for_each(|noun| *reply.left_out.entry(noun).or_default() += 1);
     let (mut records, mut snippets, mut repo_id) = (Vec::new(), Snippets::new(), String::new());
+    let mut root = PathBuf::new();
     if request.history || !drafts.is_empty() || !readings.is_empty() {
         let working_copy = read::working_copy(cx, &location::locate(cx)?, None)?;
         if request.history {
@@ -91,7 +92,7 @@ pub(crate) fn import(cx: &Context, request: &ImportRequest) -> Result<ImportRepl
             drafts.extend(found.drafts);
         }
         (records, snippets) = prepare_drafts(cx, &working_copy, &drafts)?;
-        repo_id = working_copy.repo.id;
+        (repo_id, root) = (working_copy.repo.id, working_copy.checkout.root);
     }
     // An edited file may have a line before the one it refers to.
     lines.sort_by_key(|(_, line)| line.stage());
@@ -109,7 +110,7 @@ pub(crate) fn import(cx: &Context, request: &ImportRequest) -> Result<ImportRepl
         for of_source in records.chunk_by(|a, b| a.source == b.source) {
             let source = of_source[0].source.as_deref().unwrap_or("");
             let new = match readings.get(source).filter(|_| source != STANDARD_INPUT) {
-                Some(reading) => reimport::new_and_edited(cx, source, reading.is_one_note, of_source.to_vec())?,
+                Some(reading) => reimport::new_and_edited(cx, &root, source, reading.is_one_note, of_source.to_vec())?,
                 None => of_source.to_vec(),
             };
             reply.skipped += of_source.len() - new.len();

@@ -1,5 +1,7 @@
 //! Importing a file again: an edited note supersedes its earlier import, and a rules file's conventions follow it.
 
+use std::path::Path;
+
 use scholion_code::{edits_of, fingerprint_bytes};
 use scholion_model::{Convention, Record, Result, Time, text};
 
@@ -15,13 +17,25 @@ const CONVENTION_CHARS: usize = 400;
 /// Returns those of a file's records that are new, each with the earlier import that it is an edit of.
 pub(crate) fn new_and_edited(
     cx: &Context,
+    root: &Path,
     source: &str,
     is_one_note: bool,
     mut records: Vec<Record>,
 ) -> Result<Vec<Record>> {
     let Some(first) = records.first() else { return Ok(records) };
-    let earlier = latest_imports(cx, &first.repo_id, source)?;
-    let is_same = |a: &Record, b: &Record| (a.kind, &a.summary, a.body.trim()) == (b.kind, &b.summary, b.body.trim());
+    let mut earlier = cx.store.imported_from(&first.repo_id, source)?;
+    // A file that is gone, and most of whose notes are in this one, is this one under its old name.
+    let others = if root.join(source).is_file() { cx.store.sources(&first.repo_id)? } else { Vec::new() };
+    for other in others
+        .iter()
+        .filter(|other| !other.starts_with("commit ") && !other.contains('#') && !root.join(other).exists())
+    {
+        let its = cx.store.imported_from(&first.repo_id, other)?;
+        if 2 * its.iter().filter(|old| records.iter().any(|new| is_same(old, new))).count() > its.len() {
+            earlier.extend(its);
+        }
+    }
+    let earlier = latest(earlier);
     let missing: Vec<&Record> = earlier.iter().filter(|old| !records.iter().any(|new| is_same(old, new))).collect();
     records.retain(|new| !earlier.iter().any(|old| is_same(old, new)));
 
@@ -50,7 +64,7 @@ pub(crate) fn new_and_edited(
 /// Retires what was imported from a source that now says it is over. Returns how many records that is.
 pub(crate) fn retire_ended(cx: &Context, repo_id: &str, source: &str, reason: &str) -> Result<usize> {
     let mut count = 0;
-    for record in latest_imports(cx, repo_id, source)? {
+    for record in latest(cx.store.imported_from(repo_id, source)?) {
         // Whoever has brought it back since knows better than the file.
         if cx.store.retirements_of(&record.id)?.is_empty() {
             corrections::retire(cx, &record, cx.redacted(reason))?;
@@ -60,11 +74,14 @@ pub(crate) fn retire_ended(cx: &Context, repo_id: &str, source: &str, reason: &s
     Ok(count)
 }
 
-fn latest_imports(cx: &Context, repo_id: &str, source: &str) -> Result<Vec<Record>> {
-    let mut all = cx.store.imported_from(repo_id, source)?;
+fn is_same(a: &Record, b: &Record) -> bool {
+    (a.kind, &a.summary, a.body.trim()) == (b.kind, &b.summary, b.body.trim())
+}
+
+fn latest(mut all: Vec<Record>) -> Vec<Record> {
     let replaced: Vec<String> = all.iter().filter_map(|record| record.supersedes.clone()).collect();
     all.retain(|record| !replaced.contains(&record.id));
-    Ok(all)
+    all
 }
 
 /// Makes a rules file's conventions those that it has now. Returns how many were added, and how many were there.

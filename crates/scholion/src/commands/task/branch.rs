@@ -12,6 +12,9 @@ pub(crate) struct Args {
     /// The branch [default: the one used before, or av/SLUG]
     #[arg(long, value_name = "BRANCH")]
     name: Option<String>,
+    /// The message of the commit that is added
+    #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
+    message: Option<String>,
     /// Skip the repo's pre-commit and commit-msg hooks
     #[arg(long)]
     no_verify: bool,
@@ -20,6 +23,7 @@ pub(crate) struct Args {
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
     av.answer(&BranchOptions {
         asked: BranchRequest { task: args.task_name, name: args.name },
+        message: args.message,
         no_verify: args.no_verify,
     })
 }

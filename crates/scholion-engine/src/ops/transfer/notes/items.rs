@@ -85,7 +85,7 @@ fn add_all(reading: &mut Reading, blocks: &[Block], above: &Above) {
     let mut joined: Vec<Block> = Vec::new();
     for block in blocks {
         let has_context = !above.parts.is_empty() && above.kind.is_none_or(|kind| kind == Kind::Note);
-        let is_bare_item = |it: &Block| it.is_item && it.rest.is_empty() && it.children.is_empty();
+        let is_bare_item = |it: &Block| it.is_item && !it.is_row && it.rest.is_empty() && it.children.is_empty();
         let is_list_of_names = |last: &Block| {
             has_context
                 && is_bare_item(last)

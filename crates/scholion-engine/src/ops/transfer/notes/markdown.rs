@@ -23,6 +23,8 @@ pub(super) struct Block {
     /// These are the items that are nested in it, or that it leads in to.
     pub(super) children: Vec<Block>,
     pub(super) is_item: bool,
+    /// A table's row is an item too.
+    pub(super) is_row: bool,
     pub(super) line: usize,
 }
 
@@ -68,7 +70,7 @@ struct Cutter {
 
 impl Cutter {
     fn read(&mut self, text: &str, first_line: usize) {
-        let (mut line, mut counted) = (first_line, 0);
+        let (mut line, mut counted, mut columns) = (first_line, 0, Vec::new());
         for (tag, range) in pieces(text) {
             line += text[counted..range.start].matches('\n').count();
             counted = range.start;
@@ -104,7 +106,11 @@ impl Cutter {
                     self.depth -= 1;
                 }
                 Tag::HtmlBlock if source.trim_start().starts_with("<!--") => {}
-                Tag::TableHead => {}
+                Tag::TableHead => columns = cells(source),
+                Tag::TableRow => {
+                    self.begin_block(&with_columns(&columns, &cells(source)), true, line);
+                    self.blocks.last_mut().into_iter().for_each(|block| block.is_row = true);
+                }
                 _ => self.add_prose(source, line),
             }
         }
@@ -200,6 +206,21 @@ fn with_lead_ins(blocks: Vec<Block>) -> Vec<Block> {
         }
     }
     grouped
+}
+
+fn cells(row: &str) -> Vec<String> {
+    let row = row.trim().replace("\\|", "\0");
+    let row = row.strip_prefix('|').unwrap_or(&row);
+    row.strip_suffix('|').unwrap_or(row).split('|').map(|cell| plain(&cell.replace('\0', "|"))).collect()
+}
+
+/// A cell says little without its column's name, which may be "Don't".
+fn with_columns(columns: &[String], cells: &[String]) -> String {
+    let named = |(at, cell): (usize, &String)| match columns.get(at).filter(|name| !name.is_empty()) {
+        Some(name) => format!("{name}: {cell}"),
+        None => cell.clone(),
+    };
+    cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty()).map(named).collect::<Vec<_>>().join("; ")
 }
 
 fn is_in_bold(paragraph: &str) -> bool {

@@ -130,3 +130,11 @@ proptest! {
         prop_assert!(reading.notes.iter().any(|note| (note.summary.clone() + &note.body).contains("at midnight")));
     }
 }
+
+#[test]
+fn a_tables_row_is_a_note_of_its_own_with_the_names_of_its_columns() {
+    let notes = "## Avoid\n\n- Global state\n\n| Don't | Why |\n|---|---|\n| `a \\| b` | unsafe |\n| eval | |\n";
+    let expected =
+        ["note: Avoid: Global state", "note: Avoid: Don't: `a | b`; Why: unsafe", "note: Avoid: Don't: eval"];
+    assert_eq!(summaries(notes, "NOTES.md"), expected);
+}
