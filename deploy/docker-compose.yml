@@ -1,4 +1,4 @@
-# The server, PostgreSQL and an embedding server, for one machine. docs/team-server.md says how to start it.
+# The server, PostgreSQL and an embedding server, for one Linux machine. docs/team-server.md says how to start it.
 name: scholion
 
 x-service: &service
@@ -57,7 +57,8 @@ services:
 
   embeddings:
     <<: *service
-    image: ghcr.io/huggingface/text-embeddings-inference:cpu-1.8
+    # This one is for x86-64. On Arm, name a `cpu-arm64-` image.
+    image: ${AV_EMBED_IMAGE:-ghcr.io/huggingface/text-embeddings-inference:cpu-1.8}
     command: [--model-id, sentence-transformers/all-MiniLM-L6-v2, --port, "8080", --auto-truncate]
     volumes:
       - type: bind

@@ -1,10 +1,16 @@
 //! Telling what a person typed from what a client, or we, put in their place.
 
 /// A client wraps its own additions to a prompt in these.
-const WRAPPERS: [&str; 5] =
-    ["system-reminder", "hook_context", "ide_selection", "ide_opened_file", "environment_context"];
+const WRAPPERS: [&str; 6] = [
+    "system-reminder",
+    "hook_context",
+    "ide_selection",
+    "ide_opened_file",
+    "environment_context",
+    "qwen:user-prompt-submit-context",
+];
 /// A message that starts so was written by a client, by a hook or by a model.
-const NOT_TYPED: [&str; 26] = [
+const NOT_TYPED: [&str; 27] = [
     "<agent-notification>",
     "The user wants to clarify these questions",
     "# AGENTS.md instructions",
@@ -22,6 +28,7 @@ const NOT_TYPED: [&str; 26] = [
     "<task-notification>",
     "<teammate-message",
     "<turn_aborted>",
+    "<user_info>",
     "<user_instructions>",
     "<user_shell_command>",
     "Another language model started",
@@ -40,7 +47,8 @@ pub fn typed(message: &str) -> Option<String> {
     if let Some((_, request)) = words.split_once("## My request for Codex:") {
         words = request.to_owned();
     }
-    let words = words.trim();
+    // Cursor and Grok put the request in a tag, after what they attach to it.
+    let words = inside(&words, "user_query").unwrap_or(words.trim());
     if words.starts_with("<command-") {
         // Only a command of the user's own starts with its message. One such as `/model` asks for no work.
         let (name, args) = (inside(words, "command-name")?, inside(words, "command-args")?);
@@ -71,6 +79,7 @@ mod tests {
             ("<system-reminder>No, never round.</system-reminder>\nFix the fee", Some("Fix the fee")),
             ("<hook_context>## Scholion</hook_context> go on", Some("go on")),
             ("# Context from my IDE setup:\n## My request for Codex:\nFix the fee", Some("Fix the fee")),
+            ("<attached_files>a</attached_files>\n<user_query>\nFix the fee\n</user_query>", Some("Fix the fee")),
             ("<div> is not closed", Some("<div> is not closed")),
             (review, Some("/review tax.py")),
             ("<command-name>/model</command-name><command-args>opus</command-args>", None),

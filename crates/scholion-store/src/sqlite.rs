@@ -19,7 +19,8 @@ const BUSY_PAUSE: Duration = Duration::from_millis(2);
 const BUSY_TRIES: i32 = 30_000;
 const HURRIED_WAIT: Duration = Duration::from_millis(300);
 const SHORT_LOG_BYTES: u64 = 400 << 10;
-const SETTINGS: &str = "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL";
+/// Without `fullfsync`, macOS leaves a write in the drive's cache.
+const SETTINGS: &str = "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON";
 
 pub(crate) struct Sqlite {
     access: Access,

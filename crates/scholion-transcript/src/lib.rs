@@ -3,6 +3,7 @@
 //! [`Transcript`] is the only part that reads a file. [`Learner`] finds lessons, and [`Recap`] where a session stood.
 
 mod command;
+mod database;
 mod event;
 mod failure;
 mod folders;
@@ -17,7 +18,7 @@ mod words;
 
 pub use event::{Edit, Event, Header, Position, Run, Step};
 pub use failure::{error_key, errors_of};
-pub use folders::{subagents_of, transcripts_in};
+pub use folders::{real_path, sessions_in, subagents_of, transcripts_in};
 pub use lessons::{Finding, Fix, Learner, Lesson, Reason};
 pub use recap::{EditedFile, FailedCheck, Prompt, Recap};
 pub use transcript::{Progress, Transcript};

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use scholion_model::{Error, IoContext, Result, Time};
 use serde_json::Value;
 
+use crate::database::{self, Database};
 use crate::event::{Event, Header, Position, Step};
-use crate::folders;
+use crate::folders::sessions_in;
 use crate::lines::{self, LONGEST_LINE, Lines};
-use crate::readers::{FORMATS, Format, Row};
+use crate::readers::{FORMATS, Format, OPENCODE, Row};
 
 /// A client writes some bookkeeping before the first turn, but never this much.
 const MOST_LINES_BEFORE_HEADER: u32 = 1000;
@@ -41,6 +42,13 @@ impl Transcript {
     /// Returns `None` for a transcript with no turn in it, and an error that names the cause for any other file.
     pub fn open(path: &Path) -> Result<Option<Self>> {
         let unread = |cause: &str, hint: &str| Err(Error::bad_input(format!("{} {cause}", path.display()), hint));
+        if let Some(file) = database::file_of(path) {
+            let found = Database::open(file)?.header(path)?.filter(|(_, size)| *size > 0);
+            return Ok(found.map(|(header, size)| Self::new(path, header, size, &OPENCODE)));
+        }
+        if sessions_in(path)?.is_some() {
+            return unread("holds many sessions", "name one, as FILE/SESSION");
+        }
         let metadata = path.metadata().doing("read", path)?;
         if !metadata.is_file() {
             return unread("is not a regular file", "name a transcript");
@@ -59,10 +67,8 @@ impl Transcript {
             _ => {}
         }
         let found = |row: &Value| {
-            let (format, mut header) = FORMATS.iter().find_map(|format| Some((format, (format.header)(row)?)))?;
-            header.client = format.client;
-            header.folder = header.folder.or_else(|| folders::gemini_project(path));
-            Some(Self { path: path.to_owned(), header, size: metadata.len(), format })
+            let (format, header) = FORMATS.iter().find_map(|format| Some((format, (format.header)(row, path)?)))?;
+            Some(Self::new(path, header, metadata.len(), format))
         };
         if let Some(transcript) = whole_document(path)?.as_ref().and_then(found) {
             return Ok(Some(transcript));
@@ -82,11 +88,31 @@ impl Transcript {
         if is_known || metadata.len() == 0 {
             return Ok(None);
         }
-        unread("is in an unknown format, and was not read", "transcripts of Claude Code, Codex and Gemini CLI are read")
+        unread("is in an unknown format, and was not read", "name a file that a client of `av init --for` wrote")
+    }
+
+    fn new(path: &Path, header: Header, size: u64, format: &'static Format) -> Self {
+        Self { path: path.to_owned(), header: Header { client: format.client, ..header }, size, format }
+    }
+
+    /// Returns the size of the transcript at `path` with as little reading as can be, or 0 if there is none.
+    pub fn size_of(path: &Path) -> u64 {
+        match database::file_of(path) {
+            Some(_) => Self::open(path).ok().flatten().map_or(0, |transcript| transcript.size),
+            None => path.metadata().map_or(0, |meta| meta.len()),
+        }
     }
 
     /// Returns the last few bytes before `offset`. They differ once the client has rewritten the file.
     pub fn bytes_before(&self, offset: u64) -> Result<Vec<u8>> {
+        if let Some(file) = database::file_of(&self.path) {
+            let mut bytes = Vec::new();
+            Database::open(file)?.each_part(&self.path, offset.saturating_sub(1), &mut |part, end| {
+                bytes = format!("{} {}", end.offset, part.unwrap_or_default()).into_bytes();
+                Ok(false)
+            })?;
+            return Ok(bytes);
+        }
         let (mut file, mut bytes) = (File::open(&self.path).doing("read", &self.path)?, Vec::new());
         let start = file.seek(SeekFrom::Start(offset.saturating_sub(512))).doing("read", &self.path)?;
         file.take(offset - start).read_to_end(&mut bytes).doing("read", &self.path)?;
@@ -110,29 +136,49 @@ impl Transcript {
             return Ok(Progress { end: Position { offset: self.size, lines: 0 }, ..Progress::default() });
         }
 
-        let mut file = File::open(&self.path).doing("read", &self.path)?;
-        file.seek(SeekFrom::Start(start.offset)).doing("read", &self.path)?;
-        let mut lines = Lines::new(BufReader::with_capacity(1 << 16, file), start);
         let (mut turns, mut before) = (vec![start], start);
-        while let Some(fields) = lines.next_value().doing("read", &self.path)? {
-            at = fields["timestamp"].as_str().and_then(|time| Time::parse(time).ok()).unwrap_or(at);
-            reader.read(&Row { fields, line: lines.line, at }, &mut events);
+        let progress = self.each_row(start, &mut |fields, line, end| {
+            let written = fields["timestamp"].as_str().and_then(|time| Time::parse(time).ok());
+            at = written.or(fields[database::TIME].as_i64().map(Time)).unwrap_or(at);
+            reader.read(&Row { fields, line, at }, &mut events);
             let is_long = turns.last().is_some_and(|last| before.offset > last.offset + TURN_BYTES);
             if is_long || events.iter().any(|event| matches!(event.step, Step::User(_))) {
                 turns.push(before);
                 turns.drain(..turns.len().saturating_sub(TURNS_REMEMBERED + 1));
             }
-            before = lines.position;
-            send(&mut events)?;
-        }
+            before = end;
+            send(&mut events)
+        })?;
         reader.finish(&mut events);
         send(&mut events)?;
-        Ok(Progress { end: lines.position, restart: turns[0], skipped_lines: lines.skipped })
+        Ok(Progress { restart: turns[0], ..progress })
+    }
+
+    /// Hands over each row with its number, and where it ends.
+    fn each_row(&self, start: Position, visit: &mut dyn FnMut(Value, u32, Position) -> Result<()>) -> Result<Progress> {
+        if let Some(file) = database::file_of(&self.path) {
+            let mut progress = Progress { end: start, ..Progress::default() };
+            Database::open(file)?.each_part(&self.path, start.offset, &mut |part, end| {
+                (progress.end, progress.skipped_lines) = (end, progress.skipped_lines + usize::from(part.is_none()));
+                part.map_or(Ok(()), |fields| visit(fields, end.lines, end)).map(|()| true)
+            })?;
+            return Ok(progress);
+        }
+        let mut file = File::open(&self.path).doing("read", &self.path)?;
+        file.seek(SeekFrom::Start(start.offset)).doing("read", &self.path)?;
+        let mut lines = Lines::new(BufReader::with_capacity(1 << 16, file), start);
+        while let Some(fields) = lines.next_value().doing("read", &self.path)? {
+            visit(fields, lines.line, lines.position)?;
+        }
+        Ok(Progress { end: lines.position, skipped_lines: lines.skipped, ..Progress::default() })
     }
 }
 
 /// Older versions of Gemini CLI write one JSON document instead of lines.
 fn whole_document(path: &Path) -> Result<Option<Value>> {
+    if database::file_of(path).is_some() {
+        return Ok(None);
+    }
     let mut start = Vec::new();
     File::open(path).and_then(|file| file.take(8).read_to_end(&mut start)).doing("read", path)?;
     let first_line = start.split(|byte| *byte == b'\n').next().unwrap_or_default();

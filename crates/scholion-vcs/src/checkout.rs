@@ -93,6 +93,23 @@ impl Checkout {
         Ok(entries(&self.git("ls-files -z --").arg(format!(":(literal,icase){path}")).bytes()?).map(lossy).collect())
     }
 
+    /// Returns the path as git spells it. That differs only on a disk that ignores case, where any spelling opens.
+    pub fn spelling_of(&self, path: &str) -> Result<String> {
+        // Asking git costs a process, and it keeps this setting only where it applies.
+        let config = std::fs::read_to_string(self.common_dir.join("config")).unwrap_or_default();
+        if path.is_empty() || !config.to_lowercase().contains("ignorecase") || !self.is_set("core.ignoreCase")? {
+            return Ok(path.to_owned());
+        }
+        let depth = path.split('/').count();
+        let mut known: Vec<String> =
+            self.tracked(path)?.iter().map(|it| it.split('/').take(depth).collect::<Vec<_>>().join("/")).collect();
+        // A new file has the spelling that the disk keeps.
+        let on_disk = self.root.join(path).canonicalize().ok();
+        let on_disk = on_disk.and_then(|real| Some(real.strip_prefix(&self.root).ok()?.to_str()?.to_owned()));
+        known.extend(on_disk.filter(|real| known.is_empty() && real.to_lowercase() == path.to_lowercase()));
+        Ok(known.iter().find(|it| *it == path).or(known.first()).map_or(path, String::as_str).to_owned())
+    }
+
     /// `origin`, or else the only remote.
     pub fn usual_remote(&self) -> Result<Option<String>> {
         let listed = self.git("remote").line()?;

@@ -1,15 +1,31 @@
 //! Who is calling: what the flags and variables say, or else the agent client that started us.
 
+use std::path::PathBuf;
+
 use scholion_model::{Writer, text};
 
-use crate::clients::CLIENTS;
+use crate::clients::{CLIENTS, Facts};
 use crate::globals::Globals;
+use crate::session_file::SessionFile;
 use crate::settings::variable;
 
 pub(crate) fn writer(globals: &Globals) -> Writer {
-    let client = CLIENTS.iter().find(|client| client.shell_variables.iter().any(|mark| variable(mark).is_some()));
+    let client = client();
     let session = client.and_then(|client| variable(client.session_variable?));
     writer_or(globals, || client.map_or_else(user_name, |client| client.name.to_owned()), session)
+}
+
+/// Returns the subagent whose shell this is. Claude Code tells only its hooks, which leave word in `home`.
+pub(crate) fn subagent(home: impl FnOnce() -> Option<PathBuf>) -> Option<String> {
+    let client = client()?;
+    match client.subagent_variable {
+        Some(name) => variable(name),
+        None => SessionFile::of(&home()?, &variable(client.session_variable?)?).running_subagent(),
+    }
+}
+
+fn client() -> Option<&'static Facts> {
+    CLIENTS.iter().find(|client| client.shell_variables.iter().any(|mark| variable(mark).is_some()))
 }
 
 /// Returns what the flags and our own variables say, or else `agent` and `session`.

@@ -7,9 +7,11 @@ mod globals;
 mod hook;
 mod identity;
 mod input;
+mod local_disk;
 mod logging;
 mod output;
 mod reference;
+mod session_file;
 mod settings;
 mod wiring;
 

@@ -75,10 +75,7 @@ pub(crate) fn load() -> Result<Config> {
     let is_on = |typed: String| !["0", "false", "no", "off"].contains(&typed.trim().to_lowercase().as_str());
     let engine = Settings {
         is_capture_off: !variable("AV_CAPTURE").map(is_on).or(file.capture).unwrap_or(true),
-        client_folders: CLIENTS
-            .iter()
-            .filter_map(|client| client_folder(client, dirs::home_dir().as_deref()))
-            .collect(),
+        client_folders: CLIENTS.iter().filter_map(Facts::transcripts_folder).collect(),
         home: folder("AV_HOME", file.home, dirs::data_dir().map(|data| data.join("scholion")))?,
         workspace_root: folder("AV_WS_ROOT", file.ws_root, dirs::home_dir().map(|home| home.join("ws")))?,
         lease_secs: seconds("AV_LEASE_SECS", file.lease_secs)?,
@@ -99,12 +96,6 @@ pub(crate) fn load() -> Result<Config> {
         is_database_unsaved,
         stop_reminder: variable("AV_STOP_REMINDER").map(is_on).or(file.stop_reminder).unwrap_or(true),
     })
-}
-
-/// Returns where a client keeps its settings and transcripts.
-pub(crate) fn client_folder(client: &Facts, home: Option<&Path>) -> Option<PathBuf> {
-    let moved = client.folder_variable.and_then(|(name, inside)| Some(Path::new(&variable(name)?).join(inside)));
-    moved.map(|folder| folder.components().collect()).or_else(|| Some(home?.join(format!(".{}", client.name))))
 }
 
 fn read(path: &Path) -> Result<File> {

@@ -9,7 +9,9 @@ use crate::context::Context;
 use crate::hooks::advice::Advice;
 use crate::hooks::named_files::NamedFile;
 use crate::hooks::recall::FilePart;
-use crate::hooks::{activity, briefing, commands, edits, fixes, learning, named_files, prompts, recall, reminder};
+use crate::hooks::{
+    activity, briefing, commands, edits, fixes, learning, missed, named_files, prompts, recall, reminder,
+};
 use crate::packs::{alerts, sessions};
 use crate::repos::location;
 use crate::repos::location::Location;
@@ -22,6 +24,10 @@ pub enum SessionEvent {
         has_forgotten: bool,
     },
     Prompted(String),
+    /// The agent can hear now, and could not when its session started or its prompt came.
+    CatchingUp,
+    /// The caller's subagent is at work. It has seen nothing that its parent was told.
+    SubagentStarted,
     /// The agent has read these files, or run a command that may have.
     Opened {
         paths: Vec<PathBuf>,
@@ -98,6 +104,8 @@ pub(crate) fn on_event(cx: &Context, event: &SessionEvent) -> Result<Advice> {
             advice.context = briefing::brief_session(cx, &location, *is_new, *has_forgotten)?
         }
         SessionEvent::Prompted(prompt) => advice.context = prompts::on_prompt(cx, &location, prompt)?,
+        SessionEvent::CatchingUp => advice.context = missed::catch_up(cx, &location)?,
+        SessionEvent::SubagentStarted => advice.context = missed::brief_subagent(cx, &location)?,
         SessionEvent::Ran { command, output, has_exited_well } => {
             if let Some(repo) = &location.repo {
                 let run =

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use scholion_model::{Result, Session};
-use scholion_transcript::Transcript;
+use scholion_transcript::{Transcript, real_path};
 
 use crate::context::Context;
 use crate::hooks::named_files;
@@ -52,11 +52,10 @@ fn read_sessions(
     }
     let (mut capture, mut is_any_left) = (Capture::new(cx, repo, checkout), false);
     for session in sessions {
-        let Some(path) = session.transcript.as_ref().and_then(|path| Path::new(path).canonicalize().ok()) else {
+        let Some(path) = session.transcript.as_ref().and_then(|path| real_path(Path::new(path))) else {
             continue;
         };
-        let (size, row) =
-            (path.metadata().map_or(0, |meta| meta.len()), cx.store.transcript(&row_id(cx, repo, &path)?)?);
+        let (size, row) = (Transcript::size_of(&path), cx.store.transcript(&row_id(cx, repo, &path)?)?);
         let [read, restart] = row.map_or([0, 0], |row| [row.read_bytes, row.restart_bytes].map(i64::cast_unsigned));
         let to_read = if size < read { size } else { size - restart };
         if size == read && last_words.is_empty() {

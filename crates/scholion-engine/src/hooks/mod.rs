@@ -9,6 +9,7 @@ pub(crate) mod edits;
 pub(crate) mod event;
 pub(crate) mod fixes;
 pub(crate) mod learning;
+pub(crate) mod missed;
 pub(crate) mod named_files;
 pub(crate) mod prompts;
 pub(crate) mod recall;

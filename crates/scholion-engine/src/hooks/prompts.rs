@@ -4,10 +4,12 @@ use scholion_model::{Result, secrets, text};
 use scholion_pack::is_small_talk;
 
 use crate::context::Context;
+use crate::context::caller::Route;
 use crate::hooks::{edits, named_files};
 use crate::packs::build::{ContextRequest, Occasion};
 use crate::packs::{alerts, build, ledger, sessions};
 use crate::repos::location::Location;
+use crate::repos::working_copy::WorkingCopy;
 use crate::workspaces::read;
 
 const KEPT_CHARS: usize = 2000;
@@ -28,8 +30,16 @@ pub(crate) fn on_prompt(cx: &Context, location: &Location, prompt: &str) -> Resu
         };
         session.has_handed_off = false;
     });
-    let text = edits::tell_of_lost_claim(cx, location)? + &alerts::tell_of_disputes(cx, &quick)?;
-    if !is_request {
+    // An agent that cannot hear now is answered once it can.
+    if cx.caller.route == (Route::Hook { is_heard: false }) {
+        return Ok(String::new());
+    }
+    answer(cx, location, &quick, prompt)
+}
+
+pub(crate) fn answer(cx: &Context, location: &Location, quick: &WorkingCopy, prompt: String) -> Result<String> {
+    let text = edits::tell_of_lost_claim(cx, location)? + &alerts::tell_of_disputes(cx, quick)?;
+    if is_small_talk(&prompt) {
         tracing::info!("the prompt is small talk");
         return Ok(text);
     }

@@ -11,6 +11,8 @@ use crate::repos::location;
 pub struct WiringSite {
     pub root: PathBuf,
     pub exclude_file: PathBuf,
+    /// This folder holds the repo's workspaces, and no other's.
+    pub workspaces: PathBuf,
     checkout: Checkout,
 }
 
@@ -23,6 +25,8 @@ impl WiringSite {
 /// Returns the checkout whose settings an agent client loads, and the file in which to have git ignore them.
 pub(crate) fn wiring_site(cx: &Context) -> Result<WiringSite> {
     let location = location::locate(cx)?;
-    let main = location::home_checkout(cx, &location, &location::require_repo(cx, &location)?)?.main();
-    Ok(WiringSite { root: main.root.clone(), exclude_file: main.exclude_file(), checkout: main })
+    let repo = location::require_repo(cx, &location)?;
+    let (main, workspaces) =
+        (location::home_checkout(cx, &location, &repo)?.main(), cx.settings.workspace_root.join(&repo.name));
+    Ok(WiringSite { root: main.root.clone(), exclude_file: main.exclude_file(), workspaces, checkout: main })
 }

@@ -15,6 +15,18 @@ pub(crate) fn was_sent(cx: &Context, repo: &Repo, item: &str) -> Result<bool> {
     cx.ledger_name().map_or(Ok(false), |name| cx.store.is_in_ledger(cx.agent(), &name, &repo.id, item))
 }
 
+/// Enters `item`, and returns whether it is new. Of two hooks that run at once, only one finds it so.
+pub(crate) fn claim(cx: &Context, repo: &Repo, item: &str) -> Result<bool> {
+    let Some(name) = cx.ledger_name() else { return Ok(false) };
+    if was_sent(cx, repo, item)? {
+        return Ok(false);
+    }
+    cx.store.write_lightly(|| {
+        let is_new = !was_sent(cx, repo, item)?;
+        cx.store.add_to_ledger(cx.agent(), &name, &repo.id, item, "").map(|()| is_new)
+    })
+}
+
 /// `line`, unless the session has been told what `item` stands for.
 pub(crate) fn tell_once(cx: &Context, repo: &Repo, item: String, line: String) -> Result<String> {
     if was_sent(cx, repo, &item)? {

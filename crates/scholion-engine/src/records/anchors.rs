@@ -211,7 +211,8 @@ impl<'a> Resolver<'a> {
             let is_own = top == own.root || self.caller.as_ref().is_some_and(|caller| top == caller.root);
             let worktree = if is_own { None } else { Some(Checkout::at(top).filter(is_of_this_repo)?) };
             let worktree = worktree.filter(|other| other != own && Some(other) != self.caller.as_ref());
-            Some((normalised(full.strip_prefix(top).ok()?)?, worktree))
+            let path = normalised(full.strip_prefix(top).ok()?)?;
+            Some((worktree.as_ref().unwrap_or(own).spelling_of(&path).unwrap_or(path), worktree))
         })
     }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use scholion_model::{Result, Session, Time};
-use scholion_transcript::Transcript;
+use scholion_transcript::{Transcript, real_path};
 
 use crate::context::Context;
 use crate::context::names::session_id;
@@ -136,7 +136,7 @@ fn add(
     match all.iter_mut().find(|(past, _)| is_same(past)) {
         Some((past, _)) => {
             past.name.get_or_insert(name);
-            past.transcript = past.transcript.take().filter(|known| known.exists()).or(Some(path));
+            past.transcript = past.transcript.take().filter(|known| real_path(known).is_some()).or(Some(path));
         }
         None => {
             let (agent, name, transcript) = (client.to_owned(), Some(name), Some(path));

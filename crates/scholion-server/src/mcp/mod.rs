@@ -163,7 +163,8 @@ impl ServerHandler for Handler {
 fn agent_name(client: &str) -> String {
     let name = client.split('/').next().unwrap_or("");
     let is_known = |known: &&str| name.strip_prefix(known).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'));
-    let known = ["claude", "codex", "gemini", "cursor", "grok", "copilot"].into_iter().find(is_known);
+    let known =
+        ["claude", "codex", "gemini", "cursor", "grok", "copilot", "qwen", "opencode", "pi"].into_iter().find(is_known);
     let names = known.map(str::to_owned).into_iter().chain([name.to_owned(), text::slug(name)]);
     names.into_iter().find(|name| text::check_name("", name).is_ok()).unwrap_or_else(|| "mcp".to_owned())
 }

@@ -1,6 +1,7 @@
 //! Claude Code's transcripts.
 
 use std::collections::VecDeque;
+use std::path::Path;
 
 use scholion_model::prompt;
 use serde_json::Value;
@@ -22,7 +23,7 @@ pub(super) const FORMAT: Format = Format {
 
 const MOST_TASKS: usize = 200;
 
-fn header(row: &Value) -> Option<Header> {
+fn header(row: &Value, _: &Path) -> Option<Header> {
     let is_turn = matches!(text(&row["type"]), "user" | "assistant") && !row["message"]["content"].is_null();
     is_turn.then_some(Header {
         session: row["sessionId"].as_str()?.to_owned(),

@@ -1,5 +1,7 @@
 //! Codex's transcripts, which it calls rollouts.
 
+use std::path::Path;
+
 use scholion_model::{prompt, text::shell_word};
 use serde_json::Value;
 
@@ -17,7 +19,7 @@ pub(super) const FORMAT: Format = Format {
     },
 };
 
-fn header(row: &Value) -> Option<Header> {
+fn header(row: &Value, _: &Path) -> Option<Header> {
     let meta = &row["payload"];
     (row["type"] == "session_meta").then_some(Header {
         session: meta["id"].as_str()?.to_owned(),

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::path::Path;
 
-use scholion_model::Time;
+use scholion_model::{Time, prompt};
 use serde_json::Value;
 
 use crate::event::{Event, Header, Step};
@@ -13,8 +13,8 @@ pub(super) const MOST_WAITING: usize = 64;
 
 pub(crate) struct Format {
     pub(crate) client: &'static str,
-    /// Returns the header if this row shows that the client wrote the file.
-    pub(crate) header: fn(&Value) -> Option<Header>,
+    /// Returns the header if this row shows that the client wrote the file. Some keep a part of it in the path.
+    pub(crate) header: fn(&Value, &Path) -> Option<Header>,
     /// The client may write rows of these types before any turn.
     pub(crate) preamble: &'static [&'static str],
     pub(crate) reader: fn(&Header) -> Box<dyn Reader>,
@@ -36,6 +36,10 @@ pub(crate) struct Row {
 impl Row {
     pub(super) fn event(&self, session: &str, step: Step) -> Event {
         Event { line: self.line, at: self.at, session: session.to_owned(), step }
+    }
+
+    pub(super) fn events(&self, header: &Header, steps: impl IntoIterator<Item = Step>) -> Vec<Event> {
+        steps.into_iter().map(|step| self.event(&header.session, step)).collect()
     }
 }
 
@@ -78,6 +82,15 @@ pub(super) fn texts(content: &Value) -> Vec<&str> {
 
 pub(super) fn time(value: &Value) -> Time {
     Time::parse(text(value)).unwrap_or_default()
+}
+
+/// Returns the words that the person typed in these texts.
+pub(super) fn user_step(texts: Vec<&str>) -> Option<Step> {
+    texts.into_iter().filter_map(prompt::typed).reduce(|all, more| all + "\n" + &more).map(Step::User)
+}
+
+pub(super) fn agent_step(texts: Vec<&str>) -> Option<Step> {
+    Some(texts.concat()).filter(|said| !said.trim().is_empty()).map(Step::Agent)
 }
 
 pub(super) fn full_path(folder: &str, path: &str) -> String {

@@ -1,11 +1,14 @@
 //! Gemini CLI's transcripts. A message is written again each time that it grows.
 
 use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
 
-use scholion_model::prompt;
 use serde_json::Value;
 
-use super::format::{Format, Reader, Row, full_path, items, number_after, open_todos, text, texts, time};
+use super::format::{
+    Format, Reader, Row, agent_step, full_path, items, number_after, open_todos, text, texts, time, user_step,
+};
 use crate::event::{Edit, Event, Header, Run, Step};
 
 pub(super) const FORMAT: Format = Format {
@@ -17,14 +20,27 @@ pub(super) const FORMAT: Format = Format {
 
 const MOST_SEEN: usize = 20_000;
 
-fn header(row: &Value) -> Option<Header> {
+fn header(row: &Value, path: &Path) -> Option<Header> {
     row.get("projectHash").or(row.get("startTime"))?;
     Some(Header {
         session: row["sessionId"].as_str()?.to_owned(),
+        folder: project_of(path),
         started_at: time(&row["startTime"]),
         is_subagent: row["kind"] == "subagent",
         ..Header::default()
     })
+}
+
+/// Gemini CLI names the project beside its transcripts, and not in them.
+fn project_of(transcript: &Path) -> Option<String> {
+    let project = transcript.parent().filter(|chats| chats.ends_with("chats"))?.parent()?;
+    if let Ok(root) = fs::read_to_string(project.join(".project_root")) {
+        return Some(root.trim().to_owned());
+    }
+    let list: Value =
+        serde_json::from_slice(&fs::read(project.parent()?.with_file_name("projects.json")).ok()?).ok()?;
+    let name = project.file_name()?.to_str()?;
+    list["projects"].as_object()?.iter().find(|(_, known)| *known == name).map(|(path, _)| path.clone())
 }
 
 struct Gemini {
@@ -52,8 +68,8 @@ impl Gemini {
     fn steps_of(&mut self, message: &Value, line: u32) -> Vec<Step> {
         let said = texts(&message["content"]);
         let words = match text(&message["type"]) {
-            "user" => said.into_iter().filter_map(prompt::typed).reduce(|all, more| all + "\n" + &more).map(Step::User),
-            "gemini" => Some(said.concat()).filter(|said| !said.is_empty()).map(Step::Agent),
+            "user" => user_step(said),
+            "gemini" => agent_step(said),
             _ => None,
         };
         let mut steps = Vec::from_iter(words.filter(|_| self.is_new(&message["id"], line)));

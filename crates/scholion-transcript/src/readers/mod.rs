@@ -2,12 +2,32 @@
 
 mod claude;
 mod codex;
+mod copilot;
+mod cursor;
 mod format;
 mod gemini;
+mod grok;
+mod opencode;
 mod patch;
+mod pi;
+mod qwen;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod tests_of_more_clients;
+mod tools;
 
 pub(crate) use self::format::{Format, Row};
+pub(crate) use self::opencode::FORMAT as OPENCODE;
 
-pub(crate) static FORMATS: [Format; 3] = [claude::FORMAT, codex::FORMAT, gemini::FORMAT];
+/// These are the formats that are kept in a file for each session.
+pub(crate) static FORMATS: [Format; 8] = [
+    claude::FORMAT,
+    codex::FORMAT,
+    gemini::FORMAT,
+    qwen::FORMAT,
+    copilot::FORMAT,
+    pi::FORMAT,
+    grok::FORMAT,
+    cursor::FORMAT,
+];

@@ -4,24 +4,25 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use super::tests_of_more_clients::{copilot_rows, cursor_rows, grok_rows, pi_rows, qwen_rows};
 use crate::lines::LONGEST_LINE;
 use crate::testing::*;
 use crate::{Event, Learner, Position, Progress, Recap, Step, Transcript};
 
 const WHEN: &str = "2026-03-01T10:00:00Z";
 
-fn jsonl(rows: &[Value]) -> String {
+pub(super) fn jsonl(rows: &[Value]) -> String {
     rows.iter().map(|row| format!("{row}\n")).collect()
 }
 
-fn saved(content: impl AsRef<[u8]>) -> (TempDir, PathBuf) {
+pub(super) fn saved(content: impl AsRef<[u8]>) -> (TempDir, PathBuf) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("session.jsonl");
     std::fs::write(&path, content).unwrap();
     (folder, path)
 }
 
-fn read_from(start: Position, content: impl AsRef<[u8]>) -> (Vec<Event>, Progress) {
+pub(super) fn read_from(start: Position, content: impl AsRef<[u8]>) -> (Vec<Event>, Progress) {
     let ((_folder, path), mut events) = (saved(content), Vec::new());
     let mut collect = |event| {
         events.push(event);
@@ -31,11 +32,11 @@ fn read_from(start: Position, content: impl AsRef<[u8]>) -> (Vec<Event>, Progres
     (events, progress)
 }
 
-fn steps(content: impl AsRef<[u8]>) -> Vec<Step> {
+pub(super) fn steps(content: impl AsRef<[u8]>) -> Vec<Step> {
     read_from(Position::default(), content).0.into_iter().map(|event| event.step).collect()
 }
 
-fn todos(titles: &[&str]) -> Step {
+pub(super) fn todos(titles: &[&str]) -> Step {
     Step::Todos(titles.iter().map(|title| (*title).to_owned()).collect())
 }
 
@@ -239,11 +240,11 @@ proptest! {
 
     #[test]
     fn a_damaged_transcript_is_read_to_its_end_without_a_panic(
-        client in 0_usize..3,
+        client in 0_usize..8,
         damage in prop::collection::vec((0_usize..220, junk()), 0..24),
         start in 0_u64..200,
     ) {
-        let rows = [claude_rows, codex_rows, gemini_rows][client]();
+        let rows = [claude_rows, codex_rows, gemini_rows, copilot_rows, qwen_rows, pi_rows, grok_rows, cursor_rows][client]();
         let mut damaged = json!(rows[2..]);
         for (skip, junk) in &damage {
             replace(&mut damaged, &mut (skip + 1), junk);

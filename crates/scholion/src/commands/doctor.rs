@@ -6,9 +6,9 @@ use scholion_server::{Client, Daemon};
 use serde::Serialize;
 
 use super::Invocation;
-use crate::wiring::{self, Setup, Wiring};
+use crate::wiring::{self, Program, Setup, Wiring};
 
-/// Check git, the store, the index, the server and each client's wiring; exits 1 if something needs fixing
+/// Check git, the store, the index, the server and each client's wiring, and run each wired hook; exits 1 if something needs fixing
 #[derive(clap::Args)]
 pub(crate) struct Args {}
 
@@ -24,6 +24,8 @@ pub(super) fn run(av: &Invocation, _: Args) -> Result<()> {
     checks.push(Finding::new("server", check_server(av)));
     checks.extend(check_wiring(av).unwrap_or_else(|error| vec![Finding::new("wiring", Err(error))]));
     if let Ok(config) = av.config() {
+        checks
+            .extend(crate::local_disk::check(&config.engine.home).err().map(|fault| Finding::new("disk", Err(fault))));
         let log = crate::logging::hook_log(&config.engine.home);
         checks.push(Finding::new("log", Ok(format!("hooks log to {}; AV_LOG=debug adds detail", log.display()))));
     }
@@ -63,25 +65,21 @@ fn check_server(av: &Invocation) -> Result<String> {
 fn check_wiring(av: &Invocation) -> Result<Vec<Finding>> {
     let settings = &av.config()?.engine;
     let checkout = av.engine().and_then(|engine| engine.wiring_site()).ok();
-    let wired = Wiring::open(&settings.home)?.examine(checkout.as_ref().map(|checkout| checkout.root.as_path()));
-    let is_left_out = |client: &wiring::Client| {
-        checkout.is_some() && client.is_installed() && wired.iter().all(|(known, _)| known != client)
-    };
-    let left_out = wiring::Client::known().filter(is_left_out);
-    let mut findings: Vec<Finding> = left_out
-        .map(|client| {
-            Finding::new(client.name(), Ok(format!("installed and not wired: av init --for {}", client.name())))
-        })
-        .collect();
-    if !wired.is_empty() && !Setup::find(settings)?.is_on_path {
-        findings.push(Finding::new(
-            "path",
-            Err(Error::bad_input(
-                "agents are told to run `av`, which is not on the PATH",
-                "add its folder to the PATH",
-            )),
-        ));
+    let (program, wiring) = (Program::find(settings)?, Wiring::open(&settings.home)?);
+    let setup = checkout.as_ref().map(|checkout| Setup { program: &program, checkout });
+    let (mut findings, mut is_any_wired) = (Vec::new(), false);
+    for client in wiring::Client::known().chain([wiring::Client::McpJson]) {
+        let (name, mut results) = (client.name(), wiring.examine(client, setup.as_ref()));
+        is_any_wired |= !results.is_empty();
+        if results.is_empty() && setup.is_some() && client.facts().is_some() && client.is_installed() {
+            results.push(Ok(format!("installed and not wired: av init --for {name}")));
+        }
+        findings.extend(results.into_iter().map(|result| Finding::new(name, result)));
     }
-    findings.extend(wired.into_iter().map(|(client, result)| Finding::new(client.name(), result)));
+    if is_any_wired && !program.is_on_path {
+        let fault =
+            Error::bad_input("agents are told to run `av`, which is not on the PATH", "add its folder to the PATH");
+        findings.insert(0, Finding::new("path", Err(fault)));
+    }
     Ok(findings)
 }

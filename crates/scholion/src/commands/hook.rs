@@ -6,8 +6,10 @@ use super::Invocation;
 /// Answer one event from an agent client, as wired by `init`; it always exits 0
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// claude, codex, gemini, cursor or grok
+    /// The client whose settings hold this hook, or `plugin`
     client: String,
+    /// The event, for a client whose payloads do not name it
+    event: Option<String>,
     /// Do the work that an event left for the background
     #[arg(long, hide = true)]
     background: bool,
@@ -27,6 +29,6 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
         }
         return Ok(());
     }
-    crate::hook::run(av, &args.client);
+    crate::hook::run(av, &args.client, args.event.as_deref());
     Ok(())
 }

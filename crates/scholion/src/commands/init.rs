@@ -9,7 +9,7 @@ use super::up::Server;
 use super::{Invocation, up};
 use crate::settings;
 use crate::settings::variable;
-use crate::wiring::{Client, Outcome, Setup, Wiring};
+use crate::wiring::{Client, Outcome, Program, Setup, Wiring};
 
 /// Register this git repo, index it, wire Claude Code or the clients you name, and start the server
 #[derive(clap::Args)]
@@ -59,6 +59,8 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
         Reply { registered: av.admin()?.init(&request)?, wiring: Vec::new(), steps: Vec::new(), server: None };
     // The repo is registered whatever goes wrong from here on.
     let warn = |what: &str, error: Error| av.warn(format!("{what}: {error}; {}", error.hint));
+    crate::local_disk::check(&av.config()?.engine.home)
+        .unwrap_or_else(|error| av.warn(format!("{error}; {}", error.hint)));
     if !args.no_wire {
         wire(av, &args.clients, args.path, &mut reply).unwrap_or_else(|error| warn("no client was wired", error));
     }
@@ -82,25 +84,38 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
 
 fn wire(av: &Invocation, clients: &[Client], path: Option<PathBuf>, reply: &mut Reply) -> Result<()> {
     let (settings, checkout) = (&av.config()?.engine, av.engine()?.wiring_site()?);
-    let (setup, mut wiring) = (Setup::find(settings)?, Wiring::open(&settings.home)?);
+    let (program, mut wiring) = (Program::find(settings)?, Wiring::open(&settings.home)?);
+    let setup = Setup { program: &program, checkout: &checkout };
     // Clients ignore a folder that is not there when they start.
-    std::fs::create_dir_all(&settings.workspace_root).doing("create", &settings.workspace_root)?;
-    let mut plans: Vec<_> = clients.iter().map(|&client| setup.plans(client, &checkout)).collect();
-    if clients.is_empty() {
-        plans.push(setup.claude_without_mcp(&checkout));
+    std::fs::create_dir_all(&checkout.workspaces).doing("create", &checkout.workspaces)?;
+    let mut wanted: Vec<(Client, bool)> = clients.iter().map(|&client| (client, true)).collect();
+    // With no client named, whatever is wired already is brought up to date too.
+    for client in Client::known().filter(|_| clients.is_empty()) {
+        let earlier = wiring.earlier(&setup, client).or((client == Client::Claude).then_some(false));
+        wanted.extend(earlier.map(|with_mcp| (client, with_mcp)));
+    }
+    let had_access_everywhere = wiring.with_access_everywhere();
+    for (client, with_mcp) in wanted {
+        let (outcomes, faults) = wiring.wire(&setup, client, with_mcp);
+        faults.iter().for_each(|fault| av.warn(format!("{fault}; {}", fault.hint)));
+        let has_changed_hooks = outcomes.iter().any(|outcome| outcome.changed && outcome.what == "hooks");
+        reply.steps.extend(setup.step_left(client).filter(|_| !clients.is_empty() || has_changed_hooks));
+        reply.wiring.extend(outcomes);
+        if had_access_everywhere.contains(&client) {
+            let name = client.name();
+            reply.steps.push(format!(
+                "Run `av init` in your other repos too: {name} now has access to each one's workspaces only there"
+            ));
+        }
     }
     if let Some(path) = path {
         let agent = av.globals.agent.clone().or_else(|| variable("AV_AGENT"));
-        plans.push(Ok(vec![setup.mcp_json(std::path::absolute(&path).doing("find", &path)?, agent.as_deref())]));
-    }
-    for plans in plans {
-        let plans = plans.inspect_err(|error| av.warn(format!("{error}; {}", error.hint))).unwrap_or_default();
-        reply.wiring.extend(plans.iter().map(|plan| wiring.apply(plan)));
+        let file = std::path::absolute(&path).doing("find", &path)?;
+        reply.wiring.push(wiring.apply(&setup.mcp_json(file, agent.as_deref())));
     }
     for Outcome { client, what, problem, .. } in &reply.wiring {
         problem.iter().for_each(|problem| av.warn(format!("{}'s {what}: {problem}", client.name())));
     }
-    reply.steps.extend(clients.iter().filter_map(|&client| setup.step_left(client)));
     if av.config()?.is_database_unsaved {
         let file = settings::path().unwrap_or_default();
         reply.steps.push(format!(
@@ -108,13 +123,10 @@ fn wire(av: &Invocation, clients: &[Client], path: Option<PathBuf>, reply: &mut 
             file.display()
         ));
     }
-    if !setup.is_on_path {
+    if !program.is_on_path {
         reply.steps.push("Put `av` on the PATH: agents are told to run it by that name".to_owned());
     }
-    let wired = wiring.examine(Some(&checkout.root));
-    for client in
-        Client::known().filter(|client| client.is_installed() && wired.iter().all(|(known, _)| known != client))
-    {
+    for client in Client::known().filter(|client| client.is_installed() && !wiring.has(*client, Some(&checkout.root))) {
         reply.steps.push(format!("Found {0}; to wire it: av init --for {0}", client.name()));
     }
     Ok(())

@@ -104,6 +104,7 @@ impl Invocation {
             repo: repo.clone(),
             task: self.named_task.get().or(task.as_ref()).cloned().or_else(|| settings::variable("AV_TASK")),
             no_task: *no_task,
+            subagent: identity::subagent(|| Some(self.config().ok()?.engine.home.clone())),
             ..Caller::default()
         }
     }

@@ -1,12 +1,15 @@
 //! The one entry point for every client's hooks: a payload in, advice out, and never a failure or a long wait.
 
+mod answer;
 mod background;
-mod dialect;
+mod payload;
 mod shell;
+mod tool_use;
 mod watchdog;
 
 use std::io::{IsTerminal, Read};
 use std::panic::AssertUnwindSafe;
+use std::path::Path;
 use std::process::Child;
 use std::time::{Duration, Instant};
 
@@ -15,11 +18,15 @@ use scholion_model::{Error, Result};
 use serde_json::{Value, json};
 
 use self::background::{capture_in_background, in_background};
-use self::dialect::Payload;
+use self::payload::Payload;
+use self::tool_use::Stage;
 use self::watchdog::Watchdog;
 use crate::commands::Invocation;
 use crate::identity;
+use crate::session_file::SessionFile;
 
+/// A payload from `av doctor` has this key, and so has the answer to it.
+pub(crate) const TRIAL: &str = "scholion_trial";
 /// A payload holds whatever a tool read or printed.
 const MOST_INPUT_BYTES: u64 = 32 << 20;
 /// Clients show a longer text only in part.
@@ -31,18 +38,23 @@ const PATIENCE: Duration = Duration::from_secs(7);
 const PATIENCE_FOR_CHECKPOINT: Duration = Duration::from_millis(600);
 
 /// Prints one answer, whatever happens.
-pub(crate) fn run(av: &Invocation, client: &str) {
+pub(crate) fn run(av: &Invocation, wiring: &str, event: Option<&str>) {
     let watchdog = Watchdog::start(av.output);
-    let answer = std::panic::catch_unwind(AssertUnwindSafe(|| answer(av, client, &watchdog)));
+    let answer = std::panic::catch_unwind(AssertUnwindSafe(|| respond(av, wiring, event, &watchdog)));
     watchdog.finish(answer.unwrap_or_else(|_| Err(Error::unexpected("the hook panicked"))));
 }
 
-fn answer(av: &Invocation, client: &str, watchdog: &Watchdog) -> Result<Value> {
+fn respond(av: &Invocation, wiring: &str, event: Option<&str>, watchdog: &Watchdog) -> Result<Value> {
     let input = read_input()?;
     watchdog.allow(PATIENCE, None);
-    let payload = Payload::read(client, &input)?;
+    let payload = Payload::read(wiring, event, &input)?;
     let config = av.config()?;
+    if payload.fields[TRIAL] == true {
+        return trial(av, &payload);
+    }
     let mut events = payload.events();
+    let is_claimed = !config.engine.has_store() || claim(&config.engine.home, wiring, &payload, &events);
+    events.splice(0..0, payload.missed_event());
     events.retain(|event| *event != SessionEvent::Stopping || config.stop_reminder);
     // The span is logged as it closes, with the hook's time.
     let _span = tracing::info_span!("hook", event = payload.event_name(), pid = std::process::id()).entered();
@@ -53,17 +65,22 @@ fn answer(av: &Invocation, client: &str, watchdog: &Watchdog) -> Result<Value> {
         );
         return Ok(json!({}));
     }
+    if !is_claimed {
+        tracing::info!("silent: another wiring answers this event");
+        return Ok(json!({}));
+    }
     let caller = Caller {
         writer: identity::writer_or(&av.globals, || payload.agent.clone(), payload.session.clone()),
         folder: payload.folder.clone(),
         subagent: payload.subagent.clone(),
         transcript: payload.transcript.clone(),
-        route: Route::Hook { is_heard: payload.takes_context() },
+        route: Route::Hook { is_heard: answer::is_heard(&payload) },
         task: av.globals.task.clone().or_else(|| crate::settings::variable("AV_TASK")),
         ..Caller::default()
     };
     let is_pausing = matches!(events[..], [SessionEvent::Pausing { .. }, ..]);
-    let needs_index = matches!(events[..], [SessionEvent::Started { .. } | SessionEvent::Prompted(_)]);
+    let needs_index =
+        matches!(events[..], [SessionEvent::Started { .. } | SessionEvent::Prompted(_) | SessionEvent::CatchingUp, ..]);
     // Indexing that takes too long goes on without the agent, so that its next session is served.
     watchdog.allow(PATIENCE, needs_index.then(|| caller.clone()));
     let (engine, mut advice) = (Engine::open(config.engine.clone(), caller.clone())?, Advice::default());
@@ -99,10 +116,39 @@ fn answer(av: &Invocation, client: &str, watchdog: &Watchdog) -> Result<Value> {
     match &advice.objection {
         Some(_) => tracing::info!("objected"),
         None if advice.context.is_empty() => tracing::info!("silent: there is nothing new to say"),
-        None if !payload.takes_context() => tracing::info!("silent: this client would not show it to the agent"),
+        None if !answer::is_heard(&payload) => tracing::info!("silent: this client would not show it to the agent"),
         None => tracing::info!(bytes = advice.context.len(), "spoke"),
     }
-    Ok(payload.answer(&advice))
+    Ok(answer::answer(&payload, &advice))
+}
+
+/// Notes the event in the session's file, and returns whether it is for this wiring to answer.
+fn claim(home: &Path, wiring: &str, payload: &Payload, events: &[SessionEvent]) -> bool {
+    let Some(session) = &payload.session else { return true };
+    let (file, subagent) = (SessionFile::of(home, session), payload.subagent.as_deref());
+    match (payload.tool_use().filter(|tool| tool.runs_us()).map(|tool| tool.stage), subagent) {
+        (Some(Stage::Before), _) => file.begin_command(subagent),
+        (Some(_), Some(subagent)) => file.end_command(subagent),
+        _ => {}
+    }
+    if matches!(events, [SessionEvent::Started { .. }]) {
+        SessionFile::remove_old(home);
+    }
+    let stage = payload.tool_use().map(|tool| tool.stage == Stage::Before);
+    events.is_empty() || file.claim_event(&format!("{subagent:?} {stage:?} {events:?}"), wiring)
+}
+
+/// Answers `av doctor` with what the hook has found, and stores nothing.
+fn trial(av: &Invocation, payload: &Payload) -> Result<Value> {
+    let settings = &av.config()?.engine;
+    let caller = Caller { folder: payload.folder.clone(), writer: identity::writer(&av.globals), ..Caller::default() };
+    let engine = settings.has_store().then(|| Engine::open(settings.clone(), caller)).transpose()?;
+    let checkout = engine.and_then(|engine| engine.wiring_site().ok()).map(|site| site.root);
+    Ok(json!({ TRIAL: { "home": settings.home, "checkout": checkout } }))
+}
+
+fn first_text<'a>(fields: &'a Value, keys: &[&str]) -> Option<&'a str> {
+    keys.iter().find_map(|key| fields.get(key)?.as_str().filter(|text| !text.is_empty()))
 }
 
 fn read_input() -> Result<Vec<u8>> {

@@ -27,6 +27,8 @@ enum Syntax {
     Toml(DocumentMut),
     /// One list, of its lines. Each keeps its line break.
     Lines(Vec<String>),
+    /// A script, which is one value as a whole.
+    Script(String),
 }
 
 impl Document {
@@ -42,6 +44,7 @@ impl Document {
                 Syntax::Lines(original.split_inclusive('\n').map(str::to_owned).collect())
             }
             Some("rules") => Syntax::Lines(original.split_inclusive('\n').map(str::to_owned).collect()),
+            Some("js") => Syntax::Script(original.clone()),
             Some("toml") => Syntax::Toml(
                 original.parse().map_err(|error: toml_edit::TomlError| unsafe_to_edit(path, error.message()))?,
             ),
@@ -68,6 +71,7 @@ impl Document {
                 at.iter().try_fold(&whole, |value, key| value.get(key)).cloned()
             }
             Syntax::Lines(lines) => Some(lines.iter().map(|line| line.trim_end()).collect()),
+            Syntax::Script(text) => (!text.is_empty()).then(|| text.as_str().into()),
         }
     }
 
@@ -92,6 +96,7 @@ impl Document {
                 })
             }
             Syntax::Toml(document) => add_toml(document, outer, name, value, *is_item),
+            Syntax::Script(text) => value.as_str().map(|script| script.clone_into(text)),
             Syntax::Lines(lines) => {
                 lines.last_mut().filter(|last| !last.ends_with('\n')).into_iter().for_each(|last| last.push('\n'));
                 value.as_str().map(|line| lines.push(format!("{line}\n")))
@@ -121,6 +126,7 @@ impl Document {
         self.is_changed = true;
         let position = item.and_then(|item| self.get(at)?.as_array()?.iter().rposition(|other| other == item));
         match (&mut self.syntax, at.split_last()) {
+            (Syntax::Script(text), _) => text.clear(),
             (Syntax::Lines(lines), _) => _ = lines.remove(position?),
             (Syntax::Json(root), Some((name, outer))) => match position {
                 Some(position) => {
@@ -142,12 +148,9 @@ impl Document {
     }
 
     /// It is `None` if there is nothing to write.
-    pub(super) fn changed_text(&self) -> Result<Option<String>> {
+    pub(super) fn changed_text(&self) -> Option<String> {
         if !self.is_changed {
-            return Ok(None);
-        }
-        if self.path.metadata().is_ok_and(|meta| meta.permissions().readonly()) {
-            return Err(unsafe_to_edit(&self.path, "it is read-only"));
+            return None;
         }
         let text = match &self.syntax {
             Syntax::Json(root) => root.to_string(),
@@ -156,9 +159,14 @@ impl Document {
             }
             Syntax::Toml(document) => document.to_string(),
             Syntax::Lines(lines) => lines.concat(),
+            Syntax::Script(text) => text.clone(),
         };
-        Ok((text != self.original).then(|| format!("{}{text}", if self.has_bom { "\u{feff}" } else { "" })))
+        (text != self.original).then(|| format!("{}{text}", if self.has_bom { "\u{feff}" } else { "" }))
     }
+}
+
+pub(super) fn is_read_only(path: &Path) -> bool {
+    path.metadata().is_ok_and(|meta| meta.permissions().readonly())
 }
 
 /// The file may be a link, as to a folder of dotfiles, which must stay one.
@@ -168,7 +176,7 @@ pub(super) fn write_atomically(path: &Path, text: &str) -> Result<()> {
     scholion_model::replace_file(&target, |file| file.write_all(text.as_bytes())).doing("write", path)
 }
 
-fn unsafe_to_edit(path: &Path, reason: impl ToString) -> Error {
+pub(super) fn unsafe_to_edit(path: &Path, reason: impl ToString) -> Error {
     let message = format!("{} cannot be edited safely: {}", path.display(), text::one_line(&reason.to_string()));
     Error::bad_input(message, "fix that, then run this again")
 }

@@ -2,23 +2,31 @@
 //!
 //! `wiring.json` in the home lists what we added, so that nothing the user wrote is ever taken for ours.
 
+mod approvals;
 mod document;
 mod entry;
+mod examine;
 mod plans;
+mod program;
+mod scripts;
+mod trial;
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use scholion_engine::FileLock;
-use scholion_model::{Error, IoContext, Result};
+use scholion_model::{Error, IoContext, Result, text};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use self::document::{Document, write_atomically};
-use self::entry::{Entry, Plan};
+use self::document::{Document, is_read_only, unsafe_to_edit, write_atomically};
+use self::entry::{Entry, Plan, command_of};
+use self::plans::MCP_SERVER;
 
 pub(crate) use self::entry::Outcome;
 pub(crate) use self::plans::Setup;
+pub(crate) use self::program::Program;
 pub(crate) use crate::clients::Client;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -54,6 +62,37 @@ impl Wiring {
         Ok(Self { path, manifest, _lock })
     }
 
+    /// Wires a client. Any fault is in the outcomes, apart from those that kept a file from being tried.
+    pub(crate) fn wire(&mut self, setup: &Setup<'_>, client: Client, with_mcp: bool) -> (Vec<Outcome>, Vec<Error>) {
+        let (mut outcomes, mut faults) = (Vec::new(), Vec::new());
+        let mut apply = |plans: Result<Vec<Plan>>| match plans {
+            Ok(plans) => outcomes.extend(plans.iter().map(|plan| self.apply(plan))),
+            Err(fault) => faults.push(fault),
+        };
+        apply(setup.plans(client, with_mcp));
+        // These are made from the user's settings as the others have left them.
+        apply(setup.access_plans(client));
+        (outcomes, faults)
+    }
+
+    /// Returns whether the client has been wired for this checkout in the files that it reads now, and if so whether
+    /// with MCP.
+    pub(crate) fn earlier(&self, setup: &Setup<'_>, client: Client) -> Option<bool> {
+        let wanted = setup.plans(client, true).ok()?;
+        let mut earlier =
+            self.manifest.plans.iter().filter(|old| wanted.iter().any(|plan| plan.replaces(old))).peekable();
+        earlier.peek()?;
+        Some(client != Client::Claude || earlier.any(|old| old.what == MCP_SERVER))
+    }
+
+    /// Returns the clients to which an earlier release gave the workspaces of every repo.
+    pub(crate) fn with_access_everywhere(&self) -> Vec<Client> {
+        let is_access =
+            |entry: &Entry| entry.at.last().is_some_and(|key| key == "writable_roots" || key == "includeDirectories");
+        let plans = self.manifest.plans.iter().filter(|plan| plan.repo.is_none() && plan.entries.iter().any(is_access));
+        plans.map(|plan| plan.client).collect()
+    }
+
     /// A file that cannot be edited safely is left alone, and the outcome says why.
     pub(crate) fn apply(&mut self, plan: &Plan) -> Outcome {
         plan.outcome(self.try_apply(plan))
@@ -61,20 +100,20 @@ impl Wiring {
 
     fn try_apply(&mut self, plan: &Plan) -> Result<(bool, Option<String>)> {
         let mut document = Document::read(&plan.file)?;
-        let is_same = |old: &Plan| {
-            (old.client, &old.what, &old.file, &old.repo) == (plan.client, &plan.what, &plan.file, &plan.repo)
-        };
+        let is_same = |old: &Plan| plan.replaces(old);
         let mut owned: Vec<Entry> =
             self.manifest.plans.iter().filter(|old| is_same(old)).flat_map(|old| old.entries.clone()).collect();
         // A hook that runs us is ours even if the list of what we added is lost, and two would fire twice.
-        for hook in plan.entries.iter().filter(|entry| entry.is_item) {
-            let items = document.get(&hook.at).and_then(|list| list.as_array().cloned()).unwrap_or_default();
-            owned.extend(
-                items
-                    .into_iter()
-                    .filter(|item| plan.client.is_own_hook(item))
-                    .map(|value| Entry { value, ..hook.clone() }),
-            );
+        for hook in plan.entries.iter().filter(|entry| entry.hook_command().is_some()) {
+            let found = match document.get(&hook.at) {
+                Some(Value::Array(items)) => items,
+                script => Vec::from_iter(script),
+            };
+            let is_own = |value: &Value| {
+                command_of(value).is_some_and(|command| program::is_own_hook(plan.client, command))
+                    || value.as_str().and_then(scripts::command_in).is_some()
+            };
+            owned.extend(found.into_iter().filter(is_own).map(|value| Entry { value, ..hook.clone() }));
         }
         for outdated in owned.iter().filter(|entry| !plan.entries.contains(entry)) {
             document.remove(outdated);
@@ -85,7 +124,8 @@ impl Wiring {
             if document.has(entry) {
                 added.entries.extend(owned.contains(entry).then(|| entry.clone()));
             } else if !entry.is_item && document.get(&entry.at).is_some() {
-                problem = Some(format!("it has its own `{}`, which was kept", entry.at.join(".")));
+                let name = if entry.at.is_empty() { plan.file.display().to_string() } else { entry.at.join(".") };
+                problem = Some(format!("it has its own `{name}`, which was kept"));
             } else {
                 let containers =
                     (1..entry.at.len() + usize::from(entry.is_item)).map(|depth| entry.at[..depth].to_vec());
@@ -94,7 +134,10 @@ impl Wiring {
                 added.entries.push(entry.clone());
             }
         }
-        let text = document.changed_text()?;
+        let text = document.changed_text();
+        if text.is_some() && is_read_only(&plan.file) {
+            return Err(self.leave_for_the_user(plan)?);
+        }
         self.manifest
             .made_folders
             .extend(plan.file.ancestors().skip(1).take_while(|folder| !folder.exists()).map(Path::to_owned));
@@ -105,6 +148,23 @@ impl Wiring {
         self.save()?;
         text.iter().try_for_each(|text| write_atomically(&plan.file, text))?;
         Ok((text.is_some(), problem))
+    }
+
+    /// A manager of dotfiles makes its files read-only. Writes our entries by themselves, and returns where they are.
+    fn leave_for_the_user(&self, plan: &Plan) -> Result<Error> {
+        let name = format!(
+            "{}-{}-{}",
+            plan.client.name(),
+            text::slug(&plan.what),
+            plan.file.file_name().unwrap_or_default().display()
+        );
+        let file = self.path.with_file_name("wiring").join(name);
+        let _ = fs::remove_file(&file);
+        let mut document = Document::read(&file)?;
+        plan.entries.iter().try_for_each(|entry| document.add(entry))?;
+        write_atomically(&file, &document.changed_text().unwrap_or_default())?;
+        let hint = format!("add what is in {} to the file that it is made from", file.display());
+        Ok(Error { hint, ..unsafe_to_edit(&plan.file, "it is read-only") })
     }
 
     /// Takes out what was added for one checkout, or else everything.
@@ -138,8 +198,9 @@ impl Wiring {
         let mut made = self.manifest.made.get(&plan.file).cloned().unwrap_or_default();
         made.sort_by_key(|at| std::cmp::Reverse(at.len()));
         made.iter().filter(|at| !at.is_empty()).for_each(|at| document.remove_if_empty(at));
-        let text = document.changed_text()?;
+        let text = document.changed_text();
         match &text {
+            Some(_) if is_read_only(&plan.file) => return Err(unsafe_to_edit(&plan.file, "it is read-only")),
             Some(_) if dry_run => {}
             Some(text)
                 if made.contains(&Vec::new())
@@ -154,10 +215,16 @@ impl Wiring {
         Ok((text.is_some(), None))
     }
 
-    /// What was wired for this checkout or for all, each with what is wrong with it now.
-    pub(crate) fn examine(&self, repo: Option<&Path>) -> Vec<(Client, Result<String>)> {
-        let plans = self.manifest.plans.iter().filter(|plan| plan.repo.is_none() || plan.repo.as_deref() == repo);
-        plans.map(|plan| (plan.client, plan.examine())).collect()
+    /// Returns whether anything has been wired for the client, in this checkout or for all.
+    pub(crate) fn has(&self, client: Client, repo: Option<&Path>) -> bool {
+        self.plans_of(client, repo).next().is_some()
+    }
+
+    fn plans_of(&self, client: Client, repo: Option<&Path>) -> impl Iterator<Item = &Plan> {
+        self.manifest
+            .plans
+            .iter()
+            .filter(move |plan| plan.client == client && (plan.repo.is_none() || plan.repo.as_deref() == repo))
     }
 
     fn save(&self) -> Result<()> {
@@ -171,18 +238,9 @@ impl Plan {
         Outcome { client: self.client, file: self.file.clone(), what: self.what.clone(), changed, problem }
     }
 
-    fn examine(&self) -> Result<String> {
-        let (document, file, what) = (Document::read(&self.file)?, self.file.display(), &self.what);
-        let fault = |message: String| Err(Error::bad_input(message, self.client.command_to_wire(&self.file)));
-        if !self.entries.iter().all(|entry| document.has(entry)) {
-            return fault(format!("{file} has lost some of our {what}"));
-        }
-        if let Some(program) =
-            self.entries.iter().filter_map(|entry| plans::program_in(&entry.value)).find(|program| !program.exists())
-        {
-            return fault(format!("{file} runs {}, which is gone", program.display()));
-        }
-        self.client.check_trust(&self.file, &document, &self.entries)?;
-        Ok(format!("{what} in {file}"))
+    /// Codex's server once shared a plan with the root of all workspaces.
+    fn replaces(&self, old: &Self) -> bool {
+        let what = old.what.trim_end_matches(" and workspace root");
+        (old.client, what, &old.file, &old.repo) == (self.client, &self.what, &self.file, &self.repo)
     }
 }

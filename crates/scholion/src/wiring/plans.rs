@@ -1,20 +1,21 @@
 //! The entries that wire each client, and the files that they go in.
 //!
-//! Only files that load inside a task's workspace too are used: Claude Code's local settings, and the others'
-//! user-level ones.
+//! Hooks go in files that load inside a task's workspace too: Claude Code's local settings, and the others' user-level
+//! ones. Access to a repo's workspaces goes in that repo's own settings, so that no other project has it.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use scholion_engine::{Settings, WiringSite};
-use scholion_model::{Error, IoContext, Result, text};
+use scholion_engine::WiringSite;
+use scholion_model::{Error, Result, text};
 use scholion_server::harmless_tools;
 use serde_json::{Value, json};
 
 use super::document::Document;
 use super::entry::{Entry, Plan};
+use super::program::{Program, on_path};
+use super::scripts;
 use crate::clients::Client;
-use crate::settings::{client_folder, variable};
+use crate::settings::variable;
 
 /// None runs a command that the agent supplies, moves trunk or destroys anything.
 const HARMLESS: &[&str] = &[
@@ -27,6 +28,10 @@ const HARMLESS: &[&str] = &[
     "dispute",
     "confirm",
     "audit",
+    "records",
+    "questions",
+    "answer",
+    "retire",
     "status",
     "checkpoint",
     "claim",
@@ -43,160 +48,195 @@ const HARMLESS: &[&str] = &[
     "task show",
     "convention list",
 ];
-const CLAUDE_SETTINGS: &str = ".claude/settings.local.json";
+pub(super) const CLAUDE_SETTINGS: &str = ".claude/settings.local.json";
+pub(super) const MCP_SERVER: &str = "MCP server";
 
-/// What the entries have to say of this machine.
-pub(crate) struct Setup {
-    program: String,
-    /// Settings that came from variables, which a client may strip. Never the token.
-    variables: Vec<(&'static str, String)>,
-    workspace_root: String,
-    pub(crate) is_on_path: bool,
+/// All that the entries for one checkout are made from.
+pub(crate) struct Setup<'a> {
+    pub(crate) program: &'a Program,
+    pub(crate) checkout: &'a WiringSite,
 }
 
-impl Setup {
-    pub(crate) fn find(settings: &Settings) -> Result<Self> {
-        let own = std::env::current_exe().doing("find", "this program".as_ref())?;
-        let own = Some(own.with_file_name("av")).filter(|short| short.exists()).unwrap_or(own);
-        // A link on the PATH outlives an upgrade, and the file behind it may not.
-        let linked = on_path("av").filter(|found| found.canonicalize().ok() == own.canonicalize().ok());
-        let given =
-            [("AV_HOME", "XDG_DATA_HOME", &settings.home), ("AV_WS_ROOT", "AV_WS_ROOT", &settings.workspace_root)];
-        let given = given.into_iter().filter(|(name, other, _)| variable(name).or(variable(other)).is_some());
-        Ok(Self {
-            is_on_path: on_path("av").is_some(),
-            program: linked.unwrap_or(own).display().to_string(),
-            variables: given.map(|(name, _, path)| (name, path.display().to_string())).collect(),
-            workspace_root: settings.workspace_root.display().to_string(),
-        })
-    }
-
-    fn server(&self, agent: Option<&str>) -> Value {
-        let args: Vec<&str> = agent.into_iter().flat_map(|agent| ["--agent", agent]).chain(["mcp"]).collect();
-        let mut server = json!({ "command": self.program, "args": args });
-        self.variables.iter().for_each(|(name, value)| server["env"][name] = json!(value));
-        server
-    }
-
-    /// Gemini drops the user's prompt if a hook's program is missing, which `|| true` prevents.
-    fn hook_command(&self, client: Client) -> String {
-        let variables: String =
-            self.variables.iter().map(|(name, value)| format!("{name}={} ", text::shell_word(value))).collect();
-        format!("{variables}{} hook {} || true", text::shell_word(&self.program), client.name())
-    }
-
-    fn hooks(&self, client: Client) -> Vec<Entry> {
-        let Some(facts) = client.facts() else { return Vec::new() };
-        let hook = |event: &&str| {
-            let (event, matcher) =
-                event.split_once(' ').map_or((*event, None), |(event, matcher)| (event, Some(matcher)));
-            let timeout = facts.timeout_per_second * if event == "SessionEnd" { 3 } else { 10 };
-            let mut group =
-                json!({ "hooks": [{ "type": "command", "command": self.hook_command(client), "timeout": timeout }] });
-            matcher.into_iter().for_each(|matcher| group["matcher"] = json!(matcher));
-            item(&["hooks", event], group)
-        };
-        facts.events.iter().map(hook).collect()
-    }
-
-    /// Hooks and the CLI, which put no tool schemas in its context.
-    pub(crate) fn claude_without_mcp(&self, checkout: &WiringSite) -> Result<Vec<Plan>> {
-        if checkout.is_tracked(CLAUDE_SETTINGS)? {
-            let hint = format!("run `git rm --cached {CLAUDE_SETTINGS}`, then `av init` again");
-            return Err(Error::bad_input(format!("git tracks {CLAUDE_SETTINGS}, so it was left alone"), hint));
-        }
-        let mut entries = self.hooks(Client::Claude);
-        entries.extend(HARMLESS.iter().map(|command| item(&["permissions", "allow"], format!("Bash(av {command}:*)"))));
-        entries.push(item(&["permissions", "additionalDirectories"], &*self.workspace_root));
-        let ignore = vec![item(&[], format!("/{CLAUDE_SETTINGS}"))];
-        Ok(vec![
-            Client::Claude.plan("ignore rule", checkout.exclude_file.clone(), ignore).within(checkout),
-            Client::Claude.plan("hooks and permissions", checkout.root.join(CLAUDE_SETTINGS), entries).within(checkout),
-        ])
-    }
-
-    pub(crate) fn mcp_json(&self, file: PathBuf, agent: Option<&str>) -> Plan {
-        Client::McpJson.plan("MCP server", file, vec![set(&["mcpServers", "av"], self.server(agent))])
-    }
-
-    pub(crate) fn plans(&self, client: Client, checkout: &WiringSite) -> Result<Vec<Plan>> {
-        let plan = |what: &str, file: &str, entries| Ok(client.plan(what, client.folder()?.join(file), entries));
-        match client {
-            Client::Claude => {
-                let file = variable("CLAUDE_CONFIG_DIR")
-                    .map_or_else(user_home, |folder| Ok(folder.into()))?
-                    .join(".claude.json");
-                let server =
-                    set(&["projects", &checkout.root.display().to_string(), "mcpServers", "av"], self.server(None));
-                let allowed =
-                    harmless_tools().map(|tool| item(&["permissions", "allow"], format!("mcp__av__{tool}"))).collect();
-                let mcp = [
-                    client.plan("MCP server", file, vec![server]),
-                    client.plan("MCP permissions", checkout.root.join(CLAUDE_SETTINGS), allowed),
-                ];
-                Ok(self
-                    .claude_without_mcp(checkout)?
-                    .into_iter()
-                    .chain(mcp.map(|plan| plan.within(checkout)))
-                    .collect())
-            }
+impl Setup<'_> {
+    /// Claude Code works without MCP too, which then puts no tool schemas in its context.
+    pub(crate) fn plans(&self, client: Client, with_mcp: bool) -> Result<Vec<Plan>> {
+        let folder = client.folder()?;
+        let plan = |what: &str, file: &str, entries| client.plan(what, folder.join(file), entries);
+        let server = self.program.server(Some(client.name()));
+        Ok(match client {
+            Client::Claude => self.claude(with_mcp)?,
             Client::Codex => {
-                let mut server = self.server(None);
+                let mut server = self.program.server(None);
                 server["env_vars"] = json!(["AV_AGENT", "AV_TASK"]);
-                let config = vec![
-                    set(&["mcp_servers", "av"], server),
-                    item(&["sandbox_workspace_write", "writable_roots"], &*self.workspace_root),
-                ];
                 let rule = |command: &&str| {
                     let words: Vec<&str> = ["av"].into_iter().chain(command.split(' ')).collect();
                     item(&[], format!("prefix_rule(pattern = {}, decision = \"allow\")", json!(words)))
                 };
-                [
-                    plan("MCP server and workspace root", "config.toml", config),
+                vec![
+                    plan(MCP_SERVER, "config.toml", vec![set(&["mcp_servers", "av"], server)]),
                     plan("hooks", "hooks.json", self.hooks(client)),
                     plan("permissions", "rules/av.rules", HARMLESS.iter().map(rule).collect()),
                 ]
-                .into_iter()
-                .collect()
             }
             Client::Gemini => {
                 let mut entries = self.hooks(client);
-                entries.push(set(&["mcpServers", "av"], self.server(None)));
-                entries.push(item(&["context", "includeDirectories"], &*self.workspace_root));
-                let allowed = HARMLESS
-                    .iter()
-                    .map(|command| format!("run_shell_command(av {command})"))
-                    .chain(harmless_tools().map(|tool| format!("mcp_av_{tool}")));
-                entries.extend(allowed.map(|name| item(&["tools", "allowed"], name)));
-                Ok(vec![plan("hooks, MCP server and permissions", "settings.json", entries)?])
+                entries.push(set(&["mcpServers", "av"], self.program.server(None)));
+                entries.extend(allowed(&["tools", "allowed"], "run_shell_command(av NAME)", "mcp_av_NAME"));
+                vec![plan("hooks, MCP server and permissions", "settings.json", entries)]
             }
-            Client::Cursor => {
-                let hooks = client.facts().into_iter().flat_map(|facts| facts.events).map(|event| {
-                    item(&["hooks", event], json!({ "command": self.hook_command(client), "timeout": 10 }))
-                });
-                let hooks = [set(&["version"], 1)].into_iter().chain(hooks).collect();
-                Ok(vec![
-                    plan("MCP server", "mcp.json", vec![set(&["mcpServers", "av"], self.server(None))])?,
-                    plan("hooks", "hooks.json", hooks)?,
-                ])
+            Client::Qwen => {
+                let mut entries = self.hooks(client);
+                entries.push(set(&["mcpServers", "av"], server));
+                entries.extend(allowed(&["permissions", "allow"], "Bash(av NAME *)", "mcp__av__NAME"));
+                vec![plan("hooks, MCP server and permissions", "settings.json", entries)]
             }
-            Client::Grok => Ok(vec![
-                plan("MCP server", "config.toml", vec![set(&["mcp_servers", "av"], self.server(Some("grok")))])?,
-                plan("hooks", "hooks/av.json", self.hooks(client))?,
-            ]),
-            Client::McpJson => Ok(Vec::new()),
-        }
+            Client::Cursor => vec![
+                plan(MCP_SERVER, "mcp.json", vec![set(&["mcpServers", "av"], self.program.server(None))]),
+                plan("hooks", "hooks.json", self.hooks(client)),
+            ],
+            Client::Grok => vec![
+                plan(MCP_SERVER, "config.toml", vec![set(&["mcp_servers", "av"], server)]),
+                plan(
+                    "permissions",
+                    "config.toml",
+                    allowed(&["permission", "allow"], "Bash(av NAME:*)", "MCPTool(av__NAME)"),
+                ),
+                plan("hooks", "hooks/av.json", self.hooks(client)),
+            ],
+            Client::Copilot => {
+                let mut server = server;
+                (server["type"], server["tools"]) = (json!("local"), json!(["*"]));
+                vec![
+                    plan(MCP_SERVER, "mcp-config.json", vec![set(&["mcpServers", "av"], server)]),
+                    plan("hooks", "hooks/av.json", self.hooks(client)),
+                ]
+            }
+            Client::Opencode => {
+                let command =
+                    [std::slice::from_ref(&server["command"]), server["args"].as_array().map_or(&[], Vec::as_slice)];
+                let mut local = json!({ "type": "local", "command": command.concat() });
+                server.get("env").into_iter().for_each(|variables| local["environment"] = variables.clone());
+                let has_comments = folder.join("opencode.jsonc").exists() && !folder.join("opencode.json").exists();
+                vec![
+                    plan(
+                        MCP_SERVER,
+                        if has_comments { "opencode.jsonc" } else { "opencode.json" },
+                        vec![set(&["mcp", "av"], local)],
+                    ),
+                    plan("hooks", "plugins/av.js", self.hooks(client)),
+                ]
+            }
+            Client::Pi => vec![
+                plan(MCP_SERVER, "mcp.json", vec![set(&["mcpServers", "av"], server)]),
+                plan("hooks", "extensions/av.js", self.hooks(client)),
+            ],
+            Client::McpJson => Vec::new(),
+        })
+    }
+
+    /// Returns what lets the client work in this repo's workspaces, where that is not among its other entries.
+    pub(crate) fn access_plans(&self, client: Client) -> Result<Vec<Plan>> {
+        let workspaces = json!(self.checkout.workspaces);
+        let (file, entries) = match client {
+            Client::Gemini => (".gemini/settings.json", vec![item(&["context", "includeDirectories"], workspaces)]),
+            Client::Qwen => (".qwen/settings.json", vec![item(&["context", "includeDirectories"], workspaces)]),
+            Client::Codex => {
+                // A project's list takes the place of the user's, so it must have the user's folders too.
+                let at = ["sandbox_workspace_write", "writable_roots"];
+                let users = Document::read(&client.folder()?.join("config.toml"))?.get(&at.map(str::to_owned));
+                let users = users.and_then(|list| list.as_array().cloned()).unwrap_or_default();
+                (".codex/config.toml", users.into_iter().chain([workspaces]).map(|root| item(&at, root)).collect())
+            }
+            _ => return Ok(Vec::new()),
+        };
+        let hint =
+            format!("for tasks, give {} access to {} yourself", client.name(), self.checkout.workspaces.display());
+        self.in_checkout(client, "access to workspaces", file, entries, &hint)
+    }
+
+    pub(crate) fn mcp_json(&self, file: PathBuf, agent: Option<&str>) -> Plan {
+        Client::McpJson.plan(MCP_SERVER, file, vec![set(&["mcpServers", "av"], self.program.server(agent))])
     }
 
     /// Says what only the user can do to finish the wiring.
     pub(crate) fn step_left(&self, client: Client) -> Option<String> {
-        Some(client.facts()?.step_left?.replace("WORKSPACES", &self.workspace_root))
+        Some(client.facts()?.step_left?.replace("WORKSPACES", &self.checkout.workspaces.to_string_lossy()))
+    }
+
+    fn claude(&self, with_mcp: bool) -> Result<Vec<Plan>> {
+        let (client, checkout) = (Client::Claude, self.checkout);
+        let mut entries = self.hooks(client);
+        entries.extend(HARMLESS.iter().map(|command| item(&["permissions", "allow"], format!("Bash(av {command}:*)"))));
+        entries.push(item(&["permissions", "additionalDirectories"], json!(checkout.workspaces)));
+        let hint = "untrack it with `git rm --cached`, then run `av init` again";
+        let mut plans = self.in_checkout(client, "hooks and permissions", CLAUDE_SETTINGS, entries, hint)?;
+        if with_mcp {
+            let folder = variable("CLAUDE_CONFIG_DIR").map_or_else(user_home, |folder| Ok(folder.into()))?;
+            let server =
+                set(&["projects", &checkout.root.to_string_lossy(), "mcpServers", "av"], self.program.server(None));
+            let tools = harmless_tools().map(|tool| item(&["permissions", "allow"], format!("mcp__av__{tool}")));
+            plans.push(client.plan(MCP_SERVER, folder.join(".claude.json"), vec![server]).within(checkout));
+            plans.push(
+                client.plan("MCP permissions", checkout.root.join(CLAUDE_SETTINGS), tools.collect()).within(checkout),
+            );
+        }
+        Ok(plans)
+    }
+
+    /// The entries name this machine's paths, so git must neither track the file nor offer it for a commit.
+    fn in_checkout(
+        &self,
+        client: Client,
+        what: &str,
+        file: &str,
+        entries: Vec<Entry>,
+        hint: &str,
+    ) -> Result<Vec<Plan>> {
+        let (checkout, full) = (self.checkout, self.checkout.root.join(file));
+        let through_links = full.parent().and_then(|folder| folder.canonicalize().ok()).zip(full.file_name());
+        let through_links = through_links.map_or(full.clone(), |(folder, name)| folder.join(name));
+        let mut ignored = Vec::new();
+        for real in [through_links].into_iter().chain(full.canonicalize()) {
+            let Some(path) = real.strip_prefix(&checkout.root).ok().and_then(Path::to_str) else { continue };
+            if checkout.is_tracked(path)? {
+                return Err(Error::bad_input(format!("git tracks {path}, so it was left alone"), hint));
+            }
+            ignored.push(item(&[], format!("/{path}")));
+        }
+        ignored.dedup();
+        let plans =
+            [client.plan("ignore rule", checkout.exclude_file.clone(), ignored), client.plan(what, full, entries)];
+        Ok(plans.map(|plan| plan.within(checkout)).into())
+    }
+
+    fn hooks(&self, client: Client) -> Vec<Entry> {
+        let Some(facts) = client.facts() else { return Vec::new() };
+        let command = self.program.hook_command(client, None);
+        if let Some(script) = scripts::script(client, &command) {
+            return vec![set(&[], script)];
+        }
+        let hook = |event: &&str| {
+            let (event, matcher) =
+                event.split_once(' ').map_or((*event, None), |(event, matcher)| (event, Some(matcher)));
+            let timeout = facts.timeout_per_second * if event == "SessionEnd" { 3 } else { 10 };
+            let mut hook = match client {
+                Client::Cursor => json!({ "command": command, "timeout": timeout }),
+                Client::Copilot => {
+                    json!({ "type": "command", "bash": self.program.hook_command(client, Some(event)), "timeoutSec": timeout })
+                }
+                _ => json!({ "hooks": [{ "type": "command", "command": command, "timeout": timeout }] }),
+            };
+            matcher.into_iter().for_each(|matcher| hook["matcher"] = json!(matcher));
+            item(&["hooks", event], hook)
+        };
+        let version = matches!(client, Client::Cursor | Client::Copilot).then(|| set(&["version"], 1));
+        version.into_iter().chain(facts.events.iter().map(hook)).collect()
     }
 }
 
 impl Client {
     pub(crate) fn is_installed(self) -> bool {
-        on_path(self.name()).is_some() || self.folder().is_ok_and(|folder| folder.is_dir())
+        !on_path(self.name()).is_empty() || self.folder().is_ok_and(|folder| folder.is_dir())
     }
 
     pub(crate) fn command_to_wire(self, file: &Path) -> String {
@@ -208,41 +248,8 @@ impl Client {
         }
     }
 
-    /// Returns whether an item of a list of hooks runs us and nothing else.
-    pub(super) fn is_own_hook(self, item: &Value) -> bool {
-        let ends = ["av", "scholion"].map(|name| format!("/{name} hook {} || true", self.name()));
-        item["hooks"][1].is_null()
-            && command_in(item).is_some_and(|command| ends.iter().any(|end| command.replace('\'', "").ends_with(end)))
-    }
-
-    /// Codex skips a hook that its user has not approved, and says nothing.
-    pub(super) fn check_trust(self, file: &Path, document: &Document, entries: &[Entry]) -> Result<()> {
-        if self != Self::Codex || !file.ends_with("hooks.json") {
-            return Ok(());
-        }
-        let approved = Document::read(&file.with_file_name("config.toml"))?
-            .get(&["hooks".to_owned(), "state".to_owned()])
-            .unwrap_or_default();
-        let plain = |key: &str| key.to_lowercase().replace('_', "");
-        let is_approved = |entry: &Entry| {
-            let position = document
-                .get(&entry.at)
-                .and_then(|groups| groups.as_array()?.iter().position(|group| *group == entry.value));
-            let key = plain(&format!("{}:{}:{}:0", file.display(), entry.at[1], position.unwrap_or(0)));
-            approved.as_object().is_some_and(|approved| approved.keys().any(|known| plain(known) == key))
-        };
-        if entries.iter().all(is_approved) {
-            return Ok(());
-        }
-        Err(Error::bad_input(
-            "Codex has not been told to trust our hooks, so it skips them",
-            "start codex and approve them in /hooks",
-        ))
-    }
-
-    fn folder(self) -> Result<PathBuf> {
-        let home = user_home()?;
-        Ok(self.facts().and_then(|facts| client_folder(facts, Some(&home))).unwrap_or(home))
+    pub(super) fn folder(self) -> Result<PathBuf> {
+        self.facts().and_then(|facts| facts.settings_folder()).map_or_else(user_home, Ok)
     }
 
     fn plan(self, what: &str, file: PathBuf, entries: Vec<Entry>) -> Plan {
@@ -256,17 +263,10 @@ impl Plan {
     }
 }
 
-/// Returns the program that a hook or a server entry runs.
-pub(super) fn program_in(entry: &Value) -> Option<PathBuf> {
-    let command = command_in(entry)?;
-    if entry.get("args").is_some() {
-        return Some(command.into());
-    }
-    shlex::split(command)?.into_iter().find(|word| word.starts_with('/')).map(PathBuf::from)
-}
-
-fn command_in(entry: &Value) -> Option<&str> {
-    entry["command"].as_str().or(entry["hooks"][0]["command"].as_str())
+/// Returns the rules that allow our harmless commands and tools. `NAME` stands for each in a rule's form.
+fn allowed(at: &[&str], command: &str, tool: &str) -> Vec<Entry> {
+    let commands = HARMLESS.iter().map(|name| command.replace("NAME", name));
+    commands.chain(harmless_tools().map(|name| tool.replace("NAME", name))).map(|rule| item(at, rule)).collect()
 }
 
 fn item(at: &[&str], value: impl Into<Value>) -> Entry {
@@ -279,11 +279,4 @@ fn set(at: &[&str], value: impl Into<Value>) -> Entry {
 
 fn user_home() -> Result<PathBuf> {
     dirs::home_dir().ok_or_else(|| Error::bad_input("there is no home folder", "set HOME"))
-}
-
-fn on_path(name: &str) -> Option<PathBuf> {
-    let is_program = |path: &PathBuf| {
-        path.is_absolute() && path.metadata().is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0)
-    };
-    std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(name)).find(is_program)
 }

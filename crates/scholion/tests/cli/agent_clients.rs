@@ -1,118 +1,15 @@
 //! The real agent CLIs against a scripted model, wired by `av init` alone. `scripts/test-full` installs and runs them.
 
-use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::CommandExt;
-use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::mock_model::{HANG, Model};
+use crate::mock_model::HANG;
+use crate::real_clients::{assert_sent, clients};
 use crate::server::up;
 use crate::sharing::holders;
 use crate::transcript::{CORRECTION, FLAT, REQUEST, ROUNDED, TRIED_BEFORE};
 use crate::world::*;
-
-struct Clients {
-    shop: Shell,
-    model: Model,
-    modules: String,
-}
-
-/// A repo, and a home in which each client is set up as its user would have it: pointed at a model, the folder trusted.
-fn clients() -> Clients {
-    let interfaces = std::fs::read_to_string("/proc/net/route").unwrap();
-    assert!(interfaces.lines().count() <= 1, "this needs a network of loopback alone; run scripts/test-full");
-    let (model, shop) =
-        (Model::start(), world().without("AV_AGENT").without("AV_HOME").without("XDG_CONFIG_HOME").repo("shop"));
-    let (home, repo) = (shop.cd(".."), shop.dir.display().to_string());
-    let codex = format!(
-        r#"model = "mock"
-model_provider = "mock"
-check_for_update_on_startup = false
-analytics.enabled = false
-features = {{ plugins = false, apps = false, daemon_auto_start = false }}
-model_providers.mock = {{ name = "mock", base_url = "{}/v1", env_key = "MOCK_KEY", wire_api = "responses" }}
-projects."{repo}".trust_level = "trusted"
-
-[sandbox_workspace_write]
-exclude_slash_tmp = true # The home is under /tmp, and must be outside the sandbox all the same.
-"#,
-        model.url
-    );
-    let gemini =
-        json!({"privacy": {"usageStatisticsEnabled": false}, "security": {"auth": {"selectedType": "gemini-api-key"}}});
-    home.write(".codex/config.toml", codex).write(".gemini/settings.json", gemini.to_string()).write("tmp/.keep", "");
-    home.write(
-        ".gemini/trustedFolders.json",
-        json!({&repo: "TRUST_FOLDER", home.home.join("ws").to_str().unwrap(): "TRUST_FOLDER"}).to_string(),
-    );
-    // Codex runs commands in a login shell, which starts from the system's PATH.
-    home.write(".profile", format!("PATH={}:$PATH", std::path::Path::new(PROGRAM).parent().unwrap().display()));
-    let variables = [
-        ("TMPDIR", &*format!("{}/tmp", home.home.display())),
-        ("SHELL", "/bin/sh"),
-        ("ANTHROPIC_BASE_URL", &model.url),
-        ("ANTHROPIC_API_KEY", "dummy"),
-        ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
-        ("MOCK_KEY", "dummy"),
-        ("GOOGLE_GEMINI_BASE_URL", &model.url),
-        ("GEMINI_API_KEY", "dummy"),
-    ];
-    let shop = variables.iter().fold(shop, |shop, (name, value)| shop.env(name, value));
-    Clients { shop, model: model.clone(), modules: std::env::var("AGENT_CLIENTS").expect("run scripts/test-full") }
-}
-
-impl Clients {
-    fn command(&self, shell: &Shell, client: &str, line: &str) -> Command {
-        let arch = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
-        let program = match client {
-            "claude" => format!("{}/@anthropic-ai/claude-code-linux-{arch}/claude", self.modules),
-            _ => format!("{}/.bin/{client}", self.modules),
-        };
-        shell.command("timeout", &format!("180 {program} {line}"))
-    }
-
-    /// The requests that the client made of the model.
-    #[track_caller]
-    fn run(&self, shell: &Shell, client: &str, calls: Vec<(&str, Value)>) -> Vec<String> {
-        let line = match client {
-            "claude" => "-p go --permission-mode acceptEdits",
-            "codex" => "exec go",
-            _ => "-m gemini-2.5-flash -p go",
-        };
-        self.model.play(calls, || drop(finish(&mut self.command(shell, client, line), b"").ok()))
-    }
-
-    /// What a user does in `/hooks`.
-    fn approve_codex_hooks(&self) {
-        let mut server = self.command(&self.shop, "codex", "app-server").spawn().unwrap();
-        let mut replies = BufReader::new(server.stdout.take().unwrap())
-            .lines()
-            .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
-        let mut ask = |id: u32, method: &str, params: Value| {
-            writeln!(server.stdin.as_ref().unwrap(), "{}", json!({"id": id, "method": method, "params": params}))
-                .unwrap();
-            replies.find(|reply| reply["id"] == id).unwrap()["result"].take()
-        };
-        ask(1, "initialize", json!({"clientInfo": {"name": "test", "version": "0"}}));
-        let listed = ask(2, "hooks/list", json!({"cwds": [self.shop.dir]}));
-        let approval =
-            |hook: &Value| format!("\n[hooks.state.{}]\ntrusted_hash = {}\n", hook["key"], hook["currentHash"]);
-        let approvals: String = listed["data"][0]["hooks"].as_array().unwrap().iter().map(approval).collect();
-        self.shop.write("../.codex/config.toml", self.shop.read("../.codex/config.toml") + &approvals);
-        server.stdin.take();
-        server.wait().unwrap();
-    }
-}
-
-#[track_caller]
-fn assert_sent(request: &str, part: &str) {
-    assert!(
-        request.contains(part),
-        "`{part}` was not sent; the request ends: {}",
-        &request[request.floor_char_boundary(request.len().saturating_sub(200_000))..]
-    );
-}
 
 #[test]
 #[ignore = "needs the agent CLIs: run scripts/test-full"]

@@ -287,3 +287,13 @@ fn an_anchor_through_another_worktree_names_the_repos_file_and_keeps_that_worktr
     shop.git("revert --no-edit HEAD");
     assert_eq!(shop.freshness(&id), "changed");
 }
+
+#[test]
+fn where_case_is_ignored_an_anchor_is_spelled_as_git_spells_it() {
+    let shop = shop();
+    shop.git("config core.ignoreCase true");
+    // On a disk that tells the two apart, a copy stands for the other spelling.
+    shop.write("Shop/Cart.py", CART);
+    let id = shop.record("note", "Shop/Cart.py:Cart", "It sums");
+    assert_eq!(shop.json(&format!("expand {id}"))["record"]["anchors"][0], "shop/cart.py:Cart");
+}

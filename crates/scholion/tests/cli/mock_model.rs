@@ -63,8 +63,10 @@ impl Model {
         let path = head.first().and_then(|line| line.split([' ', '?']).nth(1)).unwrap_or("");
         let request: Value = serde_json::from_str(&body).unwrap_or_default();
 
-        // A request for a title or a token count offers no tools, and must not use up a call.
-        let is_in_loop = path.ends_with("/responses") || (!request["tools"][0].is_null() && !path.contains("count"));
+        // A request for a title or a token count offers no tools for the work, and must not use up a call.
+        let is_for_title = request["tools"][0]["function"]["name"] == "session_title";
+        let is_in_loop = path.ends_with("/responses")
+            || (!request["tools"][0].is_null() && !is_for_title && !path.contains("count"));
         let mut state = self.state.lock().unwrap();
         let call = is_in_loop.then(|| state.calls.pop_front()).flatten();
         state.requests.extend(is_in_loop.then_some(body));
@@ -77,6 +79,7 @@ impl Model {
         let events = match path.rsplit(['/', ':']).next() {
             Some("messages") if request["stream"] == true => anthropic(&id, call),
             Some("responses") => openai(&id, call),
+            Some("completions") => chat(&id, call),
             Some("streamGenerateContent") => vec![google(call)],
             _ => Vec::new(),
         };
@@ -92,7 +95,11 @@ impl Model {
                 json!({"input_tokens": 9, "totalTokens": 9, "content": [], "candidates": google(None)["candidates"]})
                     .to_string(),
             ),
-            false => ("text/event-stream", events.iter().map(event).collect()),
+            false => (
+                "text/event-stream",
+                events.iter().map(event).collect::<String>()
+                    + if path.ends_with("/completions") { "data: [DONE]\n\n" } else { "" },
+            ),
         };
         write!(
             stream,
@@ -139,6 +146,22 @@ fn openai(id: &str, call: Option<(String, Value)>) -> Vec<Value> {
         json!({"type": "response.output_item.done", "item": item}),
         json!({"type": "response.completed", "response": {"id": id, "usage": usage}}),
     ]
+}
+
+fn chat(id: &str, call: Option<(String, Value)>) -> Vec<Value> {
+    let (delta, reason) = match call {
+        Some((name, arguments)) => {
+            let call = json!({"index": 0, "id": id, "type": "function", "function": {"name": name, "arguments": arguments.to_string()}});
+            (json!({"role": "assistant", "tool_calls": [call]}), "tool_calls")
+        }
+        None => (json!({"role": "assistant", "content": "done"}), "stop"),
+    };
+    let usage = json!({"prompt_tokens": 9, "completion_tokens": 1, "total_tokens": 10});
+    let chunk = |delta: Value, reason: Option<&str>| {
+        let choices = json!([{"index": 0, "delta": delta, "finish_reason": reason}]);
+        json!({"id": id, "object": "chat.completion.chunk", "created": 1, "model": "mock", "choices": choices, "usage": usage})
+    };
+    vec![chunk(delta, None), chunk(json!({}), Some(reason))]
 }
 
 fn google(call: Option<(String, Value)>) -> Value {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::world::*;
 
 const CLAUDE: &str = ".claude/settings.local.json";
-const ALL: &str = "init --no-serve --for claude --for codex --for gemini --for cursor --for grok";
+const ALL: &str = "init --no-serve --for claude,codex,gemini,cursor,grok,copilot,qwen,opencode,pi";
 
 fn parsed(shell: &Shell, path: &str) -> Value {
     serde_json::from_str(&shell.read(path)).unwrap()
@@ -27,7 +27,7 @@ fn init_wires_claude_with_no_mcp_and_names_the_other_clients() {
         allowed.contains("Bash(av record:*)")
             && ["validate", "trust", "merge", "av:"].iter().all(|word| !allowed.contains(word))
     );
-    assert_eq!(settings["permissions"]["additionalDirectories"], json!([shop.home.join("ws")]));
+    assert_eq!(settings["permissions"]["additionalDirectories"], json!([shop.home.join("ws/shop")]));
 
     // The command finds the store although the client has stripped the environment.
     shop.record("attempt", "", "Floats fail");
@@ -67,9 +67,22 @@ fn init_twice_then_uninstall_gives_the_users_files_back_byte_for_byte() {
     shop.av("uninstall");
     files.iter().for_each(|(path, content)| assert_eq!(shop.read(path), *content));
     assert!(
-        ["../.cursor", "../.grok", "../zed", "../.claude.json", "../.codex/rules", "../.codex/hooks.json"]
-            .iter()
-            .all(|path| !shop.has(path))
+        [
+            "../.cursor",
+            "../.grok",
+            "../.pi",
+            "../.qwen",
+            "../.copilot",
+            ".codex",
+            ".gemini",
+            ".qwen",
+            "../zed",
+            "../.claude.json",
+            "../.codex/rules",
+            "../.codex/hooks.json"
+        ]
+        .iter()
+        .all(|path| !shop.has(path))
     );
     assert_eq!(shop.dir.join(CLAUDE).metadata().unwrap().permissions().mode() & 0o777, 0o640);
     assert_has(&shop.av("search kept"), "Kept");

@@ -1,6 +1,4 @@
-use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 
 use crate::world::*;
 
@@ -193,6 +191,9 @@ fn files_may_turn_into_folders_and_links() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_name_that_is_not_utf8_is_checkpointed() {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+
     let task = shop().start("Job");
     let commit = checkpoint(task.write(OsStr::from_bytes(b"caf\xe9.py"), "x = 1"));
     assert_has(&task.git(&format!("ls-tree --name-only {commit}")), r"caf\351.py");

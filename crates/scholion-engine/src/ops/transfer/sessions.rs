@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use scholion_model::{Error, IoContext, Result, text};
 use scholion_pack::ShownRecord;
-use scholion_transcript::Transcript;
+use scholion_transcript::{Transcript, real_path, sessions_in};
 use serde::Serialize;
 
 use crate::context::Context;
@@ -49,7 +49,7 @@ pub(crate) fn import_sessions(cx: &Context, request: &ImportSessionsRequest) -> 
     let mut reply = ImportSessionsReply::default();
     let mut transcripts = match request.files.is_empty() {
         true => of_this_repo(cx, &working_copy, &mut reply)?,
-        false => named(&request.files, &checkout.root, &mut reply)?,
+        false => named(cx, &working_copy, &request.files, &mut reply)?,
     };
     // A fork must come after its parent, so that the turns which it replays are known.
     transcripts.sort_by_key(|(transcript, _)| (transcript.header.forked_from.is_some(), transcript.header.started_at));
@@ -98,12 +98,17 @@ fn of_this_repo(
 }
 
 /// One file that cannot be read does not stop the others. It is an error only if none can be.
-fn named(files: &[PathBuf], root: &Path, reply: &mut ImportSessionsReply) -> Result<Vec<(Transcript, PathBuf)>> {
+fn named(
+    cx: &Context,
+    working_copy: &WorkingCopy,
+    files: &[PathBuf],
+    reply: &mut ImportSessionsReply,
+) -> Result<Vec<(Transcript, PathBuf)>> {
     let (mut opened, mut errors) = (Vec::new(), Vec::new());
     for path in files {
-        match path.canonicalize().doing("read", path).and_then(|path| Transcript::open(&path)) {
-            Ok(Some(transcript)) => opened.push((transcript, root.to_owned())),
-            Ok(None) => reply.empty += 1,
+        match open_named(cx, working_copy, path) {
+            Ok(found) if found.is_empty() => reply.empty += 1,
+            Ok(found) => opened.extend(found.into_iter().map(|it| (it, working_copy.checkout.root.clone()))),
             Err(error) => errors.push(error),
         }
     }
@@ -112,4 +117,25 @@ fn named(files: &[PathBuf], root: &Path, reply: &mut ImportSessionsReply) -> Res
         Some(first) => Err(Error { message: text::listed(&reply.unread, 5), ..first }),
         None => Ok(opened),
     }
+}
+
+/// Of a file that holds the sessions of several projects, only this repo's are meant.
+fn open_named(cx: &Context, working_copy: &WorkingCopy, path: &Path) -> Result<Vec<Transcript>> {
+    let path = real_path(path).map_or_else(|| path.canonicalize().doing("read", path), Ok)?;
+    let mut all = Vec::new();
+    for session in sessions_in(&path)?.unwrap_or_else(|| vec![path.clone()]) {
+        all.extend(Transcript::open(&session)?);
+    }
+    if all.iter().all(|transcript| transcript.header.folder == all[0].header.folder) {
+        return Ok(all);
+    }
+    let mut own = Vec::new();
+    for transcript in all {
+        own.extend(found::root_in(cx, &working_copy.repo, &transcript)?.map(|_| transcript));
+    }
+    if own.is_empty() {
+        let message = format!("{} holds the sessions of several folders, and none is this repo's", path.display());
+        return Err(Error::bad_input(message, "name one session, as FILE/SESSION"));
+    }
+    Ok(own)
 }
