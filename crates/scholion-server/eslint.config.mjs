@@ -3,6 +3,6 @@ import globals from "globals";
 
 export default [
   js.configs.recommended,
-  { files: ["assets/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
+  { files: ["assets/*.js"], languageOptions: { globals: globals.browser } },
   { files: ["browser/*.mjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

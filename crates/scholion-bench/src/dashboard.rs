@@ -101,6 +101,9 @@ fn measure(address: &str, material: &Material) -> Result<String> {
         "/packs",
         "/packs?task=real",
         "/activity",
+        "/inbox",
+        "/conventions",
+        "/usage",
     ];
     for view in views {
         let times = (0..11).map(|_| time(|| get(view))).collect::<Result<Vec<_>>>()?;

@@ -27,6 +27,7 @@ pub use scholion_vcs::FileLock;
 pub use crate::context::caller::{Caller, Route};
 pub use crate::context::open::create_home;
 pub use crate::context::settings::{EmbedSettings, Settings};
+pub use crate::context::version::Version;
 pub use crate::describe::pickup::describe_pickup;
 pub use crate::describe::tasks::describe_changes;
 pub use crate::engine::Engine;
@@ -97,13 +98,19 @@ pub use crate::workspaces::task_view::TaskView;
 /// The types of the dashboard's pages.
 pub mod overview {
     pub use scholion_code::{Highlight, Highlight as Ink};
+    pub use scholion_store::Usage;
 
     pub use crate::dashboard::board::{Attention, BoardPage, Column, Need, RepoBoard};
+    pub use crate::dashboard::details::{AnchorDetails, Details, RecordDetails};
     pub use crate::dashboard::freshness::{FreshnessSummary, FreshnessSummary as Census, Tally};
+    pub use crate::dashboard::inbox::{InboxItem, InboxPage, Turn};
     pub use crate::dashboard::inspector::PastPack;
     pub use crate::dashboard::listing::{Listing, Passage, Row, Sign};
-    pub use crate::dashboard::memory::{Doubt, MemoryFilter, MemoryPage};
+    pub use crate::dashboard::memory::{Doubt, FILE_LINES, MemoryFilter, MemoryPage};
     pub use crate::dashboard::paged::Paged;
-    pub use crate::dashboard::task::{Happening, TaskPage};
+    pub use crate::dashboard::questions::OpenQuestion;
+    pub use crate::dashboard::task::{FilesThen, Happening, TaskPage};
     pub use crate::dashboard::teams::{Team, TeamsPage};
+    pub use crate::dashboard::usage::{UsagePage, Week};
+    pub use crate::dashboard::viewer::Viewer;
 }

@@ -214,6 +214,11 @@ impl ShownRecord {
         self.unseen.is_some() && self.unseen_anchors.len() == self.anchors.len()
     }
 
+    /// It is superseded or retired.
+    pub fn has_ended(&self) -> bool {
+        self.superseded_by.is_some() || self.retired.is_some()
+    }
+
     /// Someone should look at it again.
     pub fn is_in_doubt(&self) -> bool {
         self.is_disputed() || self.freshness > Freshness::Moved

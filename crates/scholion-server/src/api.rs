@@ -119,7 +119,7 @@ async fn events(State(settings): Shared, headers: HeaderMap, query: Result<Query
         .into_response()
 }
 
-async fn read_object(body: Body) -> Result<Value> {
+pub(crate) async fn read_object(body: Body) -> Result<Value> {
     let bytes = to_bytes(body, limits::REQUEST_BYTES).await.map_err(|_| too_large())?;
     let hint = "send one JSON object; /v1/openapi.json lists its keys";
     let source = text::decode(&bytes);

@@ -79,6 +79,12 @@ impl Store {
         self.db.rows(&transcripts::select(filter), args![machine, repo_id, limit], transcripts::read)
     }
 
+    /// Returns a session's own transcript and then its subagents'.
+    pub fn transcripts_of(&self, machine: &str, repo_id: &str, session: &str) -> Result<Vec<TranscriptRow>> {
+        let filter = "WHERE machine = ?1 AND repo_id = ?2 AND session = ?3 ORDER BY is_subagent, id";
+        self.db.rows(&transcripts::select(filter), args![machine, repo_id, session], transcripts::read)
+    }
+
     /// Returns how many of the repo's sessions were last active after that time.
     pub fn sessions_since(&self, machine: &str, repo_id: &str, since: Time) -> Result<usize> {
         let sql = "SELECT COUNT(*) FROM transcripts WHERE machine = ?1 AND repo_id = ?2 AND is_subagent = 0 AND active_at > ?3";

@@ -77,6 +77,11 @@ impl Database {
         self.driver.execute(sql, args)
     }
 
+    /// Like [`Self::execute`], for a caller that need not know what changed.
+    pub(crate) fn change(&self, sql: &str, args: &[Value]) -> Result<()> {
+        self.execute(sql, args).map(drop)
+    }
+
     pub(crate) fn insert(&self, (sql, args): (String, Vec<Value>)) -> Result<bool> {
         self.execute(&sql, &args)
     }

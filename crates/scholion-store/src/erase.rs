@@ -20,7 +20,7 @@ impl Store {
     /// Deletes the record, dispute, confirmation, retirement, convention or snippet with that id, and leaves a
     /// tombstone. Follow it with [`Self::close_gaps`] in the same transaction. Returns whether the tombstone is new.
     pub fn erase(&self, id: &str) -> Result<bool> {
-        for table in ["anchors", "disputes", "confirmations", "retirements", "cues", "sightings"] {
+        for table in ["anchors", "disputes", "confirmations", "retirements", "cues", "sightings", "deliveries"] {
             self.db.execute(&format!("DELETE FROM {table} WHERE record_id = ?1"), args![id])?;
         }
         for table in ["records", "disputes", "confirmations", "retirements", "conventions"] {

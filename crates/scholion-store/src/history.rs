@@ -80,8 +80,8 @@ impl Store {
     /// Numbers that change with nearly every write, and are quick to get.
     pub fn change_counts(&self) -> Result<Vec<i64>> {
         let sql = "SELECT (SELECT COALESCE(MAX(number), 0) FROM events), (SELECT COUNT(*) FROM checkpoints), (SELECT COUNT(*) FROM disputes),
-                          (SELECT COUNT(*) FROM confirmations), (SELECT COUNT(*) FROM tombstones)";
-        Ok(self.db.row(sql, args![], |row| (0..5).map(|_| row.take()).collect())?.unwrap_or_default())
+                          (SELECT COUNT(*) FROM confirmations), (SELECT COUNT(*) FROM tombstones), (SELECT COUNT(*) FROM retirements)";
+        Ok(self.db.row(sql, args![], |row| (0..6).map(|_| row.take()).collect())?.unwrap_or_default())
     }
 
     pub fn events_of(&self, task_id: &str) -> Result<Vec<Event>> {

@@ -23,6 +23,7 @@ mod sqlite;
 mod tasks;
 mod teams;
 mod tokens;
+mod usage;
 
 use std::cell::RefCell;
 use std::path::Path;
@@ -40,6 +41,7 @@ pub use lookup_keys::LookupKey;
 pub use records::{Numbered, RecordText, Written};
 pub use sqlite::backups_of;
 pub use tasks::{TaskMachine, WorkspaceRow};
+pub use usage::Usage;
 
 pub struct Store {
     db: Database,

@@ -38,6 +38,21 @@ impl Store {
         self.db.rows(&sql, args![repo_id, kind, author, task, since, before, self.reader.borrow().clone()], Row::take)
     }
 
+    /// Returns the numbers of the records that have ever been retired, the newest first.
+    pub fn once_retired_numbers(&self, repo_id: &str) -> Result<Vec<usize>> {
+        // With a bare `repo_id`, SQLite would go through all of the repo's records to save itself a sort.
+        let sql = "SELECT number FROM records WHERE id IN (SELECT record_id FROM retirements) AND repo_id || '' = ?1
+                   ORDER BY number DESC";
+        self.db.rows(sql, args![repo_id], Row::take)
+    }
+
+    /// Returns whether some handoff outside a task has asked something.
+    pub fn has_branch_questions(&self, repo_id: &str) -> Result<bool> {
+        let sql = r#"SELECT 1 FROM records WHERE repo_id = ?1 AND handoff IS NOT NULL AND task_id IS NULL
+                     AND handoff NOT LIKE '%"questions":""%' LIMIT 1"#;
+        Ok(self.db.value::<i64>(sql, args![repo_id])?.is_some())
+    }
+
     /// Returns the latest current handoffs that were left outside a task, the newest first.
     pub fn branch_handoffs(&self, repo_id: &str, limit: usize) -> Result<Vec<Record>> {
         let filter = format!(

@@ -13,6 +13,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0005_capture.sql"),
     include_str!("../migrations/0006_upkeep.sql"),
     include_str!("../migrations/0007_stacks.sql"),
+    include_str!("../migrations/0008_usage.sql"),
 ];
 
 impl Store {

@@ -14,7 +14,11 @@ impl Store {
     pub fn add_receipt(&self, id: &str, content: &str) -> Result<()> {
         let sql = "INSERT INTO receipts (id, content, created_at) VALUES (?1, ?2, ?3)
                    ON CONFLICT (id) DO UPDATE SET created_at = ?3";
-        self.db.execute(sql, args![id, content, self.now()]).map(drop)
+        self.db.change(sql, args![id, content, self.now()])
+    }
+
+    pub fn set_receipt_repo(&self, id: &str, repo_id: &str) -> Result<()> {
+        self.db.change("UPDATE receipts SET repo_id = ?2 WHERE id = ?1", args![id, repo_id])
     }
 
     /// Returns the content of the newest receipt whose id starts with `prefix`.
@@ -25,8 +29,14 @@ impl Store {
 
     /// The time and the content of each, the newest first.
     pub fn recent_receipts(&self, skip: usize, limit: usize) -> Result<Vec<(Time, String)>> {
-        let sql = "SELECT created_at, content FROM receipts ORDER BY created_at DESC, id LIMIT ?1 OFFSET ?2";
-        self.db.rows(sql, args![limit, skip], |row| Ok((row.take()?, row.take()?)))
+        self.receipts_of(None, skip, limit)
+    }
+
+    /// Like [`Self::recent_receipts`], of one repo if one is named.
+    pub fn receipts_of(&self, repo_id: Option<&str>, skip: usize, limit: usize) -> Result<Vec<(Time, String)>> {
+        let sql = "SELECT created_at, content FROM receipts WHERE ?3 = '' OR repo_id = ?3
+                   ORDER BY created_at DESC, id LIMIT ?1 OFFSET ?2";
+        self.db.rows(sql, args![limit, skip, repo_id.unwrap_or("")], |row| Ok((row.take()?, row.take()?)))
     }
 
     /// Returns the digest of each item that a session has been sent.
@@ -59,7 +69,7 @@ impl Store {
     pub fn add_to_ledger(&self, agent: &str, session: &str, repo_id: &str, item: &str, digest: &str) -> Result<()> {
         let sql = "INSERT INTO ledger (agent, session, repo_id, item, digest, sent_at) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
                    ON CONFLICT (agent, session, repo_id, item) DO UPDATE SET digest = ?5, sent_at = ?6";
-        self.db.execute(sql, args![agent, session, repo_id, item, digest, self.now()]).map(drop)
+        self.db.change(sql, args![agent, session, repo_id, item, digest, self.now()])
     }
 
     pub fn remove_from_ledger(&self, agent: &str, session: &str, item: &str) -> Result<()> {

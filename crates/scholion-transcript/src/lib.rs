@@ -20,6 +20,7 @@ pub use event::{Edit, Event, Header, Position, Run, Step};
 pub use failure::{error_key, errors_of};
 pub use folders::{real_path, sessions_in, subagents_of, transcripts_in};
 pub use lessons::{Finding, Fix, Learner, Lesson, Reason};
+pub use readers::is_client;
 pub use recap::{EditedFile, FailedCheck, Prompt, Recap};
 pub use transcript::{Progress, Transcript};
 pub use words::plain_words;

@@ -20,6 +20,8 @@ const MOST_BYTES_BEFORE_HEADER: u64 = 128 << 20;
 pub(crate) const TURNS_REMEMBERED: usize = 4;
 /// A long turn counts as one turn for each so many bytes.
 const TURN_BYTES: u64 = 1 << 20;
+/// A tool's result makes an event only with its call, which is at most about this many lines away.
+const LINES_BEFORE: u32 = 40;
 
 /// How far a reading came.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -152,6 +154,28 @@ impl Transcript {
         reader.finish(&mut events);
         send(&mut events)?;
         Ok(Progress { restart: turns[0], ..progress })
+    }
+
+    /// Returns the events from the first to the last of these lines, after those of a few lines before them.
+    pub fn events_around(&self, [first, last]: [u32; 2]) -> Result<Vec<Event>> {
+        let mut start = Position::default();
+        if database::file_of(&self.path).is_none() {
+            // Passing over lines is far quicker than parsing them.
+            let mut input = BufReader::with_capacity(1 << 16, File::open(&self.path).doing("read", &self.path)?);
+            while start.lines < first.saturating_sub(LINES_BEFORE) {
+                match input.skip_until(b'\n').doing("read", &self.path)? {
+                    0 => return Ok(Vec::new()),
+                    bytes => start = Position { offset: start.offset + bytes as u64, lines: start.lines + 1 },
+                }
+            }
+        }
+        let (mut events, mut is_done) = (Vec::new(), false);
+        let read = self.read(start, &mut |event| {
+            is_done = event.line > last.saturating_add(LINES_BEFORE);
+            events.extend((first.saturating_sub(LINES_BEFORE)..=last).contains(&event.line).then_some(event));
+            if is_done { Err(Error::unexpected("the rest is not needed")) } else { Ok(()) }
+        });
+        if is_done { Ok(events) } else { read.map(|_| events) }
     }
 
     /// Hands over each row with its number, and where it ends.

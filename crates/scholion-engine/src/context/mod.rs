@@ -6,6 +6,7 @@ pub(crate) mod offline;
 pub(crate) mod open;
 pub(crate) mod process;
 pub(crate) mod settings;
+pub(crate) mod version;
 
 use std::cell::RefCell;
 use std::path::PathBuf;
@@ -15,6 +16,7 @@ use scholion_store::Store;
 
 use crate::context::caller::{Caller, Route};
 use crate::context::settings::Settings;
+use crate::context::version::Version;
 
 /// A context serves one caller, and is always named `cx`.
 pub(crate) struct Context {
@@ -29,6 +31,8 @@ pub(crate) struct Context {
     pub(crate) outage: Option<Error>,
     /// It is set if the caller's name came from a token.
     pub(crate) role: Option<Role>,
+    /// It is set if the caller acts on what a page showed.
+    pub(crate) seen: Option<Version>,
     pub(crate) warnings: RefCell<Vec<String>>,
     pub(crate) progress: Box<dyn Fn(usize, usize)>,
 }
@@ -82,6 +86,11 @@ impl Context {
 
     pub(crate) fn scratch(&self) -> PathBuf {
         self.settings.home.join("tmp")
+    }
+
+    /// Refuses if the caller acts on a page that showed another version than `now`.
+    pub(crate) fn require_seen(&self, what: &str, now: impl FnOnce() -> Result<Version>) -> Result<()> {
+        self.seen.as_ref().map_or(Ok(()), |seen| seen.require(what, &now()?))
     }
 
     /// A caller who needed no token may do anything.

@@ -38,7 +38,18 @@ pub(crate) fn open_context(settings: Settings, caller: Caller) -> Result<Context
 pub(crate) fn with_store(store: Store, settings: Settings, caller: Caller, is_read_only: bool) -> Result<Context> {
     let (machine, warnings, progress) = (machine_id(&settings.home)?, RefCell::default(), Box::new(|_, _| {}));
     store.read_as(&machine);
-    Ok(Context { settings, caller, store, machine, is_read_only, outage: None, role: None, warnings, progress })
+    Ok(Context {
+        settings,
+        caller,
+        store,
+        machine,
+        is_read_only,
+        outage: None,
+        role: None,
+        seen: None,
+        warnings,
+        progress,
+    })
 }
 
 /// Only its owner may look inside.

@@ -4,12 +4,14 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use scholion_model::routing::{Board, Standing};
-use scholion_model::{Repo, Result, Task, TaskState, named_enum, text};
+use scholion_model::{Check, EventKind, Repo, Result, Task, TaskState, named_enum, text};
 
 use crate::context::Context;
+use crate::context::process::last_lines;
 use crate::dashboard::paged::Paged;
+use crate::dashboard::questions::OpenQuestion;
+use crate::dashboard::{inbox, questions};
 use crate::ops::routing;
-use crate::records::questions;
 use crate::repos::location;
 use crate::workspaces::task_view;
 use crate::workspaces::task_view::TaskView;
@@ -22,6 +24,7 @@ named_enum! {
     /// The most pressing first.
     pub enum Need {
         Conflict = "Conflict",
+        MergeFailed = "Merge failed",
         Lapsed = "Lapsed",
         Question = "Question",
         NoReviewer = "No reviewer",
@@ -46,11 +49,17 @@ pub struct Attention {
     pub detail: String,
     /// The next step, as a command.
     pub command: String,
+    /// It is set if the need is for an answer.
+    pub question: Option<OpenQuestion>,
 }
 
 pub struct RepoBoard {
     pub repo: String,
     pub columns: Vec<(Column, Paged<TaskView>)>,
+    /// These were asked outside any task.
+    pub questions: Vec<OpenQuestion>,
+    /// This many captured records wait in the inbox.
+    pub captured: usize,
 }
 
 pub struct BoardPage {
@@ -81,7 +90,12 @@ pub(crate) fn board_page(cx: &Context, page: usize) -> Result<BoardPage> {
                 let tasks = tasks.iter().filter(|task| task.repo_id == repo.id && Column::of(task.state) == column);
                 Ok((column, Paged::of(tasks.collect(), 1, CARDS, |task| task_view::task_view(cx, task))?))
             };
-            Ok(RepoBoard { repo: repo.name.clone(), columns: Column::ALL.iter().map(column).collect::<Result<_>>()? })
+            Ok(RepoBoard {
+                repo: repo.name.clone(),
+                columns: Column::ALL.iter().map(column).collect::<Result<_>>()?,
+                questions: questions::of_branches(cx, repo)?,
+                captured: inbox::waiting(cx, repo)?.len(),
+            })
         };
         Ok(BoardPage {
             attention: self::attention(cx, &repos, page)?,
@@ -109,16 +123,35 @@ fn attention(cx: &Context, repos: &[Repo], page: usize) -> Result<Paged<Attentio
     let asking = repos.iter().map(|repo| cx.store.tasks_with_questions(&repo.id)).collect::<Result<Vec<_>>>()?.concat();
     let mut found = Vec::new();
     for task in board.tasks.iter().filter(|task| repos.iter().any(|repo| repo.id == task.repo_id)) {
-        let asked = asking.contains(&task.id).then(|| questions::of_task(cx, task)).transpose()?;
-        for question in asked.into_iter().flatten().filter(|question| question.answer.is_none()) {
-            let answer = format!("av answer {} \"ANSWER\"", question.label());
-            found.push((Need::Question, task, question.text, answer));
-        }
-        found.extend(stuck(&board, task).map(|(need, detail, command)| (need, task, detail, command)));
+        found.extend(stuck(&board, task).map(|(need, detail, command)| (need, task.clone(), detail, command, None)));
     }
-    found.sort_by_key(|(need, task, ..)| (*need, task.state_at));
-    Paged::of(found, page, NEEDS, |(need, task, detail, command)| {
-        Ok(Attention { need, task: task_view::task_view(cx, task)?, detail, command })
+    // A question outlasts its task's merge.
+    for id in asking {
+        let Some(task) = cx.store.task(&id)?.filter(|task| task.state != TaskState::Abandoned) else { continue };
+        for question in questions::of_task(cx, &task)? {
+            let answer = format!("av answer {} \"ANSWER\"", question.id);
+            found.push((Need::Question, task.clone(), question.text.clone(), answer, Some(question)));
+        }
+    }
+    found.sort_by_key(|(need, task, .., question)| (*need, question.as_ref().map_or(task.state_at, |it| it.asked_at)));
+    Paged::of(found, page, NEEDS, |(need, task, detail, command, question)| {
+        let detail = if need == Need::MergeFailed { why_merge_failed(cx, &task)? } else { detail };
+        let task = task_view::task_view(cx, &task)?;
+        let command = format!("{command} --repo {}", text::shell_word(&task.repo));
+        Ok(Attention { need, task, detail, command, question })
+    })
+}
+
+/// Only a failed check or hook is stored. The merge itself says any other reason.
+pub(crate) fn why_merge_failed(cx: &Context, task: &Task) -> Result<String> {
+    let submit = cx.store.events_of(&task.id)?.into_iter().rfind(|event| event.kind == EventKind::Submitted);
+    let is_of_this_merge = |check: &Check| check.on_merge && submit.as_ref().is_none_or(|it| check.created_at >= it.at);
+    Ok(match cx.store.checks(&task.id)?.into_iter().rfind(is_of_this_merge).filter(|check| !check.passed()) {
+        Some(check) => {
+            let command = text::cut_at_word(&check.command, 80);
+            format!("On the merged files, `{command}` {}: {}", check.outcome(), last_lines(&check.output))
+        }
+        None => "The merge was refused for a fault in its files. Trying it again gives the reason.".to_owned(),
     })
 }
 
@@ -131,16 +164,19 @@ fn stuck(board: &Board, task: &Task) -> Option<(Need, String, String)> {
             (
                 Need::Conflict,
                 format!("It conflicts with trunk in {paths}"),
-                format!("av --agent {} sync --task {slug}", text::shell_word(owner)),
+                format!("av sync --task {slug} --agent {}", text::shell_word(owner)),
             )
         }
         TaskState::Open if task.is_lapsed(board.now) => {
-            (Need::Lapsed, format!("Its owner, {owner}, has stopped writing"), format!("av claim {slug}"))
+            // Whoever claims a task may no longer review it, so the claim is made in its owner's name.
+            let detail = format!("Its owner, {owner}, has stopped writing. Start {owner} again, and give it back:");
+            (Need::Lapsed, detail, format!("av claim {slug} --agent {}", text::shell_word(owner)))
+        }
+        TaskState::InReview if task.is_returned => {
+            (Need::MergeFailed, String::new(), format!("av sync --task {slug} --agent {}", text::shell_word(owner)))
         }
         TaskState::InReview
-            if task.approval.is_none()
-                && !task.is_returned
-                && !board.known.iter().any(|agent| board.may_review(task, agent)) =>
+            if task.approval.is_none() && !board.known.iter().any(|agent| board.may_review(task, agent)) =>
         {
             (
                 Need::NoReviewer,

@@ -30,10 +30,11 @@ pub(crate) fn preview_pack(cx: &Context, request: &ContextRequest) -> Result<Rec
     })
 }
 
-/// Of every repo, the newest first.
+/// Returns those of the caller's repo, or of every repo from outside one. The newest comes first.
 pub(crate) fn past_packs(cx: &Context, skip: usize, limit: usize) -> Result<Vec<PastPack>> {
-    let stored = cx.store.recent_receipts(skip, limit)?.into_iter();
-    let private = PrivatePaths::of(cx, None)?;
+    let repo_id = location::locate(cx)?.repo.map(|repo| repo.id);
+    let stored = cx.store.receipts_of(repo_id.as_deref(), skip, limit)?.into_iter();
+    let private = PrivatePaths::of(cx, repo_id.as_deref())?;
     Ok(stored.filter_map(|(at, content)| Some(PastPack { at, receipt: private.read_receipt(&content)? })).collect())
 }
 

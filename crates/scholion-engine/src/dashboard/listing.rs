@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use scholion_code::{HighlightedLine, TextView, highlight};
 use scholion_model::Result;
 use scholion_pack::ShownRecord;
-use similar::{ChangeTag, TextDiff};
 
+use crate::dashboard::details::{DetailReader, Details};
 use crate::records::code_now::spans;
 use crate::records::lookup;
 use crate::records::moved_here::Effort;
@@ -14,7 +14,6 @@ use crate::records::reader::Reader;
 use crate::repos::files::{File, Files};
 
 const MOST_NOTES: usize = 30;
-const MOST_DIFF_ROWS: usize = 600;
 const MOST_HIGHLIGHTED_LINES: usize = 1000;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -46,6 +45,12 @@ pub struct Listing {
     pub passages: Vec<Passage>,
     /// How many more records the file has than are shown.
     pub more_notes: usize,
+    /// A diff adds and removes this many lines in all.
+    pub added: usize,
+    pub removed: usize,
+    /// This many rows of a diff are not among the passages.
+    pub more_rows: usize,
+    pub details: Details,
 }
 
 /// A record, and the lines of its code; `None` if that is the whole file or is gone.
@@ -74,7 +79,12 @@ impl Listing {
 }
 
 /// The newest records on a file, and how many more there are.
-pub(crate) fn notes_on(reader: &Reader<'_>, view: &TextView<'_>, path: &str) -> Result<(Vec<Note>, usize)> {
+pub(crate) fn notes_on(
+    reader: &Reader<'_>,
+    details: &DetailReader<'_>,
+    view: &TextView<'_>,
+    path: &str,
+) -> Result<(Vec<Note>, usize)> {
     let numbers = reader.records_on_file(view, path, Effort::Quick)?;
     let mut notes = Vec::new();
     for &number in numbers.iter().rev().take(MOST_NOTES) {
@@ -82,6 +92,7 @@ pub(crate) fn notes_on(reader: &Reader<'_>, view: &TextView<'_>, path: &str) -> 
         let places = reader.locate(&record)?;
         let Some(main_anchor) = places.iter().position(|located| located.spec.path == path) else { continue };
         let lines = spans(reader.files, &places[main_anchor].spec)?.first().copied();
+        details.add(&record)?;
         notes.push(Note {
             record: ShownRecord { main_anchor, ..reader.show_at(&record, &places)? },
             lines: lines.map(|lines| lines.map(|line| line as usize)),
@@ -123,35 +134,4 @@ impl<'a> Highlighter<'a> {
         }
         self.highlighted.remove(&at).unwrap_or_default()
     }
-}
-
-/// The rows of a file's diff, and what there is to say if they are not all of it.
-pub(crate) fn diff_rows(old: (&Files<'_>, &str), new: (&Files<'_>, &str)) -> Result<(Vec<Row>, Option<String>)> {
-    let files = [old.0.get(old.1)?, new.0.get(new.1)?];
-    if files.iter().any(|file| file.exists() && file.text().is_none()) {
-        return Ok((Vec::new(), Some("binary or large".to_owned())));
-    }
-    let [before, after] = [0, 1].map(|side| files[side].text().unwrap_or(""));
-    let [old_lines, new_lines] = [before, after].map(|text| text.lines().collect::<Vec<_>>());
-    let diff = TextDiff::configure().timeout(std::time::Duration::from_millis(50)).diff_slices(&old_lines, &new_lines);
-    let (mut old_highlighter, mut new_highlighter) =
-        (Highlighter::new(old.0, old.1, &files[0]), Highlighter::new(new.0, new.1, &files[1]));
-    let mut rows = Vec::new();
-    for group in diff.grouped_ops(4) {
-        let mut line = group.first().map_or(0, |op| op.new_range().start) + 1;
-        rows.extend((line > 1).then(|| Row { sign: Sign::Gap, line, pieces: Vec::new() }));
-        for change in group.iter().flat_map(|op| diff.iter_changes(op)) {
-            let (sign, pieces) = match change.tag() {
-                ChangeTag::Delete => (Sign::Removed, old_highlighter.take(change.old_index().unwrap_or(0))),
-                tag => {
-                    (if tag == ChangeTag::Insert { Sign::Added } else { Sign::Same }, new_highlighter.take(line - 1))
-                }
-            };
-            rows.push(Row { sign, line, pieces });
-            line += usize::from(sign != Sign::Removed);
-        }
-    }
-    let cut = rows.len().saturating_sub(MOST_DIFF_ROWS);
-    rows.truncate(MOST_DIFF_ROWS);
-    Ok((rows, (cut > 0).then(|| format!("{cut} more lines are in `av diff`"))))
 }

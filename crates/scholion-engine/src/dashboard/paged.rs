@@ -24,9 +24,4 @@ impl<T> Paged<T> {
             total,
         })
     }
-
-    pub(crate) fn map<U>(self, make: impl FnMut(T) -> Result<U>) -> Result<Paged<U>> {
-        let Self { items, page, pages, total } = self;
-        Ok(Paged { items: items.into_iter().map(make).collect::<Result<_>>()?, page, pages, total })
-    }
 }

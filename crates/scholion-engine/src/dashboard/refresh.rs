@@ -8,9 +8,13 @@ use crate::repos::location;
 
 /// It changes when there is something new to show.
 pub(crate) fn change_marker(cx: &Context) -> Result<String> {
-    let counts = location::registered_repos(cx)?
-        .iter()
-        .map(|repo| cx.store.record_count(&repo.id))
-        .collect::<Result<Vec<_>>>()?;
-    Ok(fingerprint_bytes(format!("{counts:?} {:?} {:?}", cx.store.change_counts()?, cx.store.profiles()?).as_bytes()))
+    let counts = format!("{} {:?} {:?}", memory_marker(cx)?, cx.store.sending_counts()?, cx.store.profiles()?);
+    Ok(fingerprint_bytes(counts.as_bytes()))
+}
+
+/// It changes with every write that can change the verdict on a record.
+pub(crate) fn memory_marker(cx: &Context) -> Result<String> {
+    let repos = location::registered_repos(cx)?;
+    let counts = repos.iter().map(|repo| cx.store.record_count(&repo.id)).collect::<Result<Vec<_>>>()?;
+    Ok(format!("{counts:?} {:?}", cx.store.change_counts()?))
 }

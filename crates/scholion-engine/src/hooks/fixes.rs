@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 
 use scholion_model::{Repo, Result, secrets, text};
-use scholion_store::LookupKey;
+use scholion_pack::count_tokens;
+use scholion_store::{LookupKey, Usage};
 use scholion_transcript::{Run, error_key, errors_of};
 
 use crate::context::Context;
@@ -35,13 +36,18 @@ pub(crate) fn name_fix(cx: &Context, repo: &Repo, run: &Run) -> Result<String> {
     found.sort_by_key(|(record, ..)| Reverse(record.captured.as_ref().map(|it| (it.count, it.seen_at))));
     let Some((record, fix, key)) = found.first() else { return Ok(String::new()) };
     let origin = if record.is_unconfirmed() { "captured" } else { "recorded" };
+    let label = cx.store.record_label(&record.id)?;
     let line = format!(
-        "Scholion: this error has come before ({}, {origin} {}, unverified). `{}` failed with it, and `{}` worked",
-        cx.store.record_label(&record.id)?,
+        "Scholion: this error has come before ({label}, {origin} {}, unverified). `{}` failed with it, and `{}` worked",
         record.observed_at.date(),
         text::cut_at_word(&fix.failed, 60),
         text::cut_at_word(&fix.worked, 200),
     );
     let item = format!("fix:{}:{}", record.id, scholion_code::fingerprint_bytes(key.as_bytes()));
-    ledger::tell_once(cx, repo, item, text::one_line(&line) + "\n")
+    let told = ledger::tell_once(cx, repo, item, text::one_line(&line) + "\n")?;
+    if !told.is_empty() && cx.ledger_name().is_some() {
+        let usage = Usage { note_tokens: count_tokens(&told), alarms: 1, ..Usage::default() };
+        let _ = cx.store.write_lightly(|| ledger::count_sent(cx, repo, usage, &[(label, String::new())]));
+    }
+    Ok(told)
 }

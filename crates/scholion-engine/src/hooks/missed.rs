@@ -40,6 +40,6 @@ pub(crate) fn brief_subagent(cx: &Context, location: &Location) -> Result<String
         required.extend((!ledger::was_sent(cx, &quick.repo, &convention.id)?).then_some(convention));
     }
     let note = note("required in this repo", &required, &[], CONVENTIONS_BUDGET, None);
-    ledger::enter_in_ledger(cx, &quick.repo, &note.sent);
+    ledger::enter_note(cx, &quick.repo, &note, 0);
     Ok(note.text)
 }

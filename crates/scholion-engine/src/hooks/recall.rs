@@ -44,7 +44,7 @@ pub(crate) fn recall_for_files(cx: &Context, files: &[NamedFile], part: FilePart
         let (repo, room) = (&file.working_copy.repo, BUDGET.saturating_sub(count_tokens(&text)));
         let note =
             index::with_indexes(cx, repo, |indexes| cx.store.read(|| recall_for_file(cx, indexes, file, part, room)))?;
-        ledger::enter_in_ledger(cx, repo, &note.sent);
+        ledger::enter_note(cx, repo, &note, 0);
         text += &note.text;
     }
     Ok(text)

@@ -53,6 +53,7 @@ pub(crate) fn dispute(cx: &Context, request: &DisputeRequest) -> Result<RecordsR
     let record = lookup::record_named(cx, &request.id)?.record;
     let working_copy = prepare::in_repo(cx, &record.repo_id)?;
     cx.store.write(|| {
+        require_as_seen(cx, &record)?;
         let is_said =
             |said: &ShownDispute| said.author == cx.agent() && said.reason == reason && said.answered_by.is_none();
         if !corrections::shown_disputes(cx, &record)?.iter().any(is_said) {
@@ -76,8 +77,12 @@ pub(crate) fn retire(cx: &Context, request: &RetireRequest) -> Result<RecordsRep
         return Err(Error::wrong_state("a review cannot be retired", "review the task again, or dispute this one"));
     }
     let working_copy = prepare::in_repo(cx, &record.repo_id)?;
-    cx.store.write(|| corrections::retire(cx, &record, reason))?;
+    cx.store.write(|| require_as_seen(cx, &record).and_then(|()| corrections::retire(cx, &record, reason)))?;
     show_corrected(cx, &working_copy, &record.id)
+}
+
+fn require_as_seen(cx: &Context, record: &Record) -> Result<()> {
+    cx.require_seen("the record", || corrections::version(cx, record, None))
 }
 
 fn checked_reason(cx: &Context, typed: &str, hint: &str) -> Result<String> {
@@ -90,6 +95,7 @@ fn checked_reason(cx: &Context, typed: &str, hint: &str) -> Result<String> {
 pub(crate) fn confirm(cx: &Context, request: &ConfirmRequest) -> Result<RecordsReply> {
     let (record, working_copy, anchors, snippets) = as_it_is_now(cx, request)?;
     cx.store.write(|| {
+        require_as_seen(cx, &record)?;
         storing::store_snippets(cx, &snippets).and_then(|()| corrections::add_confirmation(cx, &record, anchors, false))
     })?;
     show_corrected(cx, &working_copy, &record.id)
@@ -126,6 +132,9 @@ fn as_it_is_now(cx: &Context, request: &ConfirmRequest) -> Result<(Record, Worki
     let (anchors, snippets) = index::with_indexes(cx, &working_copy.repo, |indexes| {
         let disk = Files::on_disk(&working_copy.checkout, Some(&indexes.code));
         let (reader, mut resolver) = (Reader::new(cx, &working_copy, &disk), Resolver::new(cx, &working_copy, &disk)?);
+        cx.require_seen("the record", || {
+            corrections::version(cx, &record, Some(&reader.code_at(&reader.locate(&record)?)?))
+        })?;
         let specs = request.anchors.iter().map(|typed| resolver.resolve(typed)).collect::<Result<Vec<_>>>()?;
         let places = if specs.is_empty() { Vec::new() } else { reader.locate(&record)? };
         for dropped in places.iter().filter(|old| specs.iter().all(|new| new.to_string() != old.spec.to_string())) {

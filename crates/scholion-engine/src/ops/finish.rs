@@ -71,9 +71,10 @@ fn finish(cx: &Context, request: &AbandonRequest, step: Step, event: EventKind) 
     let workspace = locked.workspace.clone().filter(|_| !has_copy);
     let mut working_copy =
         workspace.map(|workspace| WorkingCopy::new(repo.clone(), Some(task.clone()), workspace, Default::default()));
-    working_copy.iter_mut().try_for_each(|working_copy| {
-        checkpoints::save_now(cx, &locked.store, working_copy, event.as_str()).map(drop)
-    })?;
+    if let Some(working_copy) = &mut working_copy {
+        checkpoints::save_now(cx, &locked.store, working_copy, event.as_str())?;
+        fence::require_as_seen(cx, &locked.task, cx.store.last_checkpoint(&task.id)?.as_ref())?;
+    }
 
     let renewals = working_copy
         .as_ref()
@@ -116,6 +117,7 @@ fn finish(cx: &Context, request: &AbandonRequest, step: Step, event: EventKind) 
 
 /// Anyone may say that work has landed, or give up a task that nobody holds. A holder who lost it may do neither.
 fn check_may_finish(cx: &Context, task: &Task, step: Step, force: bool) -> Result<()> {
+    fence::require_as_seen(cx, task, None)?;
     task.state_after(step)?;
     let (bindings, writer) = (cx.store.bindings(&task.id)?, &cx.caller.writer);
     let has_held = bindings.iter().any(|binding| binding.agent == writer.agent);

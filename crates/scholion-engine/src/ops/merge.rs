@@ -56,6 +56,7 @@ pub(crate) fn merge(cx: &Context, options: &MergeOptions) -> Result<MergeReply> 
     message::check_given(options.message.as_deref())?;
     let location = location::locate(cx)?;
     let task = current_task::require_task(cx, &location, options.task.as_deref())?;
+    fence::require_as_seen(cx, &task, None)?;
     let local = config::local_repo_of(cx, &location, &task)?;
     let was_merged = task.state == TaskState::Merged;
     if !was_merged {
@@ -121,6 +122,7 @@ fn land(
         locked.task.state_after(Step::Merge)?;
         let (working_copy, checkpoint) = saved::save_locked(cx, &locked.store, location, task)?;
         let task = fence::reload(cx, task)?;
+        fence::require_as_seen(cx, &task, Some(&checkpoint))?;
         locked.require_settled(&working_copy)?;
         require_approval(cx, &task, &checkpoint).and_then(|()| machines::require_last(cx, &task, &checkpoint))?;
         if let Err(refusal) = stack::require_landed_parent(cx, &local.home, &task, &checkpoint, &tip) {

@@ -77,10 +77,13 @@ pub(crate) fn answer(cx: &Context, request: &AnswerRequest) -> Result<RecordsRep
         base,
         head,
         supersedes: question.answer.map(|old| old.id),
-        answers: Some(question.id),
+        answers: Some(question.id.clone()),
         ..blank
     };
     cx.store.write(|| {
+        cx.require_seen("the question", || {
+            Ok(questions::version(&question.id, cx.store.answer_to(&question.id)?.as_ref()))
+        })?;
         storing::add_record(cx, &new)?;
         let detail = format!("{}: {}", new.kind, new.summary);
         task.iter().try_for_each(|task| fence::log_event(cx, task, EventKind::Recorded, &detail))

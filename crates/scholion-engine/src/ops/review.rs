@@ -60,10 +60,13 @@ pub(crate) fn review(cx: &Context, request: &ReviewRequest) -> Result<ReviewRepl
             .map(|checkpoint| (working_copy, checkpoint))?,
         None => saved::save_locked(cx, &lock, &location, &task)?,
     };
+    fence::require_as_seen(cx, &task, Some(&checkpoint))?;
     if step == Step::Approve {
         let workspace = folders::find_workspace(cx, &location, &working_copy.repo, &task)?;
         let locked = LockedTask::holding(&lock, task.clone(), workspace)?;
-        approvals::check_was_read(cx, &working_copy.checkout, &task, &checkpoint)?;
+        if cx.seen.is_none() {
+            approvals::check_was_read(cx, &working_copy.checkout, &task, &checkpoint)?;
+        }
         // The submit has named the files that were there then.
         if locked.workspace.is_some() && landed::submitted_checkpoint(cx, &task)? != Some(checkpoint.number) {
             name_untracked(cx, &snapshot(cx, &working_copy)?);
@@ -100,6 +103,7 @@ pub(crate) fn review(cx: &Context, request: &ReviewRequest) -> Result<ReviewRepl
 }
 
 fn check_reviewer(cx: &Context, task: &Task, step: Step) -> Result<()> {
+    fence::require_as_seen(cx, task, None)?;
     task.state_after(step)?;
     if scholion_model::review::may_review(
         cx.agent(),

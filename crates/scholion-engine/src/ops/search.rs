@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use scholion_code::Query;
 use scholion_model::{Error, Kind, Result, limits};
-use scholion_pack::{ShownRecord, best_matches, blend};
+use scholion_pack::{ShownRecord, Similarities, best_matches, blend};
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
@@ -15,7 +15,7 @@ use crate::repos::location;
 use crate::repos::working_copy::WorkingCopy;
 use crate::workspaces::prepare;
 
-const DEFAULT_LIMIT: usize = 10;
+pub(crate) const DEFAULT_LIMIT: usize = 10;
 const MOST_SCANNED: usize = 500;
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -41,15 +41,11 @@ pub(crate) fn search(cx: &Context, request: &SearchRequest) -> Result<RecordsRep
         return Err(Error::bad_input("there is nothing to search for", "give some words: av search \"float total\""));
     }
     let working_copy = prepare::current(cx, &location::locate(cx)?)?;
-    let (limit, similarity) =
-        (request.limit.unwrap_or(DEFAULT_LIMIT), vectors::similarity(cx, &working_copy.repo, &request.text));
+    let limit = request.limit.unwrap_or(DEFAULT_LIMIT);
+    let similarity = vectors::similarity(cx, &working_copy.repo, &request.text);
     index::with_indexes(cx, &working_copy.repo, |indexes| {
         let mut found = Vec::new();
-        for number in blend(
-            rank_records(cx, indexes, &working_copy, &request.text)?,
-            &similarity,
-            cx.store.record_count(&working_copy.repo.id)?,
-        ) {
+        for number in rank_records(cx, indexes, &working_copy, &request.text, &similarity)? {
             let record = cx.store.record_at(&working_copy.repo.id, number as u32)?.map(|found| found.record);
             found.extend(record.filter(|record| request.kind.is_none_or(|kind| kind == record.kind)));
             if found.len() > limit {
@@ -59,7 +55,7 @@ pub(crate) fn search(cx: &Context, request: &SearchRequest) -> Result<RecordsRep
         let disk = Files::on_disk(&working_copy.checkout, Some(&indexes.code));
         let reader = Reader::new(cx, &working_copy, &disk);
         let mut records = found.iter().take(limit).map(|record| reader.show(record)).collect::<Result<Vec<_>>>()?;
-        records.sort_by_key(|record| record.superseded_by.is_some() || record.retired.is_some());
+        records.sort_by_key(ShownRecord::has_ended);
         Ok(RecordsReply { records, truncated: found.len() > limit })
     })
 }
@@ -70,6 +66,7 @@ pub(crate) fn rank_records(
     indexes: &Indexes,
     working_copy: &WorkingCopy,
     text: &str,
+    similarity: &Similarities,
 ) -> Result<Vec<usize>> {
     let repo = &working_copy.repo;
     let scores = index::record_view(cx, indexes, repo)?.score(&Query::new("", text))?;
@@ -85,5 +82,5 @@ pub(crate) fn rank_records(
         .map(|record| Ok(lookup::record_named(cx, &record.id)?.number as usize));
     let by_error: Vec<usize> = by_error.collect::<Result<_>>()?;
     ranked.retain(|number| !by_error.contains(number));
-    Ok([by_error, ranked].concat())
+    Ok(blend([by_error, ranked].concat(), similarity, cx.store.record_count(&repo.id)?))
 }

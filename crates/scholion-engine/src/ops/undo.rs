@@ -58,6 +58,7 @@ pub(crate) fn undo(cx: &Context, options: &UndoOptions) -> Result<UndoReply> {
     let branches = locks::lock_branches(cx, &local.repo)?;
     let locked = LockedTask::acquire(cx, &location, &task)?;
     let task = locked.task.clone();
+    fence::require_as_seen(cx, &task, None)?;
     task.state_after(Step::Undo)?;
     let last = cx.store.last_checkpoint(&task.id)?.filter(|_| !task.here);
     let by_hand = || {

@@ -13,6 +13,7 @@ use crate::repos::working_copy::WorkingCopy;
 
 pub(crate) const BUDGET: usize = 400;
 const REPEATED: &str = "this change was tried before, and failed";
+const DISPUTED: &str = "a record that you were given has since been disputed";
 
 /// Warns once each time that the working copy's files come to hold a failed change.
 pub(crate) fn warn_of_repeats(cx: &Context, working_copy: &WorkingCopy) -> Result<String> {
@@ -52,7 +53,7 @@ pub(crate) fn tell_of_disputes(cx: &Context, working_copy: &WorkingCopy) -> Resu
             records.extend(lookup::record_named(cx, &label).ok().map(|found| found.record));
         }
     }
-    show(cx, working_copy, "a record that you were given has since been disputed", &records)
+    show(cx, working_copy, DISPUTED, &records)
 }
 
 /// Shows the records that the ledger does not have under `prefix`, even those that were sent for another reason.
@@ -83,9 +84,10 @@ fn show(cx: &Context, working_copy: &WorkingCopy, reason: &str, records: &[Recor
     for record in shown.iter_mut().filter(|record| reason == REPEATED && record.freshness == Freshness::Changed) {
         record.freshness = Freshness::Fresh;
     }
+    let is_alarm = reason != DISPUTED;
     let is_unexplained = reason == REPEATED && shown.iter().all(ShownRecord::is_revert_without_reason);
     let reason = if is_unexplained { "this change was made before, and reverted" } else { reason };
     let note = note(reason, &[], &shown, BUDGET, None);
-    ledger::enter_in_ledger(cx, &working_copy.repo, &note.sent);
+    ledger::enter_note(cx, &working_copy.repo, &note, usize::from(is_alarm));
     Ok(note.text)
 }

@@ -9,11 +9,13 @@ use scholion_pack::{
     Briefing, ChangedFile, CodeMode, ConventionItem, Goal, Pack, PackInput, Receipt, RecordMatches, Similarities,
     State, Work, rank_code,
 };
+use scholion_store::Usage;
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
+use crate::context::caller::Route;
 use crate::packs::chosen_records::{AnchoredRecords, RECENT, lead_with_repeats};
-use crate::packs::{chosen_records, drift, live, opening, state};
+use crate::packs::{chosen_records, drift, ledger, live, opening, state};
 use crate::records::anchors::Resolver;
 use crate::records::index::Indexes;
 use crate::records::reader::Reader;
@@ -100,6 +102,11 @@ pub(crate) fn keep_receipt(
     let content = serde_json::to_string(&stored).map_err(Error::unexpected)?;
     let kept = cx.store.write_lightly(|| {
         cx.store.add_receipt(&receipt.id, &content)?;
+        cx.store.set_receipt_repo(&receipt.id, &working_copy.repo.id)?;
+        if cx.caller.route != (Route::Hook { is_heard: false }) {
+            let usage = Usage { packs: 1, pack_tokens: receipt.pack.tokens, ..Usage::default() };
+            ledger::count_sent(cx, &working_copy.repo, usage, &receipt.sent)?;
+        }
         let Some(session) = session else { return Ok(()) };
         receipt.sent.iter().try_for_each(|(item, digest)| {
             cx.store.add_to_ledger(cx.agent(), session, &working_copy.repo.id, item, digest)

@@ -6,6 +6,7 @@ use scholion_store::LookupKey;
 
 use crate::context::Context;
 use crate::context::names::new_id;
+use crate::context::version::Version;
 
 pub(crate) fn add_confirmation(cx: &Context, record: &Record, anchors: Vec<Anchor>, is_automatic: bool) -> Result<()> {
     let (record_id, author, created_at) = (record.id.clone(), cx.agent().to_owned(), after_corrections(cx, record)?);
@@ -40,6 +41,14 @@ pub(crate) fn after_corrections(cx: &Context, record: &Record) -> Result<Time> {
     let confirmed = cx.store.confirmations_of(&record.id)?.pop().map(|last| last.created_at);
     let retired = cx.store.retirements_of(&record.id)?.pop().map(|last| last.created_at);
     Ok(disputed.max(confirmed).max(retired).map_or(cx.store.now(), |last| cx.store.now().max(Time(last.0 + 1))))
+}
+
+/// It changes with whatever someone says of the record. `code` stands for the code at its anchors.
+pub(crate) fn version(cx: &Context, record: &Record, code: Option<&str>) -> Result<Version> {
+    let (store, id) = (&cx.store, &record.id);
+    let confirmed = store.confirmations_of(id)?.iter().filter(|confirmation| !confirmation.is_automatic).count();
+    let counts = [store.disputes_of(id)?.len(), confirmed, store.retirements_of(id)?.len()];
+    Ok(Version::of(&format!("{id} {counts:?} {:?}", store.superseded_by(id, None)?), code))
 }
 
 pub(crate) fn shown_disputes(cx: &Context, record: &Record) -> Result<Vec<ShownDispute>> {

@@ -6,6 +6,7 @@ use scholion_code::fingerprint_bytes;
 use scholion_model::{Record, Result, Task, short};
 
 use crate::context::Context;
+use crate::context::version::Version;
 use crate::records::{handoffs, lookup};
 use crate::repos::working_copy::WorkingCopy;
 
@@ -25,6 +26,10 @@ impl Question {
     pub(crate) fn label(&self) -> String {
         format!("que:{}", short(&self.id))
     }
+}
+
+pub(crate) fn version(question_id: &str, answer: Option<&Record>) -> Version {
+    Version::of(&format!("{question_id} {:?}", answer.map(|answer| &answer.id)), None)
 }
 
 pub(crate) fn asked_in(handoff: &Record) -> Vec<Question> {

@@ -10,7 +10,7 @@ use scholion_model::{
 use scholion_pack::{ShownRecord, ShownRetirement};
 
 use crate::context::Context;
-use crate::records::code_now::code_now;
+use crate::records::code_now::{code_now, excerpt};
 use crate::records::corrections;
 use crate::records::history::History;
 use crate::records::moves::MoveFinder;
@@ -136,6 +136,15 @@ impl<'a> Reader<'a> {
     pub(crate) fn locate(&self, record: &Record) -> Result<Vec<Located>> {
         let task = self.task_of(record)?;
         record.anchors.iter().map(|anchor| self.locate_in(record, task.as_ref(), anchor)).collect()
+    }
+
+    /// Returns a text that changes whenever the code at these places does.
+    pub(crate) fn code_at(&self, places: &[Located]) -> Result<String> {
+        let mut code = String::new();
+        for Located { spec, .. } in places {
+            code += &format!("{spec} {:?}\n", excerpt(self.files, spec)?.map(|excerpt| excerpt.fingerprint));
+        }
+        Ok(code)
     }
 
     fn locate_in(&self, record: &Record, task: Option<&Task>, anchor: &Anchor) -> Result<Located> {

@@ -97,24 +97,27 @@ fn parts_of(change: &FileChange, old: &Files<'_>, new: &Files<'_>) -> Result<Vec
             parts.extend(changed);
         }
     }
-    if let (File::Text { has_crlf: was_crlf, .. }, File::Text { has_crlf, .. }) = (&*before, &*after) {
-        // Git may convert the line endings of the files on disk, so only its own word shows that they have changed.
-        if change.has_other_bytes && was_crlf != has_crlf {
-            parts.insert(
-                0,
-                remark(if *has_crlf { "line endings changed to CRLF" } else { "line endings changed to LF" }),
-            );
-        } else if change.has_other_bytes && before.text() == after.text() {
-            parts.insert(0, remark("encoding or line endings changed"));
-        }
-    }
-    if let Some(note) = change.modes.as_ref().and_then(mode_note) {
-        parts.insert(0, remark(note));
-    }
+    parts.splice(0..0, notes_on_form(change, &before, &after).into_iter().map(remark));
     if parts.is_empty() && change.has_other_bytes {
         parts.push(remark(in_a_word(change)));
     }
     Ok(parts)
+}
+
+/// Names the changes of mode and line endings, which no line of a diff shows.
+pub(crate) fn notes_on_form(change: &FileChange, before: &File, after: &File) -> Vec<&'static str> {
+    let mut notes = Vec::from_iter(change.modes.as_ref().and_then(mode_note));
+    // Git may convert the line endings of the files on disk, so only its own word shows that they have changed.
+    if let (File::Text { has_crlf: was_crlf, .. }, File::Text { has_crlf, .. }) = (before, after)
+        && change.has_other_bytes
+    {
+        if was_crlf != has_crlf {
+            notes.push(if *has_crlf { "line endings changed to CRLF" } else { "line endings changed to LF" });
+        } else if before.text() == after.text() {
+            notes.push("encoding or line endings changed");
+        }
+    }
+    notes
 }
 
 fn in_a_word(change: &FileChange) -> &'static str {

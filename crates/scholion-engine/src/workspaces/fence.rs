@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use scholion_model::task::DEFAULT_LEASE_SECS;
-use scholion_model::{Error, Event, EventKind, Result, Step, Task, claim};
+use scholion_model::{Checkpoint, Error, Event, EventKind, Result, Step, Task, claim};
 
 use crate::context::Context;
 use crate::context::names::new_id;
+use crate::context::version::Version;
 use crate::workspaces::machines;
 
 /// The task as it is now, with the lease that applies to it here.
@@ -21,6 +22,16 @@ pub(crate) fn task_with_id(cx: &Context, id: &str) -> Result<Task> {
 
 pub(crate) fn with_lease(cx: &Context, task: Task) -> Task {
     Task { lease_secs: cx.settings.lease_secs.unwrap_or(task.lease_secs), ..task }
+}
+
+pub(crate) fn version(task: &Task, files: Option<&Checkpoint>) -> Version {
+    let Task { id, state, state_at, generation, is_returned, .. } = task;
+    Version::of(&format!("{id} {state} {state_at} {generation} {is_returned}"), files.map(|files| &*files.tree))
+}
+
+/// Refuses a step that was chosen on a page which showed the task, or these files of it, otherwise.
+pub(crate) fn require_as_seen(cx: &Context, task: &Task, files: Option<&Checkpoint>) -> Result<()> {
+    cx.require_seen("the task", || Ok(version(task, files)))
 }
 
 /// Refuses early, before any work is done for a write that [`write_as_owner`] would refuse.

@@ -32,6 +32,12 @@ pub struct TaskView {
     /// This is the slug of the task that it builds on, until that one ends.
     #[serde(default)]
     pub parent: Option<String>,
+    /// Its merge was refused for a fault that its owner must mend, and it has not been submitted since.
+    #[serde(default)]
+    pub merge_failed: bool,
+    /// These are the slugs of the tasks that must merge before this queued one is offered.
+    #[serde(default)]
+    pub waits_on: Vec<String>,
     pub created_at: Time,
     pub active_at: Time,
 }
@@ -40,6 +46,7 @@ impl TaskView {
     /// Returns text such as `open, codex`.
     pub fn standing(&self) -> String {
         let approved = self.approved_by.as_ref().filter(|_| self.state == TaskState::InReview).map(|_| "approved");
+        let approved = if self.merge_failed { Some("merge failed") } else { approved };
         let on = self.parent.as_ref().map(|slug| format!("on {slug}"));
         let parts = [
             Some(self.state.as_str()),
@@ -55,7 +62,14 @@ impl TaskView {
 pub(crate) fn task_view(cx: &Context, task: &Task) -> Result<TaskView> {
     let task = fence::with_lease(cx, task.clone());
     let parent = task.parent.as_ref().map_or(Ok(None), |id| cx.store.task(id))?;
+    let mut waits_on = Vec::new();
+    for id in task.after.iter().filter(|_| task.state == TaskState::Queued) {
+        waits_on
+            .extend(cx.store.task(id)?.filter(|before| before.state != TaskState::Merged).map(|before| before.slug));
+    }
     Ok(TaskView {
+        waits_on,
+        merge_failed: task.state == TaskState::InReview && task.is_returned,
         repo: location::repo_of(cx, &task)?.name,
         workspace: cx.store.workspace(&cx.machine, &task.id)?.map(|row| row.path),
         parent: parent.filter(|parent| parent.has_files() && task.has_files()).map(|parent| parent.slug),

@@ -4,7 +4,8 @@ use maud::html;
 use scholion_engine::EventsRequest;
 use scholion_model::Result;
 
-use super::parts::{empty, onward, time};
+use super::board::START;
+use super::parts::{empty, in_repo, onward, time};
 use super::task::event_badge;
 use super::url::Url;
 use super::visit::{View, Visit};
@@ -19,10 +20,10 @@ pub(super) fn draw(visit: &Visit) -> Result<View> {
     let main = html! {
         div #live {
             h1 { "Activity" }
-            @if events.is_empty() { (empty("Nothing has happened yet. Start a task with:", "av task start --title \"…\" --goal \"…\"")) }
+            @if events.is_empty() { (empty("Nothing has happened yet. Start a task with:", &in_repo(START, visit.one_repo()))) }
             ol.rows.feed {
                 @for event in events.iter().take(EVENTS) {
-                    li {
+                    li data-key=(event.number) {
                         b { (event.agent) }
                         span { (event_badge(event.kind)) }
                         span.grow {

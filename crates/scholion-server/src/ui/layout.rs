@@ -5,14 +5,17 @@ use scholion_model::{Error, named_enum};
 
 use super::parts::empty;
 use super::url::Url;
-use super::visit::{View, Visit, person};
+use super::visit::{View, Visit};
 
 named_enum! {
     pub(super) enum Tab {
         Board = "Board",
-        Teams = "Teams",
+        Inbox = "Inbox",
         Memory = "Memory",
+        Conventions = "Conventions",
+        Teams = "Teams",
         Packs = "Packs",
+        Usage = "Usage",
         Activity = "Activity",
     }
 }
@@ -24,7 +27,7 @@ impl Tab {
 }
 
 pub(super) fn page(visit: &Visit, tab: Tab, change_marker: &str, (title, main): View) -> Markup {
-    let spans_repos = !matches!(tab, Tab::Memory | Tab::Packs);
+    let spans_repos = matches!(tab, Tab::Board | Tab::Teams | Tab::Activity);
     let chosen = if spans_repos { visit.url.get("repo") } else { Some(visit.one_repo()) };
     let body = html! {
         a.skip href="#main" { "Skip to the content" }
@@ -45,11 +48,13 @@ pub(super) fn page(visit: &Visit, tab: Tab, change_marker: &str, (title, main): 
                         }
                     }
                 }
+                span.quiet title="What you do here goes by this name" { (visit.viewer.name) @if !visit.viewer.may_act && !visit.viewer.name.is_empty() { ", read only" } }
                 button #theme type="button" aria-label="Switch between light and dark" { "◐" }
             }
         }
         p #offline role="alert" hidden { "The server has gone away, so this page may be out of date. It reconnects by itself; " code { "av up" } " starts the server." }
-        main #main tabindex="-1" data-pulse=(change_marker) data-person=(person()) { (main) }
+        main #main tabindex="-1" data-pulse=(change_marker) { (main) }
+        div #said role="status" {}
     };
     document(&title, body)
 }
@@ -93,7 +98,8 @@ fn document(title: &str, body: Markup) -> Markup {
                 title { (title) " · Scholion" }
                 link rel="icon" href="/ui/assets/icon.svg";
                 link rel="stylesheet" href="/ui/assets/style.css";
-                script src="/ui/assets/app.js" {}
+                script src="/ui/assets/theme.js" {}
+                script type="module" src="/ui/assets/app.js" {}
             }
             body { (body) }
         }

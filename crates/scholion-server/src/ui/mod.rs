@@ -1,15 +1,25 @@
-//! The dashboard: pages drawn on the server, by templates that escape all text. Its script only keeps them current.
+//! The dashboard: pages drawn on the server, by templates that escape all text. Its script keeps them current,
+//! and sends their forms.
 
+mod actions;
 mod activity;
+mod attempts;
 mod board;
+mod conventions;
+mod forms;
+mod inbox;
 mod layout;
+mod listing;
 mod memory;
 mod packs;
 mod parts;
+mod record;
+mod review;
 mod summaries;
 mod task;
 mod teams;
 mod url;
+mod usage;
 mod visit;
 
 use std::sync::Arc;
@@ -18,9 +28,9 @@ use axum::Router;
 use axum::extract::Path;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
-use axum::routing::get;
+use axum::routing::{get, post};
 use maud::Markup;
-use scholion_engine::{RepoListRequest, Settings};
+use scholion_engine::{Engine, RepoListRequest, Settings};
 use scholion_model::{Error, Result};
 
 use self::layout::Tab;
@@ -39,6 +49,7 @@ pub(crate) fn routes(settings: Settings) -> Router {
     let asset = |kind: &'static str, content: &'static str| {
         get(move || async move { ([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "no-cache")], content) })
     };
+    let script = |content: &'static str| asset("text/javascript; charset=utf-8", content);
     let home = || get(|| async { Redirect::temporary("/ui") });
     let task = |visit: Visit, Path((repo, slug)): Path<(String, String)>| {
         page(visit, Tab::Board, move |visit: &Visit| task::draw(visit, &repo, &slug))
@@ -52,14 +63,24 @@ pub(crate) fn routes(settings: Settings) -> Router {
         .route("/ui/teams", view(Tab::Teams, teams::draw))
         .route("/ui/memory", view(Tab::Memory, memory::draw))
         .route("/ui/file", view(Tab::Memory, memory::draw_file))
+        .route("/ui/inbox", view(Tab::Inbox, inbox::draw))
+        .route("/ui/conventions", view(Tab::Conventions, conventions::draw))
+        .route("/ui/usage", view(Tab::Usage, usage::draw))
+        .route("/ui/actions/{name}", post(actions::act))
         .route("/ui/packs", view(Tab::Packs, packs::draw))
         .route("/ui/activity", view(Tab::Activity, activity::draw))
         .route("/ui/pulse", get(change_marker))
         .route("/ui/assets/style.css", asset("text/css; charset=utf-8", include_str!("../../assets/style.css")))
-        .route("/ui/assets/app.js", asset("text/javascript; charset=utf-8", include_str!("../../assets/app.js")))
+        .route("/ui/assets/theme.js", script(include_str!("../../assets/theme.js")))
+        .route("/ui/assets/app.js", script(include_str!("../../assets/app.js")))
+        .route("/ui/assets/actions.js", script(include_str!("../../assets/actions.js")))
+        .route("/ui/assets/filters.js", script(include_str!("../../assets/filters.js")))
+        .route("/ui/assets/inbox.js", script(include_str!("../../assets/inbox.js")))
+        .route("/ui/assets/live.js", script(include_str!("../../assets/live.js")))
+        .route("/ui/assets/morph.js", script(include_str!("../../assets/morph.js")))
         .route("/ui/assets/icon.svg", asset("image/svg+xml", include_str!("../../assets/icon.svg")))
         .route("/ui/{*rest}", view(Tab::Board, |_| Err(Error::not_found("there is no such page", "choose one above"))))
-        .with_state(Arc::new(Dashboard { settings, summaries: Arc::default() }))
+        .with_state(Arc::new(Dashboard::new(settings)))
 }
 
 /// What any page is until the token is given.
@@ -69,8 +90,8 @@ pub(crate) fn token_prompt() -> Response {
 
 /// What any page is while the database is down.
 pub(crate) fn outage(settings: &Settings, error: &Error) -> Response {
-    let dashboard = Arc::new(Dashboard { settings: settings.clone(), summaries: Arc::default() });
-    let visit = Visit { dashboard, url: Url::to("/ui"), token: None, repos: Vec::new() };
+    let dashboard = Arc::new(Dashboard::new(settings.clone()));
+    let visit = Visit { dashboard, url: Url::to("/ui"), token: None, repos: Vec::new(), viewer: Default::default() };
     respond(status_of(error), layout::page(&visit, Tab::Board, "", layout::failure(error)))
 }
 
@@ -80,6 +101,7 @@ async fn page(mut visit: Visit, tab: Tab, draw: impl FnOnce(&Visit) -> Result<Vi
         let engine = visit.engine_for(None, None);
         let change_marker =
             engine.as_ref().ok().and_then(|engine| visit.change_marker(engine).ok()).unwrap_or_default();
+        visit.viewer = engine.as_ref().map(Engine::viewer).unwrap_or_default();
         let drawn = engine.and_then(|engine| engine.call(&RepoListRequest {})).and_then(|reply| {
             visit.repos = reply.repos.into_iter().map(|repo| repo.name).collect();
             if visit.repos.is_empty() { Ok(layout::welcome()) } else { draw(&visit) }

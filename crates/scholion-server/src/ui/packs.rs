@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use scholion_engine::{ContextRequest, ExpandRequest, Item, Receipt};
 use scholion_model::{Error, Result, limits, text};
 
-use super::parts::{empty, onward, refusal, time, words};
+use super::parts::{empty, in_repo, onward, refusal, time, words};
 use super::visit::{View, Visit};
 
 const RECEIPTS: usize = 10;
@@ -45,15 +45,15 @@ pub(super) fn draw(visit: &Visit) -> Result<View> {
             @match &receipt {
                 Some(Ok(receipt)) => (inspection(receipt, url.get("receipt").is_some())),
                 Some(Err(error)) => (refusal(error)),
-                None => (empty("Choose a task or type a goal, to see what an agent would get from:", "av context")),
+                None => (empty("Choose a task or type a goal, to see what an agent would get from:", &in_repo("av context", repo))),
             }
-            section {
+            section data-key="past" {
                 h2 { "Past receipts" }
-                @if past.is_empty() { (empty("No pack has been sent in the last week. An agent gets one with:", "av context")) }
+                @if past.is_empty() { (empty("No pack has been sent in the last week. An agent gets one with:", &in_repo("av context", repo))) }
                 ol.rows {
                     @for pack in past.iter().take(RECEIPTS) {
                         @let sent = &pack.receipt.pack;
-                        li {
+                        li data-key=(sent.receipt) {
                             a href=(url.sibling("/ui/packs").with("receipt", &sent.receipt)) { code { (sent.receipt) } }
                             span.grow { (text::cut_at_word(sent.text.lines().find(|line| !line.starts_with('#')).unwrap_or(""), 90)) }
                             span.meta { span { (sent.tokens) " of " (sent.budget) } (time(pack.at)) }

@@ -2,10 +2,10 @@
 
 use maud::{Markup, html};
 use scholion_engine::overview::Team;
-use scholion_model::{Result, TaskState};
+use scholion_model::{Result, TaskState, text};
 
-use super::parts::{badge, empty, pager, state, task_link};
-use super::url::Url;
+use super::forms;
+use super::parts::{badge, empty, in_repo, pager, state, task_link, waits_on};
 use super::visit::{View, Visit};
 
 pub(super) fn draw(visit: &Visit) -> Result<View> {
@@ -13,17 +13,22 @@ pub(super) fn draw(visit: &Visit) -> Result<View> {
     let main = html! {
         div #live {
             h1 { "Teams" span.count { (page.teams.total) } }
+            p.quiet.intro { "Work goes first to the team that is best at what it needs, and then to the cheapest. A full team is offered nothing new." }
             @if page.teams.items.is_empty() {
                 (empty("No agent has a profile or a task yet. Describe one with:", "av agent set codex --best tests --cost 2 --max-open 2"))
             }
             ul.teams { @for item in &page.teams.items { (team(item)) } }
             (pager(&visit.url, "teams", "teams", &page.teams))
             section {
-                h2 { "Backlog" span.count { (page.backlog.total) } }
-                @if page.backlog.items.is_empty() { (empty("Nothing is waiting. Queue work with:", "av post --title \"…\" --goal \"…\"")) }
+                div.heading {
+                    h2 { "Backlog" span.count { (page.backlog.total) } }
+                    // With several repos in view, the board has a form for each.
+                    @if visit.repos.len() == 1 || visit.url.get("repo").is_some() { (forms::queue_work(visit, visit.one_repo())) }
+                }
+                @if page.backlog.items.is_empty() { (empty("Nothing is waiting. Queue work with:", &in_repo("av post --title \"…\" --goal \"…\"", visit.one_repo()))) }
                 ol.rows {
                     @for item in &page.backlog.items {
-                        li {
+                        li data-key=(item.task.id) {
                             span.grow.line {
                                 (task_link(&item.task))
                                 @if item.task.state == TaskState::HandedOff { (state(&item.task)) }
@@ -33,7 +38,7 @@ pub(super) fn draw(visit: &Visit) -> Result<View> {
                             @if item.waits_on.is_empty() {
                                 span.quiet.sentence { (item.status) }
                             } @else {
-                                span.quiet.line { "Waits on" @for slug in &item.waits_on { a href=(Url::of_task(&item.task.repo, slug)) { (slug) } } }
+                                (waits_on(&item.task))
                             }
                         }
                     }
@@ -47,28 +52,28 @@ pub(super) fn draw(visit: &Visit) -> Result<View> {
 
 fn team(Team { profile, has_profile, open }: &Team) -> Markup {
     let load = match profile.max_open {
-        Some(cap) if open.total >= cap as usize => badge("warn", "full"),
-        _ if open.total == 0 => badge("plain", "idle"),
-        _ => badge("good", "working"),
+        Some(cap) if open.total >= cap as usize => badge("warn", "Full"),
+        _ if open.total == 0 => badge("plain", "Idle"),
+        _ => badge("good", "Working, has room"),
     };
     let tags = |tags: &[String]| html! { dd.line { @for tag in tags { span.tag { (tag) } } } };
     html! {
-        li.card.team {
+        li.card.team data-key=(profile.name) {
             div.line { h2.grow { (profile.name) } (load) }
             p.line {
                 @match profile.max_open {
-                    Some(cap) => { progress value=(open.total) max=(cap.max(1)) aria-label="Open tasks against the cap" {} span { (open.total) " of " (cap) " open" } },
-                    None => span { (open.total) " open, no cap" },
+                    Some(cap) => { progress value=(open.total) max=(cap.max(1)) aria-label="Tasks in hand, of the most that it takes" {} span { (text::counted(open.total, "task")) ", takes up to " (cap) } },
+                    None => span { (text::counted(open.total, "task")) ", takes any number" },
                 }
             }
             @if *has_profile {
                 dl.parts {
                     @if !profile.best.is_empty() { dt { "Best at" } (tags(&profile.best)) }
-                    @if !profile.can.is_empty() { dt { "Can do" } (tags(&profile.can)) }
-                    dt { "Cost" } dd { (profile.cost) }
+                    @if !profile.can.is_empty() { dt { "Also does" } (tags(&profile.can)) }
+                    dt { "Cost" } dd { (profile.cost) span.quiet { " (lower goes first)" } }
                 }
             } @else {
-                p.quiet { "It has no profile, so it takes untagged work." }
+                p.quiet { "It has no profile, so it takes only work that needs no skill." }
             }
             ul.held {
                 @for task in &open.items { li { (task_link(task)) } }

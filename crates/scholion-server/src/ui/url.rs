@@ -22,6 +22,10 @@ impl Url {
         Self::to(&format!("/ui/tasks/{}/{}", Encoded(repo), Encoded(slug)))
     }
 
+    pub(super) fn of_record(repo: &str, id: &str) -> Self {
+        Self::to("/ui/memory").with("repo", repo).with("q", id)
+    }
+
     /// An empty value counts as none.
     pub(super) fn get(&self, key: &str) -> Option<&str> {
         self.query.get(key).map(String::as_str).filter(|value| !value.is_empty())

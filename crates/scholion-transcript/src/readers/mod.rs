@@ -31,3 +31,8 @@ pub(crate) static FORMATS: [Format; 8] = [
     grok::FORMAT,
     cursor::FORMAT,
 ];
+
+/// Returns whether agents go by this name unless they are given another.
+pub fn is_client(name: &str) -> bool {
+    FORMATS.iter().chain([&OPENCODE]).any(|format| format.client.eq_ignore_ascii_case(name))
+}

@@ -1,6 +1,9 @@
 //! What the dashboard's pages hold. `scripts/test-full` drives them in a browser too.
 
+use serde_json::json;
+
 use crate::server::{Server, up};
+use crate::transcript::{CORRECTION, FLAT, ROUNDED, TRIED_BEFORE, session, yesterday};
 use crate::world::*;
 
 #[track_caller]
@@ -35,7 +38,7 @@ fn the_board_leads_with_each_kind_of_thing_that_needs_a_person() {
     let board = page(&server, "");
     let needs = [
         "conflicts with trunk in shop/fees.py",
-        "av claim idle",
+        "av claim idle --agent gemini --repo shop",
         "Which rate?",
         "covers cobol",
         "av post --amend later",
@@ -95,4 +98,63 @@ fn a_page_needs_the_token_and_a_write_the_same_origin() {
         server.send("POST /v1/confirm", &[token, &format!("Origin: {origin}")], &format!("{{\"id\": \"{id}\"}}")).0
     };
     assert_eq!([confirm("http://localhost:1"), confirm(&server.url)], [403, 200]);
+}
+
+/// Sends the page's first form for that action, as its script would. Returns the status.
+fn act(server: &Server, page: &str, action: &str, attempt: &str, headers: &[&str]) -> u16 {
+    let form = page.split(&format!("action=\"/ui/actions/{action}\"")).nth(1).unwrap().split("</form>").next().unwrap();
+    let mut fields = json!({"attempt": attempt, "text": "Some words", "title": "A title"});
+    for input in form.split("type=\"hidden\" name=\"").skip(1) {
+        let parts: Vec<&str> = input.split('"').collect();
+        fields[parts[0]] = parts[2].into();
+    }
+    server.send(&format!("POST /ui/actions/{action}"), headers, &fields.to_string()).0
+}
+
+#[test]
+fn an_action_holds_only_for_the_state_that_its_page_showed() {
+    let shop = shop();
+    let task = shop.start("Free");
+    task.edit("shop/fees.py", "return FLAT", "return 0").av("handoff --remaining More --questions 'Which rate?'");
+    task.av("claim free");
+    task.av("submit --record 'note: Needed'");
+    // The server's user has an agent's name.
+    let server = up(&shop.env("USER", "claude"));
+    for action in ["answer", "dispute", "confirm", "retire", "approve", "merge", "undo", "abandon"] {
+        let drawn = page(&server, "/tasks/shop/free");
+        let statuses =
+            ["first", "first", "second"].map(|key| act(&server, &drawn, action, &format!("{action} {key}"), &[]));
+        // An approval leaves the task in review, where it may be approved again.
+        assert_eq!(statuses, [200, 200, if action == "approve" { 200 } else { 409 }], "{action}");
+    }
+    assert_eq!(shop.state("free"), "abandoned");
+    assert_has(&shop.av("events"), "claude-user");
+}
+
+#[test]
+fn an_action_obeys_the_tokens_role() {
+    let shop = shop();
+    let server = up(&shop);
+    let board = page(&server, "");
+    for (role, status) in [("reader", 403), ("agent", 200)] {
+        let token = text(&shop.json(&format!("token create --agent ana --role {role}"))["token"]);
+        assert_eq!(act(&server, &board, "post", role, &[&format!("Authorization: Bearer {token}")]), status);
+    }
+    assert_eq!(act(&server, &board, "post", "none", &[]), 401);
+    assert_eq!(column(&shop.json("events")["events"], "agent"), ["ana"]);
+}
+
+#[test]
+fn the_inbox_and_the_counts_show_what_a_session_left_and_was_told() {
+    let shop = shop();
+    let past = session(&shop, "past", &yesterday());
+    past.is_corrected(CORRECTION);
+    shop.av(&format!("import --sessions {}", past.path.display()));
+    let next = session(&shop, "next", &yesterday());
+    shop.edit("shop/fees.py", FLAT, ROUNDED);
+    assert_has(&next.hooks.after("Edit", &shop, "shop/fees.py"), TRIED_BEFORE);
+    let server = up(&shop);
+    assert_has(&page(&server, "/inbox"), &format!("<dt>User</dt><dd class=\"said\">{CORRECTION}"));
+    // These are the records that were captured, those that were delivered, and the alarms.
+    assert_has(&page(&server, "/usage"), "<td>2</td><td>1</td><td>1</td>");
 }

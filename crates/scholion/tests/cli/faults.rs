@@ -11,7 +11,7 @@ use crate::server::up_with;
 use crate::world::*;
 
 /// Each format as its first release wrote it, with that release's export of it. These are never changed.
-const FROZEN: [(&[u8], &str); 7] = [
+const FROZEN: [(&[u8], &str); 8] = [
     (include_bytes!("../fixtures/store-1.db"), include_str!("../fixtures/store-1.jsonl")),
     (include_bytes!("../fixtures/store-2.db"), include_str!("../fixtures/store-2.jsonl")),
     (include_bytes!("../fixtures/store-3.db"), include_str!("../fixtures/store-3.jsonl")),
@@ -19,6 +19,7 @@ const FROZEN: [(&[u8], &str); 7] = [
     (include_bytes!("../fixtures/store-5.db"), include_str!("../fixtures/store-5.jsonl")),
     (include_bytes!("../fixtures/store-6.db"), include_str!("../fixtures/store-6.jsonl")),
     (include_bytes!("../fixtures/store-7.db"), include_str!("../fixtures/store-7.jsonl")),
+    (include_bytes!("../fixtures/store-8.db"), include_str!("../fixtures/store-8.jsonl")),
 ];
 
 /// A later release may add keys, and nothing else.

@@ -1,24 +1,18 @@
 //! [`Engine`], through which programs reach the operations. Each method is one line; the function that it calls
 //! has the documentation.
 
+mod pages;
+
 use std::io::Write;
 use std::path::Path;
 
 use scholion_model::{Result, Role};
-use scholion_pack::{Pack, Receipt};
+use scholion_pack::Pack;
 
 use crate::context::caller::Caller;
 use crate::context::settings::Settings;
+use crate::context::version::Version;
 use crate::context::{Context, offline, open};
-use crate::dashboard::board::{BoardPage, Column};
-use crate::dashboard::freshness::FreshnessSummary;
-use crate::dashboard::inspector::PastPack;
-use crate::dashboard::listing::Listing;
-use crate::dashboard::memory::{MemoryFilter, MemoryPage};
-use crate::dashboard::paged::Paged;
-use crate::dashboard::task::TaskPage;
-use crate::dashboard::teams::TeamsPage;
-use crate::dashboard::{board, freshness, inspector, memory, refresh, task, teams};
 use crate::hooks::advice::Advice;
 use crate::hooks::event::SessionEvent;
 use crate::hooks::{background, event};
@@ -82,7 +76,6 @@ use crate::ops::{
 use crate::ops::{questions, records, setup};
 use crate::packs::build::ContextRequest;
 use crate::records::index::IndexReply;
-use crate::workspaces::task_view::TaskView;
 
 /// An engine serves one caller.
 pub struct Engine {
@@ -100,6 +93,12 @@ impl Engine {
     /// `progress` is told how many files are indexed, and of how many.
     pub fn with_progress(mut self, progress: impl Fn(usize, usize) + 'static) -> Self {
         self.cx.progress = Box::new(progress);
+        self
+    }
+
+    /// From here on, an operation on a task, a record or a question is refused unless that is still at this version.
+    pub fn having_seen(mut self, version: Version) -> Self {
+        self.cx.seen = Some(version);
         self
     }
 
@@ -424,50 +423,6 @@ impl Engine {
 
     pub fn wiring_site(&self) -> Result<WiringSite> {
         wiring::wiring_site(&self.cx)
-    }
-
-    pub fn board_page(&self, page: usize) -> Result<BoardPage> {
-        board::board_page(&self.cx, page)
-    }
-
-    pub fn task_rows(&self, column: Option<Column>, page: usize) -> Result<Paged<TaskView>> {
-        board::task_rows(&self.cx, column, page)
-    }
-
-    pub fn census(&self) -> Result<FreshnessSummary> {
-        freshness::summarise(&self.cx)
-    }
-
-    pub fn preview_pack(&self, request: &ContextRequest) -> Result<Receipt> {
-        inspector::preview_pack(&self.cx, request)
-    }
-
-    pub fn past_packs(&self, skip: usize, limit: usize) -> Result<Vec<PastPack>> {
-        inspector::past_packs(&self.cx, skip, limit)
-    }
-
-    pub fn tasks_to_preview(&self) -> Result<Vec<(String, String)>> {
-        inspector::tasks_to_preview(&self.cx)
-    }
-
-    pub fn memory_page(&self, filter: &MemoryFilter, summary: Option<&FreshnessSummary>) -> Result<MemoryPage> {
-        memory::memory_page(&self.cx, filter, summary)
-    }
-
-    pub fn file_page(&self, typed: &str, page: usize) -> Result<Paged<Listing>> {
-        memory::file_page(&self.cx, typed, page)
-    }
-
-    pub fn pulse(&self) -> Result<String> {
-        refresh::change_marker(&self.cx)
-    }
-
-    pub fn task_page(&self, page_of_timeline: usize, page_of_files: usize) -> Result<TaskPage> {
-        task::task_page(&self.cx, page_of_timeline, page_of_files)
-    }
-
-    pub fn teams_page(&self, page_of_teams: usize, page_of_backlog: usize) -> Result<TeamsPage> {
-        teams::teams_page(&self.cx, page_of_teams, page_of_backlog)
     }
 
     pub fn save_in_background(&self) -> Result<()> {
