@@ -8,8 +8,8 @@ use scholion_model::{Error, Result, Time};
 use serde_json::{Value, json};
 
 use crate::event::{Header, Position};
-use crate::folders::name_of;
 use crate::lines::{self, LONGEST_LINE};
+use crate::paths::name_of;
 
 /// The parts of a session count as its lines, and their lengths as its bytes. A model's summary has no role.
 const PARTS: &str = "SELECT octet_length(part.data), part.time_created,

@@ -8,6 +8,7 @@ use std::time::UNIX_EPOCH;
 use scholion_model::{Result, Time};
 
 use crate::database::{self, Database};
+use crate::paths::name_of;
 
 /// Codex files its sessions by year, month and day, and Claude Code nests subagents about as deep.
 const DEEPEST: usize = 6;
@@ -91,10 +92,6 @@ pub(crate) fn written_at(path: &Path) -> Time {
     let since_epoch =
         path.metadata().and_then(|meta| meta.modified()).ok().and_then(|at| at.duration_since(UNIX_EPOCH).ok());
     Time(since_epoch.map_or(0, |since| i64::try_from(since.as_millis()).unwrap_or(i64::MAX)))
-}
-
-pub(crate) fn name_of(path: &Path) -> &str {
-    path.file_name().and_then(|name| name.to_str()).unwrap_or("")
 }
 
 fn add_files(folder: &Path, depth: usize, is_wanted: &dyn Fn(&str) -> bool, found: &mut Vec<PathBuf>) {

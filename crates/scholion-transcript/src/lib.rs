@@ -9,6 +9,7 @@ mod failure;
 mod folders;
 mod lessons;
 mod lines;
+mod paths;
 mod readers;
 mod recap;
 #[cfg(test)]

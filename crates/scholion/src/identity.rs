@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use scholion_model::{Writer, text};
 
 use crate::clients::{CLIENTS, Facts};
+use crate::environment::variable;
 use crate::globals::Globals;
 use crate::session_file::SessionFile;
-use crate::settings::variable;
 
 pub(crate) fn writer(globals: &Globals) -> Writer {
     let client = client();

@@ -3,6 +3,7 @@
 mod cli;
 mod clients;
 mod commands;
+mod environment;
 mod globals;
 mod hook;
 mod identity;

@@ -13,7 +13,7 @@ use tracing_subscriber::fmt::format::FmtSpan;
 use tracing_subscriber::fmt::writer::BoxMakeWriter;
 use tracing_subscriber::prelude::*;
 
-use crate::settings::variable;
+use crate::environment::variable;
 
 /// A log that has reached this size takes the place of the one before it.
 const MOST_BYTES: u64 = 512 << 10;

@@ -9,6 +9,7 @@ use scholion_server::ServeOptions;
 use serde::Deserialize;
 
 use crate::clients::{CLIENTS, Facts};
+use crate::environment::variable;
 
 /// `config.toml` in the platform's config folder. Some clients strip the environment, so each variable has a key.
 ///
@@ -55,11 +56,6 @@ pub(crate) struct Config {
     pub(crate) stop_reminder: bool,
     /// Only a variable names the database, and no wiring passes that on, since it may hold a password.
     pub(crate) is_database_unsaved: bool,
-}
-
-/// An empty variable counts as unset.
-pub(crate) fn variable(name: &str) -> Option<String> {
-    std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()).filter(|value| !value.trim().is_empty())
 }
 
 pub(crate) fn path() -> Option<PathBuf> {

@@ -7,7 +7,8 @@ use serde_json::Value;
 use super::format::{Call, Format, Reader, Row, agent_step, items, text, texts, user_step};
 use super::tools::{self, Outcome};
 use crate::event::{Event, Header};
-use crate::folders::{entries, name_of, written_at};
+use crate::folders::{entries, written_at};
+use crate::paths::name_of;
 
 pub(super) const FORMAT: Format =
     Format { client: "cursor", header, preamble: &[], reader: |header| Box::new(Cursor(header.clone())) };

@@ -8,8 +8,9 @@ use serde_json::Value;
 use super::format::{Calls, Format, Reader, Row, agent_step, items, number_after, text, texts, time, user_step};
 use super::tools::{self, Outcome};
 use crate::event::{Event, Header};
-use crate::folders::{name_of, written_at};
+use crate::folders::written_at;
 use crate::lines;
+use crate::paths::name_of;
 
 pub(super) const FORMAT: Format = Format {
     client: "grok",

@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::serve::Listening;
 use super::up::Server;
 use super::{Invocation, up};
+use crate::environment::variable;
 use crate::settings;
-use crate::settings::variable;
 use crate::wiring::{Client, Outcome, Program, Setup, Wiring};
 
 /// Register this git repo, index it, wire Claude Code or the clients you name, and start the server

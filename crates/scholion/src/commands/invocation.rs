@@ -102,7 +102,7 @@ impl Invocation {
             writer: identity::writer(&self.globals),
             folder: std::env::current_dir().ok(),
             repo: repo.clone(),
-            task: self.named_task.get().or(task.as_ref()).cloned().or_else(|| settings::variable("AV_TASK")),
+            task: self.named_task.get().or(task.as_ref()).cloned().or_else(|| crate::environment::variable("AV_TASK")),
             no_task: *no_task,
             subagent: identity::subagent(|| Some(self.config().ok()?.engine.home.clone())),
             ..Caller::default()

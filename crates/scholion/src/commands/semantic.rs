@@ -4,7 +4,7 @@ use scholion_model::{Error, Result};
 use serde_json::json;
 
 use super::Invocation;
-use crate::settings::variable;
+use crate::environment::variable;
 
 /// Find records by what they mean, as well as by their words
 #[derive(clap::Args)]

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::serve::Listening;
 use super::{Invocation, up};
-use crate::settings::variable;
+use crate::environment::variable;
 
 /// Open the dashboard in a browser, starting the server if need be
 #[derive(clap::Args)]

@@ -75,7 +75,7 @@ fn respond(av: &Invocation, wiring: &str, event: Option<&str>, watchdog: &Watchd
         subagent: payload.subagent.clone(),
         transcript: payload.transcript.clone(),
         route: Route::Hook { is_heard: answer::is_heard(&payload) },
-        task: av.globals.task.clone().or_else(|| crate::settings::variable("AV_TASK")),
+        task: av.globals.task.clone().or_else(|| crate::environment::variable("AV_TASK")),
         ..Caller::default()
     };
     let is_pausing = matches!(events[..], [SessionEvent::Pausing { .. }, ..]);
@@ -145,10 +145,6 @@ fn trial(av: &Invocation, payload: &Payload) -> Result<Value> {
     let engine = settings.has_store().then(|| Engine::open(settings.clone(), caller)).transpose()?;
     let checkout = engine.and_then(|engine| engine.wiring_site().ok()).map(|site| site.root);
     Ok(json!({ TRIAL: { "home": settings.home, "checkout": checkout } }))
-}
-
-fn first_text<'a>(fields: &'a Value, keys: &[&str]) -> Option<&'a str> {
-    keys.iter().find_map(|key| fields.get(key)?.as_str().filter(|text| !text.is_empty()))
 }
 
 fn read_input() -> Result<Vec<u8>> {

@@ -6,10 +6,9 @@ use scholion_engine::SessionEvent;
 use scholion_model::{Error, Result, prompt, text};
 use serde_json::Value;
 
-use super::tool_use::{Stage, ToolUse};
-use super::{first_text, tool_use};
+use super::tool_use::{self, Stage, ToolUse, first_text};
 use crate::clients::{CLIENTS, Client, Dialect, Facts};
-use crate::settings::variable;
+use crate::environment::variable;
 
 /// The plugin's hooks go by this name, since any client may load them.
 const PLUGIN: &str = "plugin";

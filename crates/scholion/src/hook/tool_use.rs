@@ -7,7 +7,6 @@ use scholion_engine::SessionEvent;
 use scholion_model::text;
 use serde_json::{Value, json};
 
-use super::first_text;
 use super::shell::{self, Touched};
 
 /// The end of an output is where the error is.
@@ -146,4 +145,8 @@ fn collect_text(value: &Value, into: &mut String) {
         Value::Object(fields) => fields.values().for_each(|value| collect_text(value, into)),
         _ => {}
     }
+}
+
+pub(super) fn first_text<'a>(fields: &'a Value, keys: &[&str]) -> Option<&'a str> {
+    keys.iter().find_map(|key| fields.get(key)?.as_str().filter(|text| !text.is_empty()))
 }

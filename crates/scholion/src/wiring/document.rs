@@ -154,10 +154,14 @@ impl Document {
         }
         let text = match &self.syntax {
             Syntax::Json(root) => root.to_string(),
-            Syntax::Toml(document) if self.original.contains("\r\n") => {
-                document.to_string().replace("\r\n", "\n").replace('\n', "\r\n")
+            Syntax::Toml(document) => {
+                // The library ends every line in LF, and the last one too.
+                let mut text = document.to_string().replace("\r\n", "\n");
+                if !self.original.is_empty() && !self.original.ends_with('\n') {
+                    text.truncate(text.trim_end_matches('\n').len());
+                }
+                if self.original.contains("\r\n") { text.replace('\n', "\r\n") } else { text }
             }
-            Syntax::Toml(document) => document.to_string(),
             Syntax::Lines(lines) => lines.concat(),
             Syntax::Script(text) => text.clone(),
         };

@@ -15,7 +15,7 @@ use super::entry::{Entry, Plan};
 use super::program::{Program, on_path};
 use super::scripts;
 use crate::clients::Client;
-use crate::settings::variable;
+use crate::environment::variable;
 
 /// None runs a command that the agent supplies, moves trunk or destroys anything.
 const HARMLESS: &[&str] = &[

@@ -9,7 +9,7 @@ use scholion_model::{IoContext, Result, text};
 use serde_json::{Value, json};
 
 use crate::clients::Client;
-use crate::settings::variable;
+use crate::environment::variable;
 
 pub(crate) struct Program {
     path: PathBuf,

@@ -68,10 +68,11 @@ fn a_subagent_gets_the_required_conventions_and_its_own_records_from_a_shell() {
 
     let ask = "context --goal 'Floats in shipping'";
     let call = json!({"agent_id": "helper", "tool_name": "Bash", "tool_input": {"command": format!("av {ask}")}});
+    let shell = parent.shell.env("CLAUDECODE", "1").env("CLAUDE_CODE_SESSION_ID", "s");
     parent.send("PreToolUse", call.clone());
-    assert_has(&parent.shell.av(ask), DEAD_END);
+    assert_has(&shell.av(ask), DEAD_END);
     parent.send("PostToolUse", call);
-    assert_lacks(&parent.shell.av(ask), DEAD_END);
+    assert_lacks(&shell.av(ask), DEAD_END);
 }
 
 #[test]
