@@ -106,7 +106,6 @@ pub(crate) const CLIENTS: &[Facts] = &[
         events: &[
             "SessionStart",
             "UserPromptSubmit",
-            "SubagentStart",
             "PreToolUse ^(edit|write_file|run_shell_command)$",
             "PostToolUse ^(read_file|edit|write_file|run_shell_command)$",
             "PostToolUseFailure ^run_shell_command$",

@@ -83,7 +83,8 @@ impl Payload {
             // Gemini sends `auto` before every request to its model.
             "precompress" => SessionEvent::Pausing { will_forget: text(&["trigger"]) == "manual" },
             "precompact" => SessionEvent::Pausing { will_forget: true },
-            "subagentstart" => SessionEvent::SubagentStarted,
+            // Qwen drops what is said here, so its subagents hear it after their first tool.
+            "subagentstart" if self.dialect != Dialect::Qwen => SessionEvent::SubagentStarted,
             // A subagent's prompt is not the user's, and its end is not the session's.
             _ if self.subagent.is_some() => return Vec::new(),
             "sessionstart" => {

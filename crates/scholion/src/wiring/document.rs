@@ -122,6 +122,15 @@ impl Document {
         }
     }
 
+    /// Some clients add a `$version` or a `$schema` to each file that they read. Alone, it is no setting.
+    pub(super) fn remove_lone_stamp(&mut self) {
+        let Syntax::Json(root) = &self.syntax else { return };
+        let Some(Value::Object(fields)) = root.value().and_then(|value| value.to_serde_value()) else { return };
+        if fields.keys().all(|key| key == "$version" || key == "$schema") {
+            fields.keys().for_each(|key| _ = self.remove_at(std::slice::from_ref(key), None));
+        }
+    }
+
     fn remove_at(&mut self, at: &[String], item: Option<&Value>) -> Option<()> {
         self.is_changed = true;
         let position = item.and_then(|item| self.get(at)?.as_array()?.iter().rposition(|other| other == item));

@@ -198,6 +198,9 @@ impl Wiring {
         let mut made = self.manifest.made.get(&plan.file).cloned().unwrap_or_default();
         made.sort_by_key(|at| std::cmp::Reverse(at.len()));
         made.iter().filter(|at| !at.is_empty()).for_each(|at| document.remove_if_empty(at));
+        if made.contains(&Vec::new()) {
+            document.remove_lone_stamp();
+        }
         let text = document.changed_text();
         match &text {
             Some(_) if is_read_only(&plan.file) => return Err(unsafe_to_edit(&plan.file, "it is read-only")),

@@ -81,8 +81,16 @@ impl Setup<'_> {
             Client::Gemini => {
                 let mut entries = self.hooks(client);
                 entries.push(set(&["mcpServers", "av"], self.program.server(None)));
-                entries.extend(allowed(&["tools", "allowed"], "run_shell_command(av NAME)", "mcp_av_NAME"));
-                vec![plan("hooks, MCP server and permissions", "settings.json", entries)]
+                entries.extend(harmless_tools().map(|name| item(&["tools", "allowed"], format!("mcp_av_{name}"))));
+                // One command in `tools.allowed` makes Gemini refuse every other, so ours are in a policy.
+                let commands: Vec<String> = HARMLESS.iter().map(|name| format!("av {name}")).collect();
+                let rule = json!({
+                    "toolName": "run_shell_command", "commandPrefix": commands, "decision": "allow", "priority": 1,
+                });
+                vec![
+                    plan("hooks, MCP server and permissions", "settings.json", entries),
+                    plan("permissions for commands", "policies/av.toml", vec![item(&["rule"], rule)]),
+                ]
             }
             Client::Qwen => {
                 let mut entries = self.hooks(client);

@@ -24,7 +24,7 @@ fn flags(client: &str) -> &'static str {
         "grok" => "--trust --no-auto-update --yolo -p",
         "copilot" => "--allow-all-tools --allow-all-paths -p",
         "qwen" => "--yolo -p",
-        "opencode" => "run",
+        "opencode" => "run --auto",
         _ => "--provider mock --model mock -p",
     }
 }
@@ -154,7 +154,7 @@ fn hears_of_a_dead_end_and_is_resumed_once_killed(client: &str) {
         assert_sent(&requests[1], part);
     }
     shop.av("uninstall");
-    assert_eq!(shop.git("status --porcelain --ignored"), "M shop/fees.py");
+    assert_eq!(shop.git("status --porcelain --ignored"), " M shop/fees.py");
     assert_lacks(&shop.av("doctor"), "answered");
 }
 

@@ -121,10 +121,12 @@ impl Clients {
         };
         ask(1, "initialize", json!({"clientInfo": {"name": "test", "version": "0"}}));
         let listed = ask(2, "hooks/list", json!({"cwds": [self.shop.dir]}));
-        let approval =
-            |hook: &Value| format!("\n[hooks.state.{}]\ntrusted_hash = {}\n", hook["key"], hook["currentHash"]);
-        let approvals: String = listed["data"][0]["hooks"].as_array().unwrap().iter().map(approval).collect();
-        self.shop.write("../.codex/config.toml", self.shop.read("../.codex/config.toml") + &approvals);
+        let mut approvals = json!({});
+        for hook in listed["data"][0]["hooks"].as_array().unwrap() {
+            approvals[hook["key"].as_str().unwrap()] = json!({"trusted_hash": hook["currentHash"]});
+        }
+        let edit = json!({"keyPath": "hooks.state", "mergeStrategy": "upsert", "value": approvals});
+        assert_eq!(ask(3, "config/batchWrite", json!({"edits": [edit]}))["status"], "ok");
         server.stdin.take();
         server.wait().unwrap();
     }
