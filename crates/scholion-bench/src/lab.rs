@@ -52,6 +52,12 @@ impl Lab {
         self.run(Path::new("git"), folder, args, b"")
     }
 
+    /// Git reads again every file written in the same second as its index, which would slow one side at random.
+    pub(crate) fn settle(&self, checkout: &Path) -> Result<()> {
+        std::thread::sleep(std::time::Duration::from_millis(1100));
+        self.git(checkout, &["status"]).map(drop)
+    }
+
     pub(crate) fn av(&self, folder: &Path, args: &[&str]) -> Result<String> {
         self.run(&self.program, folder, args, b"")
     }

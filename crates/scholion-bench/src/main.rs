@@ -2,6 +2,7 @@
 
 mod anchors;
 mod baseline;
+mod bulk;
 mod cases;
 mod crash;
 mod dashboard;
@@ -10,6 +11,7 @@ mod formatter;
 mod git_use;
 mod lab;
 mod material;
+mod mcp_peer;
 mod measure;
 mod mutations;
 mod peer;
@@ -43,6 +45,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Anchors(anchors::Args),
+    Bulk(bulk::Args),
     Crash(crash::Args),
     Dashboard(dashboard::Args),
     DeadEnds(dead_ends::Args),
@@ -73,6 +76,7 @@ fn run(cli: Cli) -> Result<String> {
     let lab = || Lab::new(cli.av.clone());
     match &cli.command {
         Command::Anchors(args) => anchors::run(&lab()?, args),
+        Command::Bulk(args) => bulk::run(&lab()?, args),
         Command::Dashboard(args) => dashboard::run(&lab()?, args),
         Command::DeadEnds(args) => dead_ends::run(&lab()?, args),
         Command::Relay(args) => relay::run(&lab()?, args),

@@ -62,6 +62,13 @@ impl Call {
             ["peak", "--", &program].into_iter().chain(self.args.iter().map(String::as_str)).collect();
         Ok(lab.run(&std::env::current_exe()?, &self.folder, &args, self.input.as_bytes())?.parse::<f64>()? / 1024.0)
     }
+
+    /// Both are of one run, which suits a command that takes long.
+    pub(crate) fn seconds_and_megabytes(&self, lab: &Lab) -> Result<(f64, f64)> {
+        let started = Instant::now();
+        let peak = self.megabytes(lab)?;
+        Ok((started.elapsed().as_secs_f64(), peak))
+    }
 }
 
 /// Returns how long the work took, in milliseconds.

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -24,13 +23,17 @@ pub(crate) struct Args {
     /// Also time the file hook and the search of this `legendary`, from PyPI's legendary-mcp
     #[arg(long, value_name = "PATH")]
     peer: Option<PathBuf>,
+    /// Also time two MCP tools beside those of this `limpet`, from crates.io
+    #[arg(long, value_name = "PATH")]
+    limpet: Option<PathBuf>,
 }
 
 const OLD_SESSIONS: usize = 1000;
+const OPEN_TASKS: usize = 30;
+/// Each session has a transcript of so many turns, for capture to read.
+const TURNS: usize = 20;
 /// A command that needs a new workspace or clone each time is run at most so often.
 const MOST_HEAVY_RUNS: usize = 5;
-/// Git reads again every file written in the same second as its index, which would slow one side at random.
-const SETTLING: Duration = Duration::from_millis(1100);
 
 /// Sets a command up. Its argument is a number that no other run has.
 type Job<'a> = &'a dyn Fn(usize) -> Result<Call>;
@@ -56,16 +59,37 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
             report += &format!(", {OLD_SESSIONS} old sessions");
             (0..OLD_SESSIONS).try_for_each(|_| bench.prompt(bench.next()).output(lab).map(drop))?;
         }
-        report += &format!("\n{}{}{}", bench.memory()?, bench.tasks()?, bench.hooks()?);
+        report += &format!("\n{}", bench.tasks()?);
+        bench.open_tasks()?;
+        report += &format!("With {OPEN_TASKS} open tasks:\n{}{}", bench.memory()?, bench.hooks()?);
         if let Some(peer) = &peer {
             peer.store_records(lab, &bench.material, numbers)?;
             report += &bench.beside(peer)?;
         }
+        bench.abandon_all()?;
+    }
+    if let Some(limpet) = &args.limpet {
+        report += &crate::mcp_peer::compare(lab, limpet, &args.repo, &bench.material)?;
     }
     Ok(report)
 }
 
 impl Bench<'_> {
+    /// Each has another agent's edit, and every third is handed off.
+    fn open_tasks(&self) -> Result<()> {
+        for number in 0..OPEN_TASKS {
+            let (agent, run) = (format!("--agent=agent-{number}"), self.next());
+            let started =
+                self.lab.av_json(&self.repo, &[&agent, "task", "start", &format!("--goal={}", self.subject(run))])?;
+            let workspace = Path::new(started["task"]["workspace"].as_str().ok_or("the task has no workspace")?);
+            self.edit(workspace, run, run)?;
+            let save: &[&str] =
+                if number % 3 == 0 { &[&agent, "handoff", "--remaining=More"] } else { &[&agent, "checkpoint"] };
+            self.lab.av(workspace, save)?;
+        }
+        Ok(())
+    }
+
     fn init(&self, source: &Path) -> Result<String> {
         let init = |run| {
             let clone = self.lab.clone_at(source, "HEAD", &format!("init-{run}"))?;
@@ -76,7 +100,7 @@ impl Bench<'_> {
     }
 
     fn memory(&self) -> Result<String> {
-        self.settle(&self.repo)?;
+        self.lab.settle(&self.repo)?;
         let record = |run| {
             Ok(self.av(&["record", "--kind=note", &format!("--summary=Run {run}"), "--anchor", self.file(run * 7)]))
         };
@@ -96,11 +120,11 @@ impl Bench<'_> {
         let new_task = |run| -> Result<PathBuf> {
             let started: Value = serde_json::from_str(&start(run)?.output(lab)?)?;
             let workspace = PathBuf::from(started["task"]["workspace"].as_str().ok_or("the task has no workspace")?);
-            self.settle(&workspace).map(|()| workspace)
+            self.lab.settle(&workspace).map(|()| workspace)
         };
         let run = self.next();
         let (workspace, worktree) = (new_task(run)?, self.repo.with_file_name(format!("worktree-{run}")));
-        add(run)?.output(lab).and_then(|_| self.settle(&worktree))?;
+        add(run)?.output(lab).and_then(|_| self.lab.settle(&worktree))?;
         let in_task =
             |workspace: &Path, args: &[&str]| Call::new(lab.program(), workspace, &[&["--agent=other"], args].concat());
         let commit =
@@ -124,7 +148,10 @@ impl Bench<'_> {
         // Our merge removes the workspace too.
         let git_merge = |run| {
             let worktree = self.repo.with_file_name(format!("worktree-{run}"));
-            add(run)?.output(lab).and_then(|_| self.edit(&worktree, run, run)).and_then(|()| self.settle(&worktree))?;
+            add(run)?
+                .output(lab)
+                .and_then(|_| self.edit(&worktree, run, run))
+                .and_then(|()| self.lab.settle(&worktree))?;
             let commit = lab
                 .git(&worktree, &["commit", "-qam", "Edit"])
                 .and_then(|_| lab.git(&worktree, &["rev-parse", "HEAD"]))?;
@@ -139,17 +166,18 @@ impl Bench<'_> {
     fn hooks(&self) -> Result<String> {
         self.edit(&self.repo, 1, self.next())?;
         self.av(&["record", "--kind=attempt", "--summary=It failed", "--keep-diff"]).output(self.lab)?;
-        self.git(&["checkout", "-q", "."]).output(self.lab).and_then(|_| self.settle(&self.repo))?;
+        self.git(&["checkout", "-q", "."]).output(self.lab).and_then(|_| self.lab.settle(&self.repo))?;
         let tool = |run, event, name: &str| {
             let input = json!({"file_path": self.repo.join(self.file(run)), "command": "make test"});
             Ok(self.hook(run, event, json!({"tool_name": name, "tool_input": input, "tool_response": "1 test failed"})))
         };
-        let hooks: [(&str, Job<'_>); 9] = [
+        let hooks: [(&str, Job<'_>); 10] = [
             ("session start", &|run| Ok(self.hook(run, "SessionStart", json!({"source": "clear"})))),
-            ("prompt", &|run| Ok(self.prompt(run))),
+            ("first prompt", &|run| Ok(self.prompt(run))),
             ("file open", &|run| Ok(self.open(run))),
             ("before an edit", &|run| tool(run, "PreToolUse", "Edit")),
             ("after an edit", &|run| tool(run, "PostToolUse", "Edit")),
+            ("before a command", &|run| tool(run, "PreToolUse", "Bash")),
             ("after a command", &|run| tool(run, "PostToolUse", "Bash")),
             ("stop", &|run| Ok(self.hook(run, "Stop", json!({})))),
             ("compaction", &|run| Ok(self.hook(run, "PreCompact", json!({})))),
@@ -188,11 +216,6 @@ impl Bench<'_> {
         ids.try_for_each(|id| self.av(&["abandon", "--force", id]).output(self.lab).map(drop))
     }
 
-    fn settle(&self, checkout: &Path) -> Result<()> {
-        std::thread::sleep(SETTLING);
-        self.lab.git(checkout, &["status"]).map(drop)
-    }
-
     fn edit(&self, checkout: &Path, file: usize, run: usize) -> Result<()> {
         let path = checkout.join(self.file(file));
         Ok(std::fs::write(&path, [std::fs::read(&path)?, format!("edited_in_run_{run}();\n").into_bytes()].concat())?)
@@ -217,7 +240,20 @@ impl Bench<'_> {
     /// Each run is another session, so that none is spared by the ledger.
     fn hook(&self, run: usize, event: &str, mut fields: Value) -> Call {
         (fields["session_id"], fields["hook_event_name"]) = (json!(format!("session-{run}")), json!(event));
+        fields["transcript_path"] = json!(self.write_transcript(run).ok());
         self.av(&["hook", "claude"]).given(fields)
+    }
+
+    fn write_transcript(&self, run: usize) -> Result<PathBuf> {
+        let turn = |number: usize| {
+            let role = if number.is_multiple_of(2) { "user" } else { "assistant" };
+            let message = json!({"role": role, "content": [{"type": "text", "text": self.subject(run + number)}]});
+            let session = format!("session-{run}");
+            format!("{}\n", json!({"type": role, "sessionId": session, "cwd": self.repo, "message": message}))
+        };
+        let path = self.lab.home().join(format!("session-{run}.jsonl"));
+        std::fs::write(&path, (0..TURNS).map(turn).collect::<String>())?;
+        Ok(path)
     }
 
     fn prompt(&self, run: usize) -> Call {

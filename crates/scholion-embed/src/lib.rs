@@ -16,6 +16,7 @@ pub use endpoint::Endpoint;
 pub use model::Model;
 
 /// These are the files of a model's folder.
+#[cfg(feature = "model")]
 const NEEDED: [&str; 3] = ["config.json", "tokenizer.json", "model.safetensors"];
 const OPTIONAL: [&str; 2] = ["sentence_bert_config.json", "1_Pooling/config.json"];
 

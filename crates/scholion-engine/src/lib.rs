@@ -22,6 +22,7 @@ mod transcripts;
 mod workspaces;
 
 pub use scholion_pack::{CodeMode, Item, Pack, Receipt, ShownRecord};
+pub use scholion_store::{KeptConnections, keep_connections};
 pub use scholion_vcs::FileLock;
 
 pub use crate::context::caller::{Caller, Route};

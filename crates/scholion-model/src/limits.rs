@@ -14,6 +14,8 @@ pub const KEPT_DIFF_BYTES: usize = 256 << 10;
 pub const DIFF_LINE_CHARS: usize = 400;
 pub const ANCHORS: usize = 64;
 pub const INPUT_BYTES: usize = 256 << 20;
+/// An export, or a remote's memory, is read from disk a line at a time, and so may be far larger than other input.
+pub const BULK_BYTES: u64 = 4 << 30;
 pub const INPUT_DEPTH: usize = 64;
 pub const INPUT_VALUES: usize = 1_000_000;
 pub const REQUEST_BYTES: usize = 8 << 20;

@@ -4,7 +4,6 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
 use axum::body::{Body, to_bytes};
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, State};
@@ -12,14 +11,18 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
+use axum::{Extension, Router};
 use futures_util::{StreamExt, stream};
-use scholion_engine::{Engine, EventView, EventsRequest, Operation, OperationVisitor, Settings, each_operation};
+use scholion_engine::{
+    Caller, Engine, EventView, EventsRequest, NextRequest, Operation, OperationVisitor, Settings, each_operation,
+};
 use scholion_model::{Code, Error, Result, limits, text};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use crate::scope::{Scope, header_text};
+use crate::waiting::Waiters;
 use crate::{Backend, blocking, openapi};
 
 const POLL: Duration = Duration::from_millis(400);
@@ -30,36 +33,52 @@ pub(crate) fn routes(settings: Settings) -> Router {
     struct Routes(Router<Arc<Settings>>);
     impl OperationVisitor for Routes {
         fn visit<O: Operation>(&mut self) {
-            self.0 = std::mem::take(&mut self.0).route(&format!("/v1/{}", O::NAME), post(operation::<O>));
+            if O::NAME != NextRequest::NAME {
+                self.0 = std::mem::take(&mut self.0).route(&format!("/v1/{}", O::NAME), post(operation::<O>));
+            }
         }
     }
     let mut routes = Routes(Router::new());
     each_operation(&mut routes);
     let document = || async { respond(StatusCode::OK, &openapi::document()) };
-    let routes = routes.0.route("/v1/events", get(events)).route("/v1/export", post(export));
+    let next = post(next).layer(Extension(Arc::new(Waiters::new())));
+    let routes = routes.0.route("/v1/next", next).route("/v1/events", get(events)).route("/v1/export", post(export));
     routes.route("/v1/openapi.json", get(document)).route("/openapi.json", get(document)).with_state(Arc::new(settings))
 }
 
 async fn operation<O: Operation>(State(settings): Shared, headers: HeaderMap, body: Body) -> Response {
-    let run = |fields: Value| {
-        blocking(move || {
-            let mut warnings = Vec::new();
-            let mut call = || {
-                check_keys(&fields, &[openapi::keys_of::<Scope>(), openapi::keys_of::<O>()].concat())?;
-                let caller = parse::<Scope>(&fields)?.caller(&headers);
-                let reply = Backend::Local((*settings).clone()).call(&caller, &parse::<O>(&fields)?, &mut warnings)?;
-                serde_json::to_value(reply).map_err(Error::unexpected)
-            };
-            let (status, mut reply) = call()
-                .map_or_else(|error| (status_of(&error), json!({ "error": error })), |reply| (StatusCode::OK, reply));
-            reply["warnings"] = warnings.into();
-            respond(status, &reply)
-        })
+    let (caller, request) = match read_request::<O>(&headers, body).await {
+        Ok(read) => read,
+        Err(error) => return answer::<O>(Err(error), Vec::new()),
     };
-    match read_object(body).await {
-        Ok(fields) => run(fields).await.unwrap_or_else(|error| refusal(&error)),
-        Err(error) => refusal(&error),
-    }
+    let call = move || {
+        let mut warnings = Vec::new();
+        answer::<O>(Backend::Local((*settings).clone()).call(&caller, &request, &mut warnings), warnings)
+    };
+    blocking(call).await.unwrap_or_else(|error| refusal(&error))
+}
+
+async fn next(State(settings): Shared, waiters: Extension<Arc<Waiters>>, headers: HeaderMap, body: Body) -> Response {
+    let (reply, warnings) = match read_request(&headers, body).await {
+        Ok((caller, request)) => waiters.next(Backend::Local((*settings).clone()), caller, request).await,
+        Err(error) => (Err(error), Vec::new()),
+    };
+    answer::<NextRequest>(reply, warnings)
+}
+
+async fn read_request<O: Operation>(headers: &HeaderMap, body: Body) -> Result<(Caller, O)> {
+    let fields = read_object(body).await?;
+    check_keys(&fields, &[openapi::keys_of::<Scope>(), openapi::keys_of::<O>()].concat())?;
+    Ok((parse::<Scope>(&fields)?.caller(headers), parse(&fields)?))
+}
+
+fn answer<O: Operation>(reply: Result<O::Reply>, warnings: Vec<String>) -> Response {
+    let (status, mut reply) = match reply.and_then(|reply| serde_json::to_value(reply).map_err(Error::unexpected)) {
+        Ok(reply) => (StatusCode::OK, reply),
+        Err(error) => (status_of(&error), json!({ "error": error })),
+    };
+    reply["warnings"] = warnings.into();
+    respond(status, &reply)
 }
 
 async fn export(State(settings): Shared, headers: HeaderMap, body: Body) -> Response {

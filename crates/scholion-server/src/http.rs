@@ -28,7 +28,7 @@ pub fn serve(settings: Settings, options: &ServeOptions, on_ready: impl FnOnce(&
     let address = options.address(&settings)?;
     // A store that cannot be used is better known now than at the first request.
     has_tokens(&settings)?;
-    let runtime = crate::runtime()?;
+    let (_connections, runtime) = (scholion_engine::keep_connections(), crate::runtime()?);
     let result = runtime.block_on(async {
         let listener = TcpListener::bind(address).await.map_err(|error| {
             Error::new(

@@ -1,4 +1,4 @@
-//! The engine over HTTP and MCP, and the dashboard. Each request opens the engine afresh.
+//! The engine over HTTP and MCP, and the dashboard. Each request opens the engine afresh, on a pooled connection.
 
 mod api;
 mod client;
@@ -11,6 +11,7 @@ mod options;
 mod peer;
 mod scope;
 mod ui;
+mod waiting;
 
 use scholion_engine::{Caller, Engine, Operation, Settings, spool_if_down};
 use scholion_model::{Error, Result};

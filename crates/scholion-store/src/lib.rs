@@ -3,6 +3,7 @@
 //! Queries are portable SQL over [`sql::Value`]; only [`sqlite`] and [`postgres`] name a driver. Text compares by its
 //! bytes in both, and a query whose order reaches output leaves no tie open.
 
+mod answers;
 mod capture;
 mod conventions;
 mod corrections;
@@ -14,6 +15,7 @@ mod lookup_keys;
 mod migrate;
 mod offline;
 mod packs;
+mod pool;
 mod postgres;
 mod records;
 mod repos;
@@ -43,15 +45,34 @@ pub use sqlite::backups_of;
 pub use tasks::{TaskMachine, WorkspaceRow};
 pub use usage::Usage;
 
+/// While this lives, the process keeps a connection for a while after a [`Store`] is dropped, for the next one to use.
+#[must_use = "connections are closed when this is dropped"]
+pub struct KeptConnections(());
+
+pub fn keep_connections() -> KeptConnections {
+    pool::turn(true);
+    KeptConnections(())
+}
+
+impl Drop for KeptConnections {
+    fn drop(&mut self) {
+        pool::turn(false);
+        sqlite::POOL.close_all();
+        postgres::POOL.close_all();
+    }
+}
+
 pub struct Store {
     db: Database,
     /// Of the captured records that nobody has confirmed, only this machine's are read. It is empty for none.
     reader: RefCell<String>,
+    /// These are the snippets of the records that were read from a distant database. If one is needed, more will be.
+    likely_snippets: RefCell<Vec<String>>,
 }
 
 impl Store {
     fn over(db: Database) -> Self {
-        Self { db, reader: RefCell::default() }
+        Self { db, reader: RefCell::default(), likely_snippets: RefCell::default() }
     }
 
     /// Names the machine whose unconfirmed records may be read, and that new ones belong to.
@@ -96,6 +117,25 @@ impl Store {
     /// Runs `work` on one consistent state of the store.
     pub fn read<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.db.transaction(Mode::Read, work)
+    }
+
+    /// Runs `work`, which is brief, without asking a distant database the same thing twice. What others write meanwhile
+    /// may go unseen, except inside a write.
+    pub fn remembering<T>(&self, work: impl FnOnce() -> T) -> T {
+        let result = self.db.remembering(work);
+        self.likely_snippets.take();
+        result
+    }
+
+    /// Call it after waiting for another process, whose writes must be seen.
+    pub fn forget_answers(&self) {
+        self.db.forget_answers();
+    }
+
+    /// Inside [`Self::remembering`], this gets all that `reads` asks of a distant database in a few trips, however much
+    /// that is. `reads` is run several times, on answers that are at first empty, and so must change nothing.
+    pub fn read_ahead(&self, reads: impl Fn() -> Result<()>) -> Result<()> {
+        self.db.read_ahead(reads)
     }
 
     /// Reads all of the store, and fails if any of it is damaged.

@@ -38,6 +38,30 @@ impl Store {
         self.db.rows(&sql, args![repo_id, kind, author, task, since, before, self.reader.borrow().clone()], Row::take)
     }
 
+    /// Returns those of `numbers` that are current and are neither handoffs nor verdicts, each with its kind.
+    pub fn current_lessons_among(&self, repo_id: &str, numbers: &[usize]) -> Result<Vec<(usize, Kind)>> {
+        let mut found = Vec::new();
+        for some in numbers.chunks(5000) {
+            let listed = some.iter().map(usize::to_string).collect::<Vec<_>>().join(", ");
+            let sql = format!(
+                "SELECT number, kind FROM records WHERE repo_id = ?1 AND number IN ({listed}) AND handoff IS NULL
+                 AND verdict IS NULL AND COALESCE(private_to, ?2) = ?2 AND {}",
+                is_current()
+            );
+            found.extend(
+                self.db
+                    .rows(&sql, args![repo_id, self.reader.borrow().clone()], |row| Ok((row.take()?, row.take()?)))?,
+            );
+        }
+        Ok(found)
+    }
+
+    /// Returns the numbers of the records that were anchored in a file. It reads every anchor; the search index is quick.
+    pub fn records_anchored_in(&self, repo_id: &str, path: &str) -> Result<Vec<usize>> {
+        let sql = "SELECT number FROM records WHERE id IN (SELECT record_id FROM anchors WHERE path = ?2) AND repo_id || '' = ?1";
+        self.db.rows(sql, args![repo_id, path], Row::take)
+    }
+
     /// Returns the numbers of the records that have ever been retired, the newest first.
     pub fn once_retired_numbers(&self, repo_id: &str) -> Result<Vec<usize>> {
         // With a bare `repo_id`, SQLite would go through all of the repo's records to save itself a sort.

@@ -39,6 +39,16 @@ impl Store {
 
     /// Returns the numbers of the records with that key.
     pub fn records_with_key(&self, repo_id: &str, kind: LookupKey, key: &str) -> Result<Vec<usize>> {
+        if self.db.is_remembering() {
+            // All keys of one kind take one trip, where each by itself would take its own.
+            let sql = "SELECT cue, number FROM cues JOIN records ON id = record_id WHERE cues.repo_id = ?1 AND cues.kind = ?2";
+            let all = self.db.rows(sql, args![repo_id, kind.name()], |row| Ok((row.take::<String>()?, row.take()?)))?;
+            return Ok(all
+                .into_iter()
+                .filter(|(cue, _)| cue == key || cue == indexed(key))
+                .map(|(_, number)| number)
+                .collect());
+        }
         let sql = "SELECT number FROM cues JOIN records ON id = record_id WHERE cues.repo_id = ?1 AND cues.kind = ?2 AND cue IN (?3, ?4)";
         self.db.rows(sql, args![repo_id, kind.name(), key, indexed(key)], Row::take)
     }

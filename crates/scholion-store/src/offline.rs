@@ -32,7 +32,8 @@ impl Store {
             let sql = format!("SELECT * FROM {table} WHERE {filter}");
             self.db.rows(&sql, args![machine], |row| Ok(row.0.as_slice().to_vec()))
         };
-        let tables = self.read(|| kept().iter().map(rows).collect::<Result<Vec<_>>>())?;
+        let read_all = || kept().iter().map(rows).collect::<Result<Vec<_>>>();
+        let tables = self.remembering(|| self.read_ahead(|| read_all().map(drop)).and_then(|()| read_all()))?;
         serde_json::to_vec(&tables).map(Some).map_err(Error::unexpected)
     }
 

@@ -47,6 +47,9 @@ impl Store {
     }
 
     pub fn is_in_ledger(&self, agent: &str, session: &str, repo_id: &str, item: &str) -> Result<bool> {
+        if self.db.is_remembering() {
+            return Ok(self.ledger(agent, session, repo_id)?.contains_key(item));
+        }
         let sql = "SELECT 1 FROM ledger WHERE agent = ?1 AND session = ?2 AND repo_id = ?3 AND item = ?4";
         Ok(self.db.value::<i64>(sql, args![agent, session, repo_id, item])?.is_some())
     }
@@ -91,6 +94,6 @@ impl Store {
     }
 
     pub fn reset_ledger(&self, agent: &str, session: &str) -> Result<()> {
-        self.db.execute("DELETE FROM ledger WHERE agent = ?1 AND session = ?2", args![agent, session]).map(drop)
+        self.db.change("DELETE FROM ledger WHERE agent = ?1 AND session = ?2", args![agent, session])
     }
 }

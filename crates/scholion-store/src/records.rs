@@ -8,6 +8,7 @@ use crate::sql::{Row, Value, after_prefix, args};
 const COLUMNS: &str = "number, id, repo_id, task_id, branch, base, head, kind, summary, body, author, session,
                        created_at, observed_at, supersedes, handoff, verdict, error, diff, source, authenticated,
                        captured, answers, private_to";
+const MOST_LIKELY: usize = 1000;
 /// What a task supersedes stays current for other work until that task lands, on this machine or on another.
 const TAKES_ITS_PLACE: &str = "newer.supersedes = records.id AND (
     newer.task_id = records.task_id
@@ -116,7 +117,7 @@ impl Store {
                 base.and_then(|form| form.shape.as_ref()),
                 anchor.head,
             ];
-            self.db.execute(sql, values)?;
+            self.db.change(sql, values)?;
         }
         Ok(true)
     }
@@ -155,7 +156,13 @@ impl Store {
     }
 
     pub fn snippet(&self, hash: &str) -> Result<Option<String>> {
-        self.db.value("SELECT text FROM snippets WHERE hash = ?1", args![hash])
+        let text_of = |hash: &str| self.db.value("SELECT text FROM snippets WHERE hash = ?1", args![hash]);
+        self.db.in_earnest(|| {
+            let likely = self.likely_snippets.take();
+            self.db
+                .read_ahead(|| likely.iter().rev().take(MOST_LIKELY).try_for_each(|hash| text_of(hash).map(drop)))?;
+            text_of(hash)
+        })
     }
 
     /// The ids are in the order of their numbers.
@@ -170,6 +177,11 @@ impl Store {
 
     pub fn record_at(&self, repo_id: &str, number: u32) -> Result<Option<Numbered>> {
         Ok(self.records_where("repo_id = ?1 AND number = ?2", args![repo_id, number])?.pop())
+    }
+
+    /// Reads these records ahead. See [`Self::read_ahead`].
+    pub fn preload(&self, repo_id: &str, numbers: impl Iterator<Item = usize> + Clone) -> Result<()> {
+        self.db.read_ahead(|| numbers.clone().try_for_each(|number| self.record_at(repo_id, number as u32).map(drop)))
     }
 
     /// Enough of the records whose id starts with `prefix` to tell one from several.
@@ -307,10 +319,28 @@ impl Store {
         };
         let found = self.db.rows(&format!("SELECT {COLUMNS} FROM records WHERE {filter}"), args, read)?;
         let mut found: Vec<Numbered> = found.into_iter().flatten().collect();
+        self.db.read_ahead(|| found.iter().try_for_each(|found| self.ask_about(&found.record)))?;
         for Numbered { record, .. } in &mut found {
             record.anchors = self.anchors(&record.id)?;
+            if self.db.is_remembering() {
+                let snippets = record.anchors.iter().flat_map(Anchor::forms).filter_map(|form| form.snippet.clone());
+                self.likely_snippets.borrow_mut().extend(snippets);
+            }
         }
         Ok(found)
+    }
+
+    /// Asks all that showing the record will ask.
+    fn ask_about(&self, Record { id, repo_id, task_id, supersedes, captured, .. }: &Record) -> Result<()> {
+        self.anchors(id)?;
+        self.confirmations_of(id)?;
+        self.disputes_of(id)?;
+        self.retirements_of(id)?;
+        for id in [id].into_iter().chain(supersedes).chain(&self.superseded_by(id, None)?) {
+            self.record_label(id)?;
+        }
+        task_id.iter().try_for_each(|id| self.task(id).map(drop))?;
+        captured.iter().try_for_each(|it| self.sessions_since(&self.reader.borrow(), repo_id, it.seen_at).map(drop))
     }
 
     /// `rec:` and eight hex digits, or as many more as tell the record from all others.
@@ -326,10 +356,14 @@ impl Store {
     /// Returns the id of the newest record that supersedes this one, for a reader who works on that task or on none.
     pub fn superseded_by(&self, id: &str, task_id: Option<&str>) -> Result<Option<String>> {
         let sql = format!(
-            "SELECT newer.id FROM records JOIN records AS newer ON newer.supersedes = records.id
-             WHERE records.id = ?1 AND (newer.task_id = ?2 OR ({TAKES_ITS_PLACE})) ORDER BY newer.number DESC LIMIT 1"
+            "SELECT newer.id, newer.task_id, CASE WHEN {TAKES_ITS_PLACE} THEN 1 ELSE 0 END
+             FROM records JOIN records AS newer ON newer.supersedes = records.id WHERE records.id = ?1 ORDER BY newer.number DESC"
         );
-        self.db.value(&sql, args![id, task_id.unwrap_or("")])
+        let read = |row: &mut Row| Ok((row.take::<String>()?, row.take::<Option<String>>()?, row.take::<bool>()?));
+        let mut newer = self.db.rows(&sql, args![id], read)?.into_iter();
+        Ok(newer
+            .find(|(_, task, for_all)| *for_all || (task.is_some() && task.as_deref() == task_id))
+            .map(|(id, ..)| id))
     }
 }
 

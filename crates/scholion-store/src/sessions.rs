@@ -33,7 +33,8 @@ table!(
 
 impl Store {
     pub fn save_session(&self, session: &Session) -> Result<()> {
-        self.db.insert(sessions::insert(session, &sessions::replace())).map(drop)
+        let (sql, values) = sessions::insert(session, &sessions::replace());
+        self.db.change(&sql, &values)
     }
 
     pub fn session(&self, id: &str) -> Result<Option<Session>> {
@@ -49,8 +50,6 @@ impl Store {
     }
 
     pub fn forget_old_sessions(&self) -> Result<()> {
-        self.db
-            .execute("DELETE FROM sessions WHERE active_at < ?1", args![self.now().plus_secs(-Session::KEPT_SECS)])
-            .map(drop)
+        self.db.change("DELETE FROM sessions WHERE active_at < ?1", args![self.now().plus_secs(-Session::KEPT_SECS)])
     }
 }

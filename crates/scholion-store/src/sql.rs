@@ -5,7 +5,7 @@ use scholion_model::{
     Landing, Result, Role, TaskState, Time, Verdict,
 };
 
-#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 #[serde(untagged)]
 pub(crate) enum Value {
     Null,

@@ -1,6 +1,7 @@
 //! The SQLite driver.
 
 use std::fs::{self, File};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -11,6 +12,7 @@ use scholion_model::text::sqlite_read_only_uri;
 use scholion_model::{Code, Error, IoContext, Result, Time};
 
 use crate::database::{Access, Driver, Mode};
+use crate::pool::Pool;
 use crate::sql::{Row, Value};
 
 const DAMAGED: &str = "it is damaged and was left as it is; move it aside, then `av import` your last export";
@@ -21,11 +23,29 @@ const HURRIED_WAIT: Duration = Duration::from_millis(300);
 const SHORT_LOG_BYTES: u64 = 400 << 10;
 /// Without `fullfsync`, macOS leaves a write in the drive's cache.
 const SETTINGS: &str = "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON";
+/// A large import writes all over the indexes, and would read each page again and again. Only what is used is taken.
+const CACHE: &str = "PRAGMA cache_size = -48000";
+
+/// While a connection is open the log is not folded into the file, so none is kept for long.
+pub(crate) static POOL: Pool<Connection> = Pool::new(Duration::from_secs(2));
 
 pub(crate) struct Sqlite {
     access: Access,
     connection: Connection,
     path: PathBuf,
+    /// It is set for a connection that may be used again.
+    pool_key: Option<String>,
+}
+
+impl Drop for Sqlite {
+    fn drop(&mut self) {
+        let is_reusable = |_: &&String| crate::pool::is_on() && self.connection.is_autocommit();
+        if let Some(key) = self.pool_key.as_ref().filter(is_reusable)
+            && let Ok(stand_in) = Connection::open_in_memory()
+        {
+            POOL.give_back(key, std::mem::replace(&mut self.connection, stand_in));
+        }
+    }
 }
 
 impl Sqlite {
@@ -43,9 +63,14 @@ impl Sqlite {
                 connection.busy_handler(Some(pause))?;
             }
             connection.set_prepared_statement_cache_capacity(64);
-            connection.execute_batch(SETTINGS).map(|()| connection)
+            connection.execute_batch(&format!("{SETTINGS}; {CACHE}")).map(|()| connection)
         };
-        Ok(Self { access, connection: open().map_err(|error| explain(path, &error))?, path: path.to_owned() })
+        // Another file may have been put in its place.
+        let file = path.metadata().ok().filter(|_| access == Access::Patient);
+        let pool_key = file.map(|file| format!("{} {}", path.display(), file.ino()));
+        let kept = pool_key.as_ref().and_then(|key| POOL.take(key));
+        let connection = kept.map_or_else(open, Ok).map_err(|error| explain(path, &error))?;
+        Ok(Self { access, connection, path: path.to_owned(), pool_key })
     }
 
     /// Returns a database that is gone with this process: a copy of the one at `path`, or else an empty one.
@@ -59,7 +84,7 @@ impl Sqlite {
         };
         let path = path.unwrap_or(Path::new("memory"));
         let connection = open().map_err(|error| explain(path, &error))?;
-        Ok(Self { access: Access::ReadOnly, connection, path: path.to_owned() })
+        Ok(Self { access: Access::ReadOnly, connection, path: path.to_owned(), pool_key: None })
     }
 
     /// Switching needs an exclusive lock, for which SQLite does not always wait by itself.

@@ -40,8 +40,7 @@ impl Store {
         commands.iter().try_for_each(|command| self.db.execute(sql, args![machine, repo_id, command]).map(drop))
     }
 
-    /// Returns the tip up to which trunk has been searched for tasks that landed.
-    /// The tip up to which a trunk has been searched for tasks that have landed.
+    /// Returns the tip up to which a trunk has been searched for tasks that have landed.
     pub fn trunk_seen(&self, machine: &str, repo_id: &str, name: &str) -> Result<Option<String>> {
         let sql = "SELECT tip FROM trunks WHERE machine = ?1 AND repo_id = ?2 AND name = ?3";
         self.db.value(sql, args![machine, repo_id, name])
@@ -50,7 +49,7 @@ impl Store {
     pub fn set_trunk_seen(&self, machine: &str, repo_id: &str, name: &str, tip: &str) -> Result<()> {
         let sql = "INSERT INTO trunks (machine, repo_id, name, tip) VALUES (?1, ?2, ?3, ?4)
                    ON CONFLICT (machine, repo_id, name) DO UPDATE SET tip = ?4";
-        self.db.execute(sql, args![machine, repo_id, name, tip]).map(drop)
+        self.db.change(sql, args![machine, repo_id, name, tip])
     }
 
     /// Renames it for the repo and for its tasks, wherever `old` is their trunk.

@@ -7,7 +7,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -48,6 +48,34 @@ pub(crate) struct Output {
     pub(crate) stdout: Vec<u8>,
     pub(crate) stderr: String,
     name: &'static str,
+}
+
+/// A git process that stays to answer one question after another.
+pub(crate) struct Conversation {
+    child: Child,
+    answers: BufReader<ChildStdout>,
+}
+
+impl Conversation {
+    /// `diff-tree --stdin` prints a line that it cannot read as it is, which marks the end of an answer.
+    const END: &str = ": the end of the answer\n";
+
+    pub(crate) fn ask(&mut self, line: &str) -> Option<Vec<u8>> {
+        self.child.stdin.as_mut()?.write_all(format!("{line}\n{}", Self::END).as_bytes()).ok()?;
+        let mut answer = Vec::new();
+        while !answer.ends_with(Self::END.as_bytes()) {
+            self.answers.read_until(b'\n', &mut answer).ok().filter(|count| *count > 0)?;
+        }
+        answer.truncate(answer.len() - Self::END.len());
+        Some(answer)
+    }
+}
+
+impl Drop for Conversation {
+    fn drop(&mut self) {
+        // Another child may have inherited its input for a moment, so closing that is not enough.
+        let _ = (self.child.kill(), self.child.wait());
+    }
 }
 
 impl Git {
@@ -180,6 +208,12 @@ impl Git {
         let stderr = String::from_utf8_lossy(&errors).into_owned();
         let output = Output { code, stdout: Vec::new(), stderr, name: self.name };
         Ok((value.map_err(|_| output.error())?, output))
+    }
+
+    pub(crate) fn converse(mut self) -> Option<Conversation> {
+        let _span = tracing::debug_span!("git", command = self.fixed_words).entered();
+        let mut child = self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
+        Some(Conversation { answers: BufReader::new(child.stdout.take()?), child })
     }
 
     pub(crate) fn output(self) -> Result<Output> {

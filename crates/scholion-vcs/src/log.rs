@@ -35,8 +35,29 @@ impl Checkout {
         Self::read_entries(git.arg("--").args(paths).env("GIT_LITERAL_PATHSPECS", "1"))
     }
 
+    /// Like [`Self::log`] for one path. It gives only each commit's id and time, and so seldom needs a git process.
+    pub fn commits_changing(
+        &self,
+        tip: &str,
+        since: Option<&str>,
+        limit: usize,
+        path: &str,
+    ) -> Result<Vec<(String, Time)>> {
+        if let Some(commits) = self.direct(|open| open.commits_changing(tip, since, path, limit)) {
+            return Ok(commits);
+        }
+        Ok(self
+            .log(tip, since, limit, &[path.to_owned()])?
+            .into_iter()
+            .map(|commit| (commit.id, commit.time))
+            .collect())
+    }
+
     /// Returns the latest commits that a branch has pointed at since `time` and that change `path`, dropped ones too.
     pub fn past_tips(&self, branch: &str, time: Time, limit: usize, path: &str) -> Result<Vec<String>> {
+        if let Some(commits) = self.direct(|open| open.past_tips(branch, time, limit, path)) {
+            return Ok(commits);
+        }
         let git = self.git("rev-list --walk-reflogs --ignore-missing");
         let git = git.args([
             format!("--max-count={limit}"),

@@ -1,111 +1,150 @@
 //! The one ref on a remote that holds a repo's memory.
 //!
-//! Its commit has no parent, and its objects never enter the user's repo, so that purged text stays in no history.
+//! Its objects never enter the user's repo. A commit that only adds files has the last one as its parent, so that git
+//! sends only those. Any other has no parent, so that purged text stays in no history.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::Path;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
 
 use scholion_model::{Code, Error, IoContext, Result, limits, text};
 use tempfile::TempDir;
 
-use crate::Checkout;
 use crate::git::{Git, entries, lossy};
+use crate::{Checkout, FileLock};
 
 pub const MEMORY_REF: &str = "refs/scholion/memory";
 
 /// The ref as it was when it was fetched.
-pub struct MemoryRef<'a> {
+pub struct RemoteMemory<'a> {
     checkout: &'a Checkout,
     remote: &'a str,
-    objects: TempDir,
+    /// This holds the ref's objects, and the commit that they are whole up to.
+    folder: PathBuf,
     tip: Option<String>,
-    /// The files are keyed by name.
-    pub files: BTreeMap<String, String>,
+    /// Each file's name has its blob.
+    files: BTreeMap<String, String>,
+    _lock: FileLock,
 }
 
-impl<'a> MemoryRef<'a> {
-    /// `remote` is a name or a URL. `scratch` is a folder for the objects.
-    pub fn fetch(checkout: &'a Checkout, remote: &'a str, scratch: &Path) -> Result<Self> {
-        fs::create_dir_all(scratch).doing("create", scratch)?;
-        let objects = tempfile::tempdir_in(scratch).doing("write in", scratch)?;
-        let mut memory = Self { checkout, remote, objects, tip: None, files: BTreeMap::new() };
-        let unreachable = |error: Error| Error {
-            hint: format!("check that `git ls-remote {}` works", text::shell_word(remote)),
-            ..error
-        };
+impl<'a> RemoteMemory<'a> {
+    /// `remote` is a name or a URL. What `folder` has from an earlier fetch or push is not fetched again.
+    pub fn fetch(checkout: &'a Checkout, remote: &'a str, folder: &Path) -> Result<Self> {
+        let _lock = FileLock::acquire(&folder.with_extension("lock"))?;
+        let mut memory = Self { checkout, remote, folder: folder.to_owned(), tip: None, files: BTreeMap::new(), _lock };
         for _ in 0..10 {
-            let listed =
-                memory.git("ls-remote --end-of-options").args([remote, MEMORY_REF]).line().map_err(unreachable)?;
-            memory.tip =
-                listed.lines().find_map(|line| line.strip_suffix(MEMORY_REF)?.strip_suffix('\t')).map(str::to_owned);
+            let known = fs::read_to_string(folder.join("tip")).ok();
+            let known = known.filter(|known| memory.git("cat-file -e").arg(known).run().is_ok());
+            memory.tip = memory.remote_tip()?;
+            if known.is_none() || memory.tip.is_none() {
+                memory.clear()?;
+            }
             let Some(tip) = memory.tip.clone() else { return Ok(memory) };
-            let fetch = "-c fetch.writeCommitGraph=false fetch -q --no-tags --no-write-fetch-head --no-auto-maintenance --no-recurse-submodules --no-filter --refmap= --end-of-options";
-            memory.git(fetch).args([remote, MEMORY_REF]).run().map_err(unreachable)?;
-            // Someone may have pushed between the two calls.
-            if memory.git("cat-file -e").arg(&tip).optional()?.is_some() {
-                memory.files = memory.read_files(&tip)?;
-                return Ok(memory);
+            if known.as_ref() == Some(&tip) || memory.fetch_objects(&tip, known.as_deref())? {
+                return memory.list_files(&tip).map(|()| memory);
             }
         }
         Err(Error::new(Code::GitFailed, format!("{MEMORY_REF} kept moving on {remote}"), "run the command again"))
     }
 
-    fn read_files(&self, tip: &str) -> Result<BTreeMap<String, String>> {
-        let listed = self.git("ls-tree -z -l --full-tree").arg(tip).bytes()?;
-        let blob = |entry: String| {
-            let (about, name) = entry.split_once('\t')?;
-            let [_, "blob", id, size] = *about.split_whitespace().collect::<Vec<_>>() else { return None };
-            Some((name.to_owned(), id.to_owned(), size.parse::<usize>().ok()?))
-        };
-        let blobs: Vec<_> = entries(&listed).map(lossy).filter_map(blob).collect();
-        if blobs.iter().map(|(.., size)| size).sum::<usize>() > limits::INPUT_BYTES {
-            return Err(limits::exceeded(
-                "the remote's memory",
-                "256 MiB",
-                "move it with `av export` and `av import`, in parts",
-            ));
+    /// Returns false if the fetch must be made again.
+    fn fetch_objects(&self, tip: &str, known: Option<&str>) -> Result<bool> {
+        let fetch = "-c fetch.writeCommitGraph=false fetch -q --no-tags --no-write-fetch-head --no-auto-maintenance --no-recurse-submodules --no-filter --refmap=";
+        let fetch = self.git(fetch).args(known.map(|known| format!("--negotiation-tip={known}")));
+        fetch.args(["--end-of-options", self.remote, MEMORY_REF]).run().map_err(|error| self.unreachable(error))?;
+        // Someone may have pushed since the tip was listed.
+        if self.git("cat-file -e").arg(tip).optional()?.is_none() {
+            return Ok(false);
         }
-        let all = self
-            .git("cat-file --batch=")
-            .input(blobs.iter().map(|(_, id, _)| format!("{id}\n")).collect::<String>())
-            .bytes()?;
-        // Each comes between two line breaks.
-        let mut rest = &all[..];
-        let read = |(name, _, size): (String, String, usize)| {
-            let content = lossy(rest.get(1..=size).unwrap_or_default());
-            rest = rest.get(size + 2..).unwrap_or_default();
-            (name, content)
-        };
-        Ok(blobs.into_iter().map(read).collect())
+        // If the ref has started afresh, the older objects may hold what was purged.
+        if let Some(known) = known
+            && self.git("merge-base --is-ancestor").args([known, tip]).optional()?.is_none()
+        {
+            return self.clear().map(|()| false);
+        }
+        self.note_tip(tip).map(|()| true)
     }
 
-    /// Makes `files` the remote's memory. False if someone else has pushed since the fetch; nothing is replaced then.
-    pub fn replace(&self, files: &BTreeMap<String, String>, agent: &str) -> Result<bool> {
-        let mut paths = String::new();
-        for (number, content) in files.values().enumerate() {
-            let path = self.objects.path().join(format!("file-{number}"));
-            fs::write(&path, content).doing("write", &path)?;
-            paths += &format!("{}\n", path.display());
+    fn list_files(&mut self, tip: &str) -> Result<()> {
+        let (listed, mut bytes) = (self.git("ls-tree -z -l --full-tree").arg(tip).bytes()?, 0_u64);
+        for entry in entries(&listed).map(lossy) {
+            let Some((about, name)) = entry.split_once('\t') else { continue };
+            let [_, "blob", id, size] = *about.split_whitespace().collect::<Vec<_>>() else { continue };
+            bytes = bytes.saturating_add(size.parse().unwrap_or(0));
+            self.files.insert(name.to_owned(), id.to_owned());
         }
+        if bytes > limits::BULK_BYTES {
+            return Err(limits::exceeded("the remote's memory", "4 GiB", "share it through PostgreSQL instead"));
+        }
+        Ok(())
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.files.keys().map(String::as_str)
+    }
+
+    /// Returns a file's text, which is empty if there is no such file.
+    pub fn read(&self, name: &str) -> Result<String> {
+        self.files.get(name).map_or(Ok(String::new()), |id| Ok(lossy(&self.git("cat-file blob").arg(id).bytes()?)))
+    }
+
+    /// Writes each file whose name ends so, between line breaks.
+    pub fn copy_to(&self, ending: &str, out: &mut File) -> Result<()> {
+        let ids: String =
+            self.files.iter().filter(|(name, _)| name.ends_with(ending)).map(|(_, id)| format!("{id}\n")).collect();
+        let git = self.git("-c core.packedGitLimit=32m -c core.packedGitWindowSize=8m cat-file --batch=").input(ids);
+        let (_, output) = git.stream(|pipe| io::copy(pipe, out))?;
+        if output.code == Some(0) { Ok(()) } else { Err(output.error()) }
+    }
+
+    /// Pushes these files, each a name and where it is now: beside those that the ref has, or in their place.
+    ///
+    /// Returns false if someone else has pushed since the fetch. Nothing is changed then.
+    pub fn push(&self, files: &[(String, PathBuf)], keeps_others: bool, agent: &str) -> Result<bool> {
+        let paths: String = files.iter().map(|(_, path)| format!("{}\n", path.display())).collect();
         let ids = self.git("hash-object -w --no-filters --stdin-paths").input(paths).line()?;
-        let listing: String =
-            ids.lines().zip(files.keys()).map(|(id, name)| format!("100644 blob {id}\t{name}\0")).collect();
+        let mut all = if keeps_others { self.files.clone() } else { BTreeMap::new() };
+        all.extend(files.iter().map(|(name, _)| name.clone()).zip(ids.lines().map(str::to_owned)));
+        let listing: String = all.iter().map(|(name, id)| format!("100644 blob {id}\t{name}\0")).collect();
         let tree = self.git("mktree -z").input(listing).line()?;
-        let commit =
-            self.git("commit-tree --no-gpg-sign").args(["-m", "Scholion's memory", &tree]).acting_as(agent).line()?;
-        // The user's pre-push hook is about code, of which this has none.
-        let push = self.git("push -q --no-verify --no-follow-tags --no-signed --recurse-submodules=no --porcelain");
+        let parent = self.tip.iter().filter(|_| keeps_others).flat_map(|tip| ["-p", tip]);
+        let commit = self.git("commit-tree --no-gpg-sign").args(parent).args(["-m", "Scholion's memory", &tree]);
+        let commit = commit.acting_as(agent).line()?;
+        // The user's pre-push hook is about code, of which this has none. A search for deltas would only take memory.
+        let push =
+            "-c pack.window=0 push -q --no-verify --no-follow-tags --no-signed --recurse-submodules=no --porcelain";
         let lease = format!("--force-with-lease={MEMORY_REF}:{}", self.tip.as_deref().unwrap_or(""));
-        let output =
-            push.args([&lease, "--end-of-options", self.remote, &format!("{commit}:{MEMORY_REF}")]).output()?;
+        let output = self
+            .git(push)
+            .args([&lease, "--end-of-options", self.remote, &format!("{commit}:{MEMORY_REF}")])
+            .output()?;
         if output.code == Some(0) {
-            return Ok(true);
+            return if keeps_others { self.note_tip(&commit) } else { self.clear() }.map(|()| true);
         }
-        let now = self.git("ls-remote --end-of-options").args([self.remote, MEMORY_REF]).line()?;
-        let is_race = now.split('\t').next().filter(|id| !id.is_empty()) != self.tip.as_deref()
-            || output.stderr.contains("cannot lock ref");
+        let is_race = self.remote_tip()? != self.tip || output.stderr.contains("cannot lock ref");
         if is_race { Ok(false) } else { Err(output.error()) }
+    }
+
+    fn remote_tip(&self) -> Result<Option<String>> {
+        let listed = self.checkout.git("ls-remote --end-of-options").args([self.remote, MEMORY_REF]).line();
+        let listed = listed.map_err(|error| self.unreachable(error))?;
+        Ok(listed.lines().find_map(|line| line.strip_suffix(MEMORY_REF)?.strip_suffix('\t')).map(str::to_owned))
+    }
+
+    fn unreachable(&self, error: Error) -> Error {
+        Error { hint: format!("check that `git ls-remote {}` works", text::shell_word(self.remote)), ..error }
+    }
+
+    fn note_tip(&self, tip: &str) -> Result<()> {
+        fs::write(self.folder.join("tip"), tip).doing("write in", &self.folder)
+    }
+
+    fn clear(&self) -> Result<()> {
+        if self.folder.exists() {
+            fs::remove_dir_all(&self.folder).doing("remove", &self.folder)?;
+        }
+        fs::create_dir_all(&self.folder).doing("create", &self.folder)
     }
 
     fn git(&self, words: &'static str) -> Git {
@@ -113,9 +152,59 @@ impl<'a> MemoryRef<'a> {
             "\"{}\"",
             self.checkout.common_dir.join("objects").display().to_string().replace('\\', "\\\\").replace('"', "\\\"")
         );
-        self.checkout
-            .git(words)
-            .env("GIT_OBJECT_DIRECTORY", self.objects.path())
-            .env("GIT_ALTERNATE_OBJECT_DIRECTORIES", own)
+        self.checkout.git(words).env("GIT_OBJECT_DIRECTORY", &self.folder).env("GIT_ALTERNATE_OBJECT_DIRECTORIES", own)
+    }
+}
+
+/// A [`RemoteMemory`] that is small enough to read and to replace whole. It keeps nothing on disk.
+pub struct MemoryRef<'a> {
+    memory: RemoteMemory<'a>,
+    scratch: TempDir,
+    /// The files are keyed by name.
+    pub files: BTreeMap<String, String>,
+}
+
+impl<'a> MemoryRef<'a> {
+    /// `remote` is a name or a URL. `scratch` is a folder for the objects.
+    pub fn fetch(checkout: &'a Checkout, remote: &'a str, scratch: &Path) -> Result<Self> {
+        let scratch =
+            fs::create_dir_all(scratch).and_then(|()| tempfile::tempdir_in(scratch)).doing("write in", scratch)?;
+        let memory = RemoteMemory::fetch(checkout, remote, &scratch.path().join("objects"))?;
+        let files = memory.names().map(|name| Ok((name.to_owned(), memory.read(name)?))).collect::<Result<_>>()?;
+        Ok(Self { memory, scratch, files })
+    }
+
+    /// Makes `files` the remote's memory. False if someone else has pushed since the fetch; nothing is replaced then.
+    pub fn replace(&self, files: &BTreeMap<String, String>, agent: &str) -> Result<bool> {
+        let mut written = Vec::new();
+        for (name, content) in files {
+            let path = self.scratch.path().join(format!("file-{}", written.len()));
+            fs::write(&path, content).doing("write", &path)?;
+            written.push((name.clone(), path));
+        }
+        self.memory.push(&written, false, agent)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Scratch;
+
+    #[test]
+    fn only_a_push_that_adds_has_a_parent_and_a_lost_race_changes_nothing() {
+        let (repo, remote) = (Scratch::with(&[("a", "first\n")]), Scratch::with(&[]));
+        let (url, folder) = (remote.checkout.root.to_str().unwrap(), repo.scratch().join("memory"));
+        let commits = || remote.git(&["rev-list", "--count", MEMORY_REF]).trim().to_owned();
+        for name in ["one", "two"] {
+            let memory = RemoteMemory::fetch(&repo.checkout, url, &folder).unwrap();
+            assert!(memory.push(&[(name.to_owned(), repo.checkout.root.join("a"))], true, "codex").unwrap());
+        }
+        let [whole, late] = [(); 2].map(|()| MemoryRef::fetch(&repo.checkout, url, &repo.scratch()).unwrap());
+        assert_eq!((Vec::from_iter(whole.files.keys().map(String::as_str)), &*commits()), (vec!["one", "two"], "2"));
+        assert!(whole.replace(&BTreeMap::from([("three".into(), "third".into())]), "codex").unwrap());
+        assert!(!late.replace(&late.files, "codex").unwrap());
+        let memory = RemoteMemory::fetch(&repo.checkout, url, &folder).unwrap();
+        assert_eq!((Vec::from_iter(memory.names()), &*commits()), (vec!["three"], "1"));
     }
 }

@@ -5,25 +5,18 @@ use std::io;
 use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
 
+use gix::object::Kind;
 use scholion_model::{Result, limits};
 
-use crate::Checkout;
+use crate::direct::{OpenRepo, Version};
 use crate::git::{entries, joined, lossy, to_path};
+use crate::patterns::may_encrypt;
+use crate::{Blob, Checkout};
 
 #[derive(Debug, Clone)]
 pub struct TreeEntry {
     pub path: String,
     pub blob: String,
-}
-
-#[derive(Debug, Clone)]
-pub enum Blob {
-    Missing,
-    Bytes(Vec<u8>),
-    /// The clear text of a file that git ignores or encrypts. It may be fingerprinted, and never stored or shown.
-    Private(Vec<u8>),
-    /// Too large to parse; this is its git id.
-    Large(String),
 }
 
 /// One path that differs between two trees, as it is in the second.
@@ -56,31 +49,20 @@ impl TreeChange {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct FileChange {
-    /// It is `None` for a new file.
-    pub old_path: Option<String>,
-    /// It is `None` for a deleted file.
-    pub new_path: Option<String>,
-    /// These are git's old and new mode, such as `100644`, if they differ. A new file's old mode is all zeros.
-    pub modes: Option<[String; 2]>,
-    /// Git has found that the bytes differ. Otherwise they may or may not.
-    pub has_other_bytes: bool,
-}
-
-impl FileChange {
-    pub fn edit(path: &str) -> Self {
-        Self { old_path: Some(path.to_owned()), new_path: Some(path.to_owned()), ..Self::default() }
-    }
-
-    pub fn path(&self) -> &str {
-        self.new_path.as_deref().or(self.old_path.as_deref()).unwrap_or_default()
-    }
-}
-
 impl Checkout {
     /// Returns the regular files of a commit whose names are UTF-8.
     pub fn files_at(&self, commit: &str) -> Result<Vec<TreeEntry>> {
+        let in_process = |open: &OpenRepo| {
+            let files = open.differences([None, Some(open.peeled(commit, Kind::Tree)??)])?.into_iter();
+            let entry = |(path, [_, version]): (Vec<u8>, [Option<Version>; 2])| {
+                let (_, id) = version.filter(|(mode, _)| mode.is_blob())?;
+                Some(TreeEntry { path: String::from_utf8(path).ok()?, blob: id.to_string() })
+            };
+            Some(files.filter_map(entry).collect())
+        };
+        if let Some(files) = self.direct(in_process) {
+            return Ok(files);
+        }
         let listed = self.git("ls-tree -r -z --full-tree").arg(commit).bytes()?;
         let entry = |entry| {
             let (about, path) = std::str::from_utf8(entry).ok()?.split_once('\t')?;
@@ -101,13 +83,19 @@ impl Checkout {
         if files.is_empty() {
             return Ok(Vec::new());
         }
-        let request: String = files.iter().map(|(_, object)| format!("{}\n", object.replace('\n', "?"))).collect();
-        let read_all = |pipe: &mut dyn BufRead| files.iter().map(|_| read_blob(pipe)).collect::<io::Result<Vec<_>>>();
-        let (blobs, filtered) = std::thread::scope(|scope| {
-            let filtered = scope.spawn(|| self.filters(&files.iter().map(|(path, _)| path).collect::<Vec<_>>()));
-            (self.git("cat-file --batch --buffer").input(request).stream(read_all), filtered.join())
-        });
-        let filtered = filtered.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        let blobs = match self.direct(|open| files.iter().map(|(_, object)| open.blob(object)).collect()) {
+            Some(blobs) => blobs,
+            None => {
+                let request: String =
+                    files.iter().map(|(_, object)| format!("{}\n", object.replace('\n', "?"))).collect();
+                let read_all =
+                    |pipe: &mut dyn BufRead| files.iter().map(|_| read_blob(pipe)).collect::<io::Result<Vec<_>>>();
+                self.git("cat-file --batch --buffer").input(request).stream(read_all)?.0
+            }
+        };
+        let present = files.iter().zip(&blobs).filter(|(_, (blob, _))| matches!(blob, Blob::Bytes(_)));
+        let suspects = self.possibly_filtered(present.map(|((path, _), _)| *path).collect());
+        let filtered = if suspects.is_empty() { BTreeMap::new() } else { self.filters(&suspects)? };
         let smudge = |((blob, id), (path, _)): ((Blob, String), &(&str, &str))| {
             let (Some(filter), Blob::Bytes(_)) = (filtered.get(Path::new(path)), &blob) else { return blob };
             match self.git("cat-file --filters").arg(format!("--path={path}")).arg(&id).bytes() {
@@ -118,7 +106,7 @@ impl Checkout {
                 Err(_) => blob,
             }
         };
-        Ok(blobs?.0.into_iter().zip(files).map(smudge).collect())
+        Ok(blobs.into_iter().zip(files).map(smudge).collect())
     }
 
     /// Those of `paths` that git passes through a filter, each with the filter's name.
@@ -179,54 +167,9 @@ impl Checkout {
         Ok(fields.chunks_exact(2).filter_map(change).collect())
     }
 
-    /// Returns the files that differ between two commits or trees, with renames found.
-    pub fn changes(&self, from: &str, to: &str) -> Result<Vec<FileChange>> {
-        Self::read_changes(&self.git("diff-tree -r -z -M --raw").args([from, to]).bytes()?)
-    }
-
-    /// Like [`Self::changes`], up to the tracked files on disk if there is no `to`. Empty if this clone lacks `from`.
-    pub fn changes_since(&self, from: &str, to: Option<&str>) -> Result<Vec<FileChange>> {
-        let git = self.git(if to.is_some() { "diff-tree -r" } else { "diff-index" });
-        Self::read_changes(&git.args(["-z", "-M", "-l300", "--raw", from]).args(to).arg("--").output()?.stdout)
-    }
-
-    fn read_changes(listed: &[u8]) -> Result<Vec<FileChange>> {
-        let mut fields = entries(listed);
-        let mut changes = Vec::new();
-        while let (Some(about), Some(path)) = (fields.next().map(lossy), fields.next().map(lossy)) {
-            let about: Vec<&str> = about.trim_start_matches(':').split(' ').collect();
-            let [old_mode, new_mode, old_id, new_id, kind] = about[..] else { continue };
-            let (old_path, new_path) = match kind.bytes().next().unwrap_or(b'M') {
-                b'A' => (None, Some(path)),
-                b'D' => (Some(path), None),
-                b'R' => (Some(path), fields.next().map(lossy)),
-                _ => (Some(path.clone()), Some(path)),
-            };
-            let modes = (old_mode != new_mode).then(|| [old_mode, new_mode].map(str::to_owned));
-            // Git gives a file on disk an id of zeros, without reading it.
-            let has_other_bytes = old_id != new_id && new_id.contains(|c| c != '0');
-            changes.push(FileChange { old_path, new_path, modes, has_other_bytes });
-        }
-        Ok(changes)
-    }
-
     /// Returns the files on disk, apart from ignored ones, that hold `text` in any case.
     pub fn files_holding(&self, text: &str) -> Result<Vec<String>> {
         Ok(entries(&self.git("grep -z -l -i -F --untracked -f -").input(text).output()?.stdout).map(lossy).collect())
-    }
-
-    /// Returns the paths that differ for each (commit, base), or `None` if this clone lacks the commit.
-    pub fn changed_paths(&self, spans: &[(&str, &str)]) -> Result<Vec<Option<Vec<String>>>> {
-        let request: String = spans.iter().map(|(commit, base)| format!("{commit} {base}\n")).collect();
-        let git = self.git("diff-tree --stdin --always -r -z --no-renames --name-only --format=%x00%x01%H");
-        // Git passes over a commit that it lacks.
-        let listed = lossy(&git.input(request).output()?.stdout);
-        let entries: Vec<&str> = listed.split("\0\u{1}").collect();
-        let changed = |commit: &str| {
-            let paths = entries.iter().find_map(|entry| entry.strip_prefix(commit))?.split('\0');
-            Some(paths.map(|path| path.trim_start_matches('\n').to_owned()).filter(|path| !path.is_empty()).collect())
-        };
-        Ok(spans.iter().map(|(commit, _)| changed(commit)).collect())
     }
 
     /// Returns a unified diff between two commits or trees, limited to `paths` if there are any.
@@ -276,11 +219,4 @@ fn read_blob(pipe: &mut dyn BufRead) -> io::Result<(Blob, String)> {
     };
     pipe.read_exact(&mut [0])?;
     Ok((blob, id.to_owned()))
-}
-
-/// Nothing tells what a filter does, so every filter but this one is taken to hide something.
-const PUBLIC_FILTER: &str = "lfs";
-
-pub(crate) fn may_encrypt(filter: &str) -> bool {
-    filter != PUBLIC_FILTER
 }

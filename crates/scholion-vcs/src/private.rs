@@ -6,12 +6,9 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use gix::attrs::StateRef;
-use gix::attrs::search::Outcome;
-use gix::worktree::stack::state::{attributes, ignore};
 use scholion_model::{Result, limits};
 
-use crate::objects::may_encrypt;
+use crate::patterns::{Patterns, may_encrypt};
 use crate::{Blob, Checkout};
 
 /// The files of one checkout as they are on disk.
@@ -110,6 +107,11 @@ impl Disk {
     pub fn was_encrypted(&self, path: &Path) -> Result<bool> {
         let checkout = &self.checkout;
         let has_filters = self.has_filters.get_or_init(|| {
+            if checkout.opened().is_some_and(|open| {
+                open.repo.config_snapshot().sections_by_name("filter").is_none_or(|mut all| all.next().is_none())
+            }) {
+                return false;
+            }
             let names = checkout.git(r"config --name-only --get-regexp ^filter\..*\.clean$").line().unwrap_or_default();
             names.lines().filter_map(|name| name.split('.').nth(1)).any(may_encrypt)
         });
@@ -144,45 +146,6 @@ impl Checkout {
             }
         }
         if private.is_empty() { Ok(()) } else { self.add_once_ignored(private) }
-    }
-}
-
-/// The repo's ignore patterns and attributes. Every hook reads files, and asking git each time would double its time.
-struct Patterns {
-    stack: gix::worktree::Stack,
-    filter: Outcome,
-}
-
-impl Patterns {
-    fn load(checkout: &Checkout) -> Option<Self> {
-        let options = gix::open::Options::default().bail_if_untrusted(true);
-        let repo = gix::open_opts(&checkout.root, options).ok()?;
-        // Git looks for a relative file from the top of the checkout, and gix from our own folder.
-        let is_relative = |key: &str| {
-            repo.config_snapshot().string(key).is_some_and(|file| !file.starts_with(b"/") && !file.starts_with(b"~"))
-        };
-        if repo.workdir()?.canonicalize().ok()? != checkout.root
-            || is_relative("core.excludesFile")
-            || is_relative("core.attributesFile")
-        {
-            return None;
-        }
-        let no_index = gix::index::State::new(repo.object_hash());
-        let (attributes, ignores) =
-            (attributes::Source::WorktreeThenIdMapping, ignore::Source::WorktreeThenIdMappingIfNotSkipped);
-        let stack = repo.attributes(&no_index, attributes, ignores, None).ok()?.detach();
-        Some(Self { filter: stack.selected_attribute_matches(["filter"]), stack })
-    }
-
-    /// Returns whether any pattern could make the file private. Returns `None` if the patterns cannot be read.
-    fn matches(&mut self, path: &Path) -> Option<bool> {
-        let entry = self.stack.at_path(path, None, &gix::objs::find::Never).ok()?;
-        entry.matching_attributes(&mut self.filter);
-        let is_encrypted = self.filter.iter_selected().any(|found| match found.assignment.state {
-            StateRef::Value(filter) => may_encrypt(&filter.as_bstr().to_string()),
-            _ => false,
-        });
-        Some(is_encrypted || entry.is_excluded())
     }
 }
 

@@ -1,20 +1,28 @@
 //! Branches, trunk and ancestry.
 
+use gix::object::Kind;
 use scholion_model::Result;
 
 use crate::Checkout;
+use crate::direct::OpenRepo;
 
 const USUAL_TRUNKS: [&str; 4] = ["main", "master", "trunk", "develop"];
 
 impl Checkout {
     /// Returns the commit that `revision` names, if any.
     pub fn commit_of(&self, revision: &str) -> Result<Option<String>> {
+        if let Some(found) = self.direct(|open| open.peeled(revision, Kind::Commit)) {
+            return Ok(found.map(|id| id.to_string()));
+        }
         let output =
             self.git("rev-parse -q --verify --end-of-options").arg(format!("{revision}^{{commit}}")).output()?;
         Ok(String::from_utf8(output.stdout).ok().filter(|_| output.code == Some(0)).map(|id| id.trim().to_owned()))
     }
 
     pub fn tree_of(&self, commit: &str) -> Result<String> {
+        if let Some(tree) = self.direct(|open| open.peeled(commit, Kind::Tree)?) {
+            return Ok(tree.to_string());
+        }
         self.git("rev-parse --verify --end-of-options").arg(format!("{commit}^{{tree}}")).line()
     }
 
@@ -51,6 +59,9 @@ impl Checkout {
 
     /// Whether `commit` is on any local or remote branch.
     pub fn is_on_a_branch(&self, commit: &str) -> Result<bool> {
+        if let Some(is_on_one) = self.direct(|open| is_in_history(open, commit, &open.branch_tips()?)) {
+            return Ok(is_on_one);
+        }
         let git = self.git("for-each-ref --count=1 --contains").args([commit, "refs/heads", "refs/remotes"]);
         Ok(!git.line()?.is_empty())
     }
@@ -87,7 +98,12 @@ impl Checkout {
         if a == b {
             return Ok(Some(a.to_owned()));
         }
-        self.git("merge-base --end-of-options").args([a, b]).optional()
+        // Where several are equally good, git's own choice counts.
+        match self.direct(|open| open.merge_bases(open.commit(a)?, &[open.commit(b)?])).as_deref() {
+            Some([]) => Ok(None),
+            Some([only]) => Ok(Some(only.to_string())),
+            _ => self.git("merge-base --end-of-options").args([a, b]).optional(),
+        }
     }
 
     /// Returns the newest commit that `commit` shares with any of `others`.
@@ -101,7 +117,17 @@ impl Checkout {
 
     /// It is false also when either commit is not in this clone.
     pub fn is_ancestor(&self, ancestor: &str, of: &str) -> Result<bool> {
+        if let Some(is_so) =
+            self.direct(|open| is_in_history(open, ancestor, open.peeled(of, Kind::Commit)?.as_slice()))
+        {
+            return Ok(is_so || ancestor == of);
+        }
         Ok(ancestor == of
             || self.git("merge-base --is-ancestor --end-of-options").args([ancestor, of]).output()?.code == Some(0))
     }
+}
+
+fn is_in_history(open: &OpenRepo, commit: &str, tips: &[gix::ObjectId]) -> Option<bool> {
+    let Some(commit) = open.peeled(commit, Kind::Commit)?.filter(|_| !tips.is_empty()) else { return Some(false) };
+    Some(open.merge_bases(commit, tips)?.contains(&commit))
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use scholion_model::{Result, short};
 
-use crate::objects::may_encrypt;
+use crate::patterns::may_encrypt;
 use crate::scratch_index::ScratchIndex;
 use crate::{Change, Checkout, FileLock, JjMismatch, JjWork, Status, jj};
 

@@ -9,7 +9,7 @@ use std::{fmt, fs};
 use scholion_model::{IoContext, Result};
 
 use crate::git::{entries, paths, to_path};
-use crate::objects::may_encrypt;
+use crate::patterns::may_encrypt;
 use crate::scratch_index::ScratchIndex;
 use crate::{Checkout, SPOOL, generated};
 

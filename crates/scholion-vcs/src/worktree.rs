@@ -80,7 +80,7 @@ impl Checkout {
     fn share_filter_keys(&self, worktree: &Checkout) -> Result<()> {
         let config = fs::read_to_string(self.common_dir.join("config")).unwrap_or_default();
         let filters = config.lines().filter_map(|line| line.trim().strip_prefix("[filter \"")?.strip_suffix("\"]"));
-        for filter in filters.filter(|filter| crate::objects::may_encrypt(filter)) {
+        for filter in filters.filter(|filter| crate::patterns::may_encrypt(filter)) {
             // A second key has a filter such as `git-crypt-team`, and is in the same folder.
             let name = if filter.starts_with("git-crypt") { "git-crypt" } else { filter };
             let keys = [&self.git_dir, &self.common_dir].into_iter().map(|dir| dir.join(name)).find(|dir| dir.is_dir());

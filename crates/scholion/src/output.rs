@@ -126,7 +126,7 @@ impl Output {
                 shown.set_position(done as u64);
                 bar.take_if(|_| done >= total).inspect(|bar| bar.finish_and_clear());
             } else if total >= for_line && !was_told.replace(true) {
-                self.remark(&format!("{doing} {total} {units}, once"));
+                self.remark(&format!("{doing} {total} {units}"));
             }
         }
     }

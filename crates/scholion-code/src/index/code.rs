@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use rusqlite::params;
-use scholion_model::Result;
+use scholion_model::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::database::{Database, damaged, decoded, encode};
@@ -29,6 +29,9 @@ const MOST_LOOSE: usize = 48;
 const READ_AT_ONCE: usize = 400;
 const PACKED_AT_ONCE: usize = 4000;
 const KEPT_MANIFESTS: u32 = 24;
+/// In a hurry, a new commit is listed only if it has at most so many files, and only so many files are parsed.
+const MOST_LISTED_IN_A_HURRY: usize = 5000;
+const MOST_PARSED_IN_A_HURRY: usize = 100;
 
 /// Told how many files are done, and of how many.
 pub type Progress<'a> = &'a dyn Fn(usize, usize);
@@ -91,6 +94,11 @@ impl Entry {
 impl CodeIndex {
     pub fn open(folder: &Path) -> Result<Self> {
         Ok(Self { db: Database::open(folder, "code", SCHEMA)? })
+    }
+
+    /// From here on, a view that would take long fails with [`Code::Failed`].
+    pub fn hurry(&mut self) -> Result<()> {
+        self.db.hurry()
     }
 
     /// Indexes what is new, and returns the files and the past commits that a view is made of.
@@ -161,6 +169,9 @@ impl CodeIndex {
             return Ok(manifest);
         }
         let mut files = source.files(commit)?;
+        if self.db.is_hurried && files.len() > MOST_LISTED_IN_A_HURRY {
+            return Err(not_ready());
+        }
         files.sort();
         let entry = |((path, blob), at): ((String, String), u32)| {
             let version = if has_symbols(&path) { blob } else { String::new() };
@@ -185,7 +196,10 @@ impl CodeIndex {
         let looked_up = self.look_up(&mut unpacked);
         self.db.script("COMMIT").and(looked_up)?;
         unpacked.retain(|entry| !entry.is_packed());
-        let pack = unpacked.len() > MOST_LOOSE;
+        if self.db.is_hurried && unpacked.iter().filter(|entry| entry.slot.is_none()).count() > MOST_PARSED_IN_A_HURRY {
+            return Err(not_ready());
+        }
+        let pack = unpacked.len() > MOST_LOOSE && !self.db.is_hurried;
         if !pack {
             unpacked.retain(|entry| entry.slot.is_none());
         }
@@ -262,4 +276,8 @@ impl CodeIndex {
             params![entry.path, entry.version, encode(slot)?],
         )
     }
+}
+
+fn not_ready() -> Error {
+    Error::new(Code::Failed, "the search index is not ready", "build it with `av reindex`")
 }

@@ -12,12 +12,16 @@ use serde::{Serialize, de::DeserializeOwned};
 /// This is part of each file's name. Raise it with any change to the tables, the outlines or the words.
 const FORMAT: u32 = 4;
 
+const HURRIED_WAIT: Duration = Duration::from_millis(50);
+
 const POSTINGS: &str = "CREATE TABLE IF NOT EXISTS postings (
     term INTEGER NOT NULL, first_doc INTEGER NOT NULL, hits BLOB NOT NULL, PRIMARY KEY (term, first_doc)
 ) WITHOUT ROWID;";
 
 pub(super) struct Database {
     connection: Connection,
+    /// Its user would rather do without the index than wait for it.
+    pub(super) is_hurried: bool,
     /// Shared while the file is open, so that a reset waits for its readers.
     _in_use: Option<File>,
 }
@@ -66,7 +70,7 @@ impl Database {
         }
         .map_err(failed)?;
         connection.busy_handler(Some(pause)).map_err(failed)?;
-        let db = Self { connection, _in_use: in_use };
+        let db = Self { connection, is_hurried: false, _in_use: in_use };
         db.script("PRAGMA synchronous = NORMAL")?;
         if db.row("PRAGMA user_version", [], |row| row.get::<_, u32>(0))? != Some(FORMAT) {
             remove_older_formats(folder);
@@ -81,6 +85,12 @@ impl Database {
             db.write(|| db.script(&format!("{POSTINGS} {schema} PRAGMA user_version = {FORMAT}")))?;
         }
         Ok(db)
+    }
+
+    /// From here on, it waits only a moment for another writer.
+    pub(super) fn hurry(&mut self) -> Result<()> {
+        self.is_hurried = true;
+        self.connection.busy_timeout(HURRIED_WAIT).map_err(failed)
     }
 
     pub(super) fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {

@@ -30,7 +30,7 @@ pub struct Overlap {
 impl TextView<'_> {
     pub fn overlaps(&self, query: &Query) -> Result<Vec<Overlap>> {
         let mut overlaps = vec![Overlap::default(); self.count()];
-        let (mean, mut squares) = (self.mean_length(), 0.0);
+        let ((lengths, mean), mut squares) = (self.lengths()?, 0.0);
         for word in &query.words {
             let hits = self.hits(Field::Body, word.word)?;
             let imagined = if word.common.is_some() && word.share == 1.0 { IMAGINED_HOLDERS } else { 0.0 };
@@ -38,13 +38,13 @@ impl TextView<'_> {
             let as_word = word.share * (rarity / WHOLE_WORD).min(1.0);
             squares += if word.is_joined { 0.0 } else { (word.weight * rarity).powi(2) };
             for (at, count) in hits.iter().map(|&(at, count)| (at as usize, count)) {
-                let score = term_score(rarity, count, damping_by(LENGTH_SHARE, self.lengths[at].1, mean));
+                let score = term_score(rarity, count, damping_by(LENGTH_SHARE, lengths[at].1, mean));
                 overlaps[at].words += word.weight * score;
                 overlaps[at].title += if word.in_title { word.share * score } else { 0.0 };
                 overlaps[at].shared += as_word;
             }
             for at in self.hits(Field::Name, word.word)?.into_iter().map(|(at, _)| at as usize) {
-                overlaps[at].summary_share += as_word / (self.lengths[at].0 + 1) as f32;
+                overlaps[at].summary_share += as_word / (lengths[at].0 + 1) as f32;
             }
         }
         let length = squares.sqrt().max(f32::EPSILON);

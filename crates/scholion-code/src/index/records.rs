@@ -1,5 +1,6 @@
 //! The index of a list of texts that only grows: a repo's records, by their number.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
@@ -20,6 +21,8 @@ const SCHEMA: &str =
 /// No symbol has this name.
 const WHOLE_FILE: &str = "\0";
 const MOST_LOOSE: u32 = 64;
+/// In a hurry, only the newest so many of the texts that are not packed are read.
+const MOST_READ_IN_A_HURRY: u32 = 1000;
 const PACKED_AT_ONCE: u32 = 25_000;
 
 pub struct Text {
@@ -38,9 +41,13 @@ pub struct TextIndex {
 /// The first texts of the list, searchable.
 pub struct TextView<'a> {
     db: &'a Database,
+    /// The loose texts start at this number.
     packed: u32,
-    /// The words in each text's summary, and in all of it.
-    pub(super) lengths: Vec<(u32, u32)>,
+    /// This many of the texts before them were left out for lack of time.
+    left_out: u32,
+    /// These count the words in each text's summary, and in all of it. Only scoring needs them.
+    lengths: OnceCell<Vec<(u32, u32)>>,
+    loose_lengths: Vec<(u32, u32)>,
     loose: Postings,
     /// These are the files that the loose texts are anchored in, the oldest first.
     loose_files: Vec<String>,
@@ -57,9 +64,15 @@ impl TextIndex {
         Ok(Self { db: Database::open(folder, "records", SCHEMA)? })
     }
 
+    /// From here on, a view packs nothing, and may leave texts out.
+    pub fn hurry(&mut self) -> Result<()> {
+        self.db.hurry()
+    }
+
     /// Catches up with a list of `count` texts. `read` gives those from one number up to another.
     pub fn view(&self, count: u32, read: &dyn Fn(u32, u32) -> Result<Vec<Text>>) -> Result<TextView<'_>> {
-        while count.saturating_sub(self.packed(read)?) > MOST_LOOSE {
+        let mut packed = self.packed(read)?;
+        while count.saturating_sub(packed) > MOST_LOOSE && !self.db.is_hurried {
             self.db.write(|| {
                 let from = self.packed(read)?;
                 let texts = read(from, count.min(from + PACKED_AT_ONCE))?;
@@ -76,19 +89,15 @@ impl TextIndex {
                 let row = params![from + texts.len() as u32, last.id, encode(&lengths)?];
                 self.db.execute("INSERT INTO batches VALUES (?1, ?2, ?3)", row)
             })?;
+            packed = self.packed(read)?;
         }
-        let mut lengths = Vec::with_capacity(count as usize);
-        self.db.each_row("SELECT lengths FROM batches ORDER BY end_doc", [], |row| {
-            decoded::<Vec<(u32, u32)>>(row, 0).map(|batch| lengths.extend(batch))
-        })?;
-        lengths.truncate(count as usize);
-        let packed = lengths.len() as u32;
+        let left_out = count.saturating_sub(packed).saturating_sub(MOST_READ_IN_A_HURRY);
+        let packed = packed.min(count) + left_out;
         let texts = read(packed, count)?;
         let (loose_lengths, mut loose) = analyse(&texts);
         let loose_files = texts.into_iter().flat_map(|text| text.anchors).map(|(path, _)| path).collect();
-        lengths.extend(loose_lengths);
         loose.sort();
-        Ok(TextView { db: &self.db, packed, lengths, loose, loose_files })
+        Ok(TextView { db: &self.db, packed, left_out, lengths: OnceCell::new(), loose_lengths, loose, loose_files })
     }
 
     /// How many texts are packed, after checking that they are of this list and not of one that it replaced.
@@ -104,16 +113,39 @@ impl TextIndex {
 
 impl TextView<'_> {
     pub fn count(&self) -> usize {
-        self.lengths.len()
+        self.packed as usize + self.loose_lengths.len()
     }
 
-    pub(super) fn mean_length(&self) -> f32 {
-        self.lengths.iter().map(|lengths| u64::from(lengths.1)).sum::<u64>().max(1) as f32 / self.count().max(1) as f32
+    /// Returns whether every text is searched. Only in a hurry are some left out.
+    pub fn is_whole(&self) -> bool {
+        self.left_out == 0
+    }
+
+    /// Returns whether so many texts are loose that the next view would be quicker for packing them.
+    pub fn needs_packing(&self) -> bool {
+        self.loose_lengths.len() > MOST_LOOSE as usize
+    }
+
+    /// Returns each text's lengths, and the mean of the second.
+    pub(super) fn lengths(&self) -> Result<(&[(u32, u32)], f32)> {
+        if self.lengths.get().is_none() {
+            let mut lengths = Vec::with_capacity(self.count());
+            self.db.each_row("SELECT lengths FROM batches ORDER BY end_doc", [], |row| {
+                decoded::<Vec<(u32, u32)>>(row, 0).map(|batch| lengths.extend(batch))
+            })?;
+            lengths.resize(self.packed as usize, (0, 0));
+            lengths.extend(&self.loose_lengths);
+            let _ = self.lengths.set(lengths);
+        }
+        let lengths = self.lengths.get().map_or(&[][..], Vec::as_slice);
+        let words = lengths.iter().map(|lengths| u64::from(lengths.1)).sum::<u64>();
+        Ok((lengths, words.max(1) as f32 / (self.count() - self.left_out as usize).max(1) as f32))
     }
 
     pub fn score(&self, query: &Query) -> Result<TextScores> {
-        let mut summary = Scorer::new(self.lengths.iter().map(|lengths| lengths.0));
-        let mut all = Scorer::new(self.lengths.iter().map(|lengths| lengths.1));
+        let (lengths, _) = self.lengths()?;
+        let mut summary = Scorer::new(lengths.iter().map(|lengths| lengths.0));
+        let mut all = Scorer::new(lengths.iter().map(|lengths| lengths.1));
         for word in &query.words {
             summary.add(word, &self.hits(Field::Name, word.word)?);
             all.add(word, &self.hits(Field::Body, word.word)?);
@@ -124,14 +156,17 @@ impl TextView<'_> {
     /// Returns the scores of a few texts, as [`Self::score`] would give for all of their words. Those of 0 are left
     /// out.
     pub fn score_among(&self, query: &Query, numbers: &[usize]) -> Result<BTreeMap<usize, f32>> {
-        let mean = self.mean_length();
         let mut scores = BTreeMap::new();
+        if query.words.is_empty() {
+            return Ok(scores);
+        }
+        let (lengths, mean) = self.lengths()?;
         for word in &query.words {
             let hits = self.hits(Field::Body, word.word)?;
             for &number in numbers {
                 if let Ok(at) = hits.binary_search_by_key(&(number as u32), |hit| hit.0) {
                     let score =
-                        term_score(rarity(self.count(), hits.len()), hits[at].1, damping(self.lengths[number].1, mean));
+                        term_score(rarity(self.count(), hits.len()), hits[at].1, damping(lengths[number].1, mean));
                     *scores.entry(number).or_default() += word.weight * score;
                 }
             }

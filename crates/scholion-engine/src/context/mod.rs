@@ -8,7 +8,7 @@ pub(crate) mod process;
 pub(crate) mod settings;
 pub(crate) mod version;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 
 use scholion_model::{Code, Error, Result, Role, text};
@@ -35,6 +35,12 @@ pub(crate) struct Context {
     pub(crate) seen: Option<Version>,
     pub(crate) warnings: RefCell<Vec<String>>,
     pub(crate) progress: Box<dyn Fn(usize, usize)>,
+    /// Like `progress`, which is of indexing, for work that goes through all records.
+    pub(crate) bulk_progress: Box<dyn Fn(usize, usize)>,
+    /// A hook has found that the code's index is not ready, and does not try again.
+    pub(crate) is_index_behind: Cell<bool>,
+    /// A hook has left indexing, or the search of trunk for tasks that have landed, to another process.
+    pub(crate) has_work_left: Cell<bool>,
 }
 
 impl Context {
@@ -73,6 +79,10 @@ impl Context {
             tool => format!("use the MCP tool `{tool}` instead, which runs outside the sandbox"),
         };
         Err(Error::new(Code::ReadOnly, format!("{} cannot be written from here", self.settings.home.display()), hint))
+    }
+
+    pub(crate) fn is_hook(&self) -> bool {
+        matches!(self.caller.route, Route::Hook { .. })
     }
 
     pub(crate) fn agent(&self) -> &str {

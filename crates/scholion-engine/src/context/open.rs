@@ -1,6 +1,6 @@
 //! Opening the store for one caller, and finding out who that is.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fs;
 use std::io::ErrorKind;
 use std::os::unix::fs::DirBuilderExt;
@@ -15,6 +15,7 @@ use crate::context::names::new_id;
 use crate::context::settings::Settings;
 
 pub(crate) fn open_context(settings: Settings, caller: Caller) -> Result<Context> {
+    scholion_vcs::close_repos();
     let home = &settings.home;
     create_home(home)?;
     // Only trying tells: a sandbox leaves the permissions as they are.
@@ -36,7 +37,7 @@ pub(crate) fn open_context(settings: Settings, caller: Caller) -> Result<Context
 }
 
 pub(crate) fn with_store(store: Store, settings: Settings, caller: Caller, is_read_only: bool) -> Result<Context> {
-    let (machine, warnings, progress) = (machine_id(&settings.home)?, RefCell::default(), Box::new(|_, _| {}));
+    let machine = machine_id(&settings.home)?;
     store.read_as(&machine);
     Ok(Context {
         settings,
@@ -47,8 +48,11 @@ pub(crate) fn with_store(store: Store, settings: Settings, caller: Caller, is_re
         outage: None,
         role: None,
         seen: None,
-        warnings,
-        progress,
+        warnings: RefCell::default(),
+        progress: Box::new(|_, _| {}),
+        bulk_progress: Box::new(|_, _| {}),
+        is_index_behind: Cell::new(false),
+        has_work_left: Cell::new(false),
     })
 }
 

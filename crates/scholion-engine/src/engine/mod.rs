@@ -3,6 +3,7 @@
 
 mod pages;
 
+use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
@@ -60,7 +61,7 @@ use crate::ops::transfer::import::{ImportReply, ImportRequest};
 use crate::ops::transfer::memory_ref::{ExchangeReply, ExchangeRequest};
 use crate::ops::transfer::purge::{PurgeReply, PurgeRequest};
 use crate::ops::transfer::sessions::{ImportSessionsReply, ImportSessionsRequest};
-use crate::ops::transfer::{export, import, memory_ref, purge, sessions};
+use crate::ops::transfer::{export, import, large_import, memory_ref, publish, purge, sessions};
 use crate::ops::trust::TrustReply;
 use crate::ops::undo::{UndoOptions, UndoReply};
 use crate::ops::uninstall::UninstallReply;
@@ -93,6 +94,12 @@ impl Engine {
     /// `progress` is told how many files are indexed, and of how many.
     pub fn with_progress(mut self, progress: impl Fn(usize, usize) + 'static) -> Self {
         self.cx.progress = Box::new(progress);
+        self
+    }
+
+    /// `progress` is told how far an export, an import, a push, a pull or an audit has come, and how far it has to go.
+    pub fn with_bulk_progress(mut self, progress: impl Fn(usize, usize) + 'static) -> Self {
+        self.cx.bulk_progress = Box::new(progress);
         self
     }
 
@@ -357,12 +364,16 @@ impl Engine {
         import::import(&self.cx, request)
     }
 
+    pub fn import_export(&self, file: File, dry_run: bool) -> Result<ImportReply> {
+        large_import::import_export(&self.cx, file, dry_run)
+    }
+
     pub fn import_sessions(&self, request: &ImportSessionsRequest) -> Result<ImportSessionsReply> {
         sessions::import_sessions(&self.cx, request)
     }
 
     pub fn push_memory(&self, request: &ExchangeRequest) -> Result<ExchangeReply> {
-        memory_ref::push_memory(&self.cx, request)
+        publish::push_memory(&self.cx, request)
     }
 
     pub fn pull_memory(&self, request: &ExchangeRequest) -> Result<ExchangeReply> {
@@ -442,5 +453,6 @@ impl Drop for Engine {
     fn drop(&mut self) {
         // At worst, a record in an outage goes by an older state.
         let _ = offline::save_snapshot(&self.cx);
+        scholion_vcs::close_repos();
     }
 }

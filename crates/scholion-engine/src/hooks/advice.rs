@@ -10,4 +10,6 @@ pub struct Advice {
     pub to_save: Vec<String>,
     /// Some transcript is left for `Engine::capture_in_background`.
     pub has_unread_transcript: bool,
+    /// The hook did without slow work, which `save_in_background` does.
+    pub has_work_left: bool,
 }

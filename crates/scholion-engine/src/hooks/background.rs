@@ -1,16 +1,18 @@
 //! The slow work that a hook leaves to another process.
 
 use scholion_model::Result;
+use scholion_vcs::FileLock;
 
 use crate::context::Context;
 use crate::hooks::learning;
 use crate::records::{index, vectors};
 use crate::repos::location;
-use crate::workspaces::{checkpoints, fence, prepare};
+use crate::workspaces::{checkpoints, fence, landed, prepare};
 
-/// Checkpoints the caller's task and brings the index up to date. An owner who edits keeps its lease.
+/// Checkpoints the caller's task, and catches up with trunk and the index. An owner who edits keeps its lease.
 pub(crate) fn save_in_background(cx: &Context) -> Result<()> {
-    let working_copy = prepare::current(cx, &location::locate(cx)?)?;
+    let location = location::locate(cx)?;
+    let working_copy = prepare::current(cx, &location)?;
     let before = working_copy.task.as_ref().map(|task| cx.store.last_checkpoint(&task.id)).transpose()?;
     checkpoints::autosave(cx, &working_copy, "edit")?;
     if let Some(task) = working_copy.task.as_ref().filter(|task| task.state.is_held() && cx.caller.writer.owns(task))
@@ -23,6 +25,10 @@ pub(crate) fn save_in_background(cx: &Context) -> Result<()> {
             Ok(())
         })?;
     }
+    // Many hooks may start this while a large repo is indexed, and one process is enough.
+    let lock = cx.settings.home.join("locks").join(format!("background-{}", working_copy.repo.id));
+    let Some(_alone) = FileLock::try_acquire(&lock)? else { return Ok(()) };
+    landed::notice_landings(cx, &location)?;
     index::build_index(cx, &working_copy).map(|_| vectors::embed_ahead(cx, &working_copy.repo))
 }
 

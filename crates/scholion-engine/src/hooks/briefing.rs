@@ -25,7 +25,7 @@ const DEEPEST_REPO: usize = 2;
 const MOST_TRIED: usize = 32;
 
 pub(crate) fn brief_session(cx: &Context, location: &Location, is_new: bool, has_forgotten: bool) -> Result<String> {
-    landed::notice_landings(cx, location)?;
+    landed::notice_plain_landings(cx, location)?;
     let working_copy = prepare::and_read(cx, location, named_files::active_task(cx, location)?)?;
     let briefing = Briefing {
         last_session: if is_new { unfinished_session(cx, &working_copy)? } else { None },

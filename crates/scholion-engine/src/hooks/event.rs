@@ -12,7 +12,7 @@ use crate::hooks::recall::FilePart;
 use crate::hooks::{
     activity, briefing, commands, edits, fixes, learning, missed, named_files, prompts, recall, reminder,
 };
-use crate::packs::{alerts, sessions};
+use crate::packs::{ahead, alerts, sessions};
 use crate::repos::location;
 use crate::repos::location::Location;
 
@@ -62,7 +62,13 @@ pub enum SessionEvent {
 
 /// Says nothing of files outside registered repos.
 pub(crate) fn on_event(cx: &Context, event: &SessionEvent) -> Result<Advice> {
+    let advice = cx.store.remembering(|| advice_on(cx, event))?;
+    Ok(Advice { has_work_left: cx.has_work_left.get(), ..advice })
+}
+
+fn advice_on(cx: &Context, event: &SessionEvent) -> Result<Advice> {
     let location = location::locate(cx)?;
+    location.repo.iter().try_for_each(|repo| ahead::for_caller(cx, repo))?;
     let mut advice = Advice::default();
     match event {
         SessionEvent::Opened { paths, may_have_edited, output } => {

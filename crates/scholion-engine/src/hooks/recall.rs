@@ -68,6 +68,7 @@ fn recall_for_file(
     let view = index::record_view(cx, indexes, &working_copy.repo)?;
     let disk = Files::on_disk(&working_copy.checkout, Some(&indexes.code));
     let reader = Reader::new(cx, working_copy, &disk);
+    cx.store.read_ahead(|| reader.records_on_file(&view, path, Effort::Quick).map(drop))?;
     let mut numbers = reader.records_on_file(&view, path, Effort::Quick)?;
     numbers.extend(records_on_folders(&view, path)?);
     numbers.sort_unstable();
@@ -169,6 +170,11 @@ fn unsent(
 ) -> Result<(Vec<(usize, Record)>, usize)> {
     let (mut found, mut tried) = (Vec::new(), 0);
     while found.len() < limit && tried < numbers.len().min(MOST_TRIED) {
+        // The first few are nearly always enough.
+        if tried == 0 || tried == 2 * limit {
+            let count = if tried == 0 { 2 * limit } else { MOST_TRIED };
+            cx.store.preload(&working_copy.repo.id, numbers.iter().take(count).copied())?;
+        }
         if let Some(record) = lookup::lesson_at(cx, working_copy, numbers[tried])?
             && !sessions::remembers_writing(cx, session, &record)
             && !ledger::was_sent(cx, &working_copy.repo, &cx.store.record_label(&record.id)?)?

@@ -19,6 +19,10 @@ use crate::workspaces::{landed, prepare};
 
 /// Only so many changed records get their change in words, since each takes a diff.
 const MOST_DESCRIBED: usize = 200;
+/// All records are counted, and so many of each sort are listed unless all are asked for.
+const MOST_LISTED: usize = 10_000;
+/// Near-duplicates are looked for among the newest so many records.
+const MOST_COMPARED: usize = 50_000;
 const QUOTE_CHARS: usize = 70;
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -88,9 +92,12 @@ pub(crate) fn audit(cx: &Context, request: &AuditRequest) -> Result<AuditReply> 
     index::with_indexes(cx, &working_copy.repo, |indexes| {
         let disk = Files::on_disk(&working_copy.checkout, Some(&indexes.code));
         let (reader, mut reply, mut sound) = (Reader::new(cx, &working_copy, &disk), AuditReply::default(), Vec::new());
-        for number in (0..cx.store.record_count(&working_copy.repo.id)? as usize).rev() {
-            let Some(record) = lookup::lesson_at(cx, &working_copy, number)? else { continue };
-            let shown = reader.show(&record)?;
+        let numbers = Vec::from_iter((0..cx.store.record_count(&working_copy.repo.id)? as usize).rev());
+        lookup::each_lesson(cx, &working_copy, &numbers, |number, record| {
+            if number % 1000 == 0 {
+                (cx.bulk_progress)(numbers.len() - number, numbers.len());
+            }
+            let (shown, advised) = (reader.show(&record)?, reply.advice.len());
             let (confirm, retire) = (format!("av confirm {}", shown.id), |reason: &str| retire_command(&shown, reason));
             reply.checked += 1;
             match shown.freshness {
@@ -122,9 +129,22 @@ pub(crate) fn audit(cx: &Context, request: &AuditRequest) -> Result<AuditReply> 
                     reply.advise(&shown, Concern::Captured, String::new(), confirm);
                     reply.captured.push(shown.clone());
                 }
-                _ => sound.push(shown.clone()),
+                _ => sound.extend((sound.len() < MOST_COMPARED).then(|| shown.clone())),
             }
-            reply.records.extend((request.all || shown.is_in_doubt()).then_some(shown));
+            let listed = if shown.is_in_doubt() { reply.records.len() } else { reply.captured.len() };
+            if !request.all && listed >= MOST_LISTED {
+                reply.advice.truncate(advised);
+                reply.captured.truncate(MOST_LISTED);
+            } else if request.all || shown.is_in_doubt() {
+                reply.records.push(shown);
+            }
+            Ok(())
+        })?;
+        (cx.bulk_progress)(numbers.len(), numbers.len());
+        if reply.records.len() < reply.in_doubt() {
+            cx.warn(format!(
+                "only the newest {MOST_LISTED} that are in doubt are listed; `av records --freshness` pages them"
+            ));
         }
         add_duplicates(&mut reply, &sound);
         reply.records.sort_by_key(|record| (!record.is_disputed(), Reverse(record.freshness)));

@@ -1,7 +1,7 @@
 //! Putting a task's work on an ordinary git branch, for a pull request.
 
 use schemars::JsonSchema;
-use scholion_model::{Checkpoint, Code, Error, Exported, Result, Step, Task, TaskState, text};
+use scholion_model::{Checkpoint, Code, Error, Exported, Result, Role, Step, Task, TaskState, text};
 use scholion_vcs::{Advance, Checkout, NewCommit};
 use serde::{Deserialize, Serialize};
 
@@ -97,6 +97,7 @@ pub(crate) fn branch_task(
         ));
     }
     let last = task.exported.as_ref().filter(|last| last.branch == branch);
+    check_role(cx, home, &task, &branch, last.is_some())?;
     last.map_or(Ok(()), |last| check_branch_can_go_on(cx, home, &task, last, tip.as_deref()))?;
     let hooks = Hooks::of(&local, no_verify)?;
     let export = Export { cx, local: &local, task: &task, checkpoint: &checkpoint, base: &base, hooks: &hooks, given };
@@ -126,6 +127,24 @@ pub(crate) fn branch_task(
         return Ok(BranchReply { task: task_view::task_view(cx, &task)?, branch, commit, changed });
     }
     Err(kept_moving(&branch))
+}
+
+/// An agent's token may start a branch for its own task, and move that one. Any other could be a release's.
+fn check_role(cx: &Context, home: &Checkout, task: &Task, branch: &str, is_the_tasks: bool) -> Result<()> {
+    if cx.require_role(Role::Admin).is_ok() {
+        return Ok(());
+    }
+    let is_taken = || -> Result<bool> {
+        Ok(home.has_branch(branch)? || with_remote_commits(cx, home, branch, None, false)?.is_some())
+    };
+    let message = if !cx.caller.writer.owns(task) {
+        format!("task {} is not {}'s, and an agent's token moves only its own task's branch", task.slug, cx.agent())
+    } else if !is_the_tasks && is_taken()? {
+        format!("the branch {branch} exists, and an agent's token moves only its own task's branch")
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(Code::Forbidden, message, "choose a new name for your own task, or leave it to an admin"))
 }
 
 /// Returns the commit that the branch builds on: the task's base, or its parent's branch if that has the same files.

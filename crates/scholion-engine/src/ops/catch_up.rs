@@ -21,6 +21,15 @@ pub(crate) fn on_opening(cx: &mut Context) -> Result<()> {
     if cx.caller.route == Route::Network && !location::is_in_known_checkout(cx)? {
         cx.caller.folder = None;
     }
+    cx.store.remembering(|| catch_up(cx))
+}
+
+fn catch_up(cx: &Context) -> Result<()> {
+    cx.store.read_ahead(|| {
+        cx.store.folders(&cx.machine)?;
+        let id = location::folder_checkout(cx).map(|own| own.repo_id()).transpose()?.flatten();
+        id.iter().try_for_each(|id| cx.store.repo(id).and(cx.store.checkouts(&cx.machine, id)).map(drop))
+    })?;
     if let Err(error) = reconnect_own_folder(cx) {
         cx.warn(format!("this workspace could not be reconnected to its repo: {error}"));
     }

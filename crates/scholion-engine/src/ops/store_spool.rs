@@ -50,6 +50,8 @@ fn store_spool_of(cx: &Context, root: &Path) -> Result<()> {
             true => unpushed.clone().map_or_else(|| push_entry(cx, root, entry), Err),
             false => store_entry(cx, root, entry),
         };
+        // The entry before this one was stored through another connection.
+        cx.store.forget_answers();
         match read_entry(cx, &path, &repo.id).and_then(store) {
             // The records behind a handoff need not wait for the remote.
             Err(error) if matches!(error.code, Code::RemoteFailed | Code::ReadOnly) => unpushed = Some(error),

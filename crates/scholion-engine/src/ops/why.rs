@@ -1,5 +1,6 @@
 //! The records on a piece of code, and the task that wrote it.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -13,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::context::Context;
 use crate::ops::records::{paging, place_named, records_in};
 use crate::records::anchors::Resolver;
-use crate::records::code_now::spans;
+use crate::records::code_now::{is_folder, spans};
 use crate::records::reader::{Located, Reader};
 use crate::records::{index, lookup};
 use crate::repos::files::Files;
@@ -24,6 +25,8 @@ use crate::workspaces::task_view::TaskView;
 use crate::workspaces::{landed, prepare, task_view};
 
 const MOST_ORIGINS: usize = 3;
+/// Of more records than this on a whole file or folder, only those up to the page are judged.
+const MOST_JUDGED: usize = 100;
 const MOST_DECISIONS: usize = 8;
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -80,14 +83,31 @@ pub(crate) fn why(cx: &Context, request: &WhyRequest, page: usize) -> Result<Why
         let spec = place_named(&Resolver::new(cx, &working_copy, &disk)?, &view, &request.anchor)?;
         let reader = Reader::new(cx, &working_copy, &disk);
         let mut found = Vec::new();
-        for number in records_in(&reader, &view, &spec.path)?.into_iter().rev() {
-            let Some(record) = lookup::lesson_at(cx, &working_copy, number)? else { continue };
+        let mut numbers = Vec::from_iter(records_in(&reader, &view, &spec.path)?.into_iter().rev());
+        let mut unjudged = 0;
+        if spec.symbol.is_none() && spec.line.is_none() && numbers.len() > MOST_JUDGED {
+            let (own, mut lessons) =
+                (view.anchored(&spec.path, None)?, cx.store.current_lessons_among(&working_copy.repo.id, &numbers)?);
+            let is_folder = is_folder(&disk, &spec.path);
+            lessons.sort_by_key(|(number, kind)| {
+                (is_folder && own.binary_search(number).is_err(), *kind, Reverse(*number))
+            });
+            // Some may turn out to be on code that has moved away.
+            numbers = lessons
+                .iter()
+                .take(skipped.saturating_add(limit).saturating_add(MOST_JUDGED / 4))
+                .map(|(number, _)| *number)
+                .collect();
+            unjudged = lessons.len() - numbers.len();
+        }
+        lookup::each_lesson(cx, &working_copy, &numbers, |_, record| {
             let places = reader.locate(&record)?;
             let distances =
                 places.iter().map(|located| distance(&disk, &located.spec, &spec)).collect::<Result<Vec<_>>>()?;
             let nearest = distances.into_iter().zip(0..).filter_map(|(distance, at)| Some((distance?, at))).min();
             found.extend(nearest.map(|(distance, at)| (distance, at, places, record)));
-        }
+            Ok(())
+        })?;
         found.sort_by_key(|(distance, .., record)| (*distance, record.kind));
         let show = |(_, main_anchor, places, record): &(u8, usize, Vec<Located>, Record)| {
             Ok(ShownRecord { main_anchor: *main_anchor, ..reader.show_at(record, places)? })
@@ -106,7 +126,7 @@ pub(crate) fn why(cx: &Context, request: &WhyRequest, page: usize) -> Result<Why
                 records.extend(records.iter().all(|known| known.id != shown.id).then_some(shown));
             }
         }
-        let more = found.len().saturating_sub(skipped.saturating_add(limit));
+        let more = found.len().saturating_sub(skipped.saturating_add(limit)) + unjudged;
         Ok(WhyReply { truncated: more > 0, page, more, path: spec.path, symbol: spec.symbol, records, origins })
     })
 }

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::context::Context;
 use crate::context::caller::Route;
 use crate::packs::chosen_records::{AnchoredRecords, RECENT, lead_with_repeats};
-use crate::packs::{chosen_records, drift, ledger, live, opening, state};
+use crate::packs::{ahead, chosen_records, drift, ledger, live, opening, state};
 use crate::records::anchors::Resolver;
 use crate::records::index::Indexes;
 use crate::records::reader::Reader;
@@ -66,6 +66,16 @@ pub(crate) fn pack_for(
     request: &ContextRequest,
     occasion: Occasion<'_>,
 ) -> Result<Pack> {
+    cx.store.remembering(|| build_and_keep(cx, working_copy, request, occasion))
+}
+
+fn build_and_keep(
+    cx: &Context,
+    working_copy: &WorkingCopy,
+    request: &ContextRequest,
+    occasion: Occasion<'_>,
+) -> Result<Pack> {
+    ahead::for_pack(cx, &working_copy.repo, working_copy.task.as_ref())?;
     let session = cx.ledger_name();
     let session = session.as_deref();
     let ledger = match session.filter(|_| !request.fresh) {
@@ -134,9 +144,12 @@ pub(crate) fn build_pack(
     }
     // A prompt may be about anything, so what the work has touched says nothing of it.
     let is_prompt = matches!(occasion, Occasion::FirstRequest | Occasion::LaterRequest);
-    let view = index::code_view(cx, &indexes.code, working_copy)?;
+    let ready = index::code_view_if_ready(cx, &indexes.code, working_copy)?;
+    let is_ready = ready.is_some();
+    let view = ready.map_or_else(|| index::empty_view(cx, &indexes.code, working_copy), Ok)?;
     let disk = Files::on_disk(&working_copy.checkout, Some(&indexes.code));
-    let reader = Reader::new(cx, working_copy, &disk).sharing(&view);
+    let reader = Reader::new(cx, working_copy, &disk);
+    let reader = if is_ready { reader.sharing(&view) } else { reader };
     let mut state = if is_prompt { State::default() } else { state::state_of(cx, working_copy, &reader, &disk)? };
     if matches!(occasion, Occasion::SessionStart(_)) && state.handoff.is_some() {
         state.alerts.extend(drift::doubts(cx, working_copy)?);
@@ -168,8 +181,9 @@ pub(crate) fn build_pack(
     let [ranked, read] = request.code.needs(budget, ledger.len());
     let ranking = rank_code(&view, &read_lines, &goal, &query, &work, ranked)?;
 
-    let ranked_records =
-        matches.rank(&view, &ranking, &work, &AnchoredRecords { reader: &reader, view: &record_view })?;
+    let anchored = AnchoredRecords { reader: &reader, view: &record_view };
+    cx.store.read_ahead(|| matches.clone().rank(&view, &ranking, &work, &anchored).map(drop))?;
+    let ranked_records = matches.rank(&view, &ranking, &work, &anchored)?;
     let mut records = chosen_records::choose(&reader, &ranked_records, &query, own, budget)?;
     if !is_aimed {
         chosen_records::add_latest_dead_ends(&reader, &mut records, RECENT)?;

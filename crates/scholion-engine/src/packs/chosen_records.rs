@@ -59,8 +59,9 @@ pub(crate) fn anchors_of(own: &[Numbered]) -> Vec<AnchorSpec> {
 
 /// Returns the anchors of the records whose words are most like the goal's, each with that record's score.
 pub(crate) fn similar_anchors(reader: &Reader<'_>, matches: &RecordMatches<'_>) -> Result<Vec<(Vec<AnchorSpec>, f32)>> {
-    let mut found = Vec::new();
-    for ranked in matches.most_alike() {
+    let (mut found, alike) = (Vec::new(), matches.most_alike());
+    reader.cx.store.preload(&reader.working_copy.repo.id, alike.iter().map(|ranked| ranked.candidate))?;
+    for ranked in alike {
         if let Some(record) = lookup::lesson_at(reader.cx, reader.working_copy, ranked.candidate)? {
             found.push((record.anchors.iter().map(Anchor::spec).collect(), ranked.score));
         }
@@ -96,7 +97,9 @@ pub(crate) fn choose(
     }
 
     let mut candidates = Vec::new();
-    for mut candidate in ranking.candidates(limit, &|number| own.iter().all(|own| own.number as usize != number)) {
+    let ranked = ranking.candidates(limit, &|number| own.iter().all(|own| own.number as usize != number));
+    cx.store.preload(&reader.working_copy.repo.id, ranked.iter().map(|candidate| candidate.number))?;
+    for mut candidate in ranked {
         let Some(record) = lookup::lesson_at(cx, reader.working_copy, candidate.number)? else { continue };
         if record.answers.is_some()
             && record.task_id.is_some()
@@ -149,7 +152,9 @@ pub(crate) fn add_latest_dead_ends(reader: &Reader<'_>, records: &mut Vec<Ranked
 pub(crate) fn add_recurring_fixes(reader: &Reader<'_>, records: &mut Vec<RankedRecord>) -> Result<()> {
     let (cx, repo) = (reader.cx, &reader.working_copy.repo);
     let mut fixes = Vec::new();
-    for number in cx.store.records_with_key(&repo.id, LookupKey::RecurringFix, "")?.into_iter().take(RECENT_TRIED) {
+    let numbers = cx.store.records_with_key(&repo.id, LookupKey::RecurringFix, "")?.into_iter().take(RECENT_TRIED);
+    cx.store.preload(&repo.id, numbers.clone())?;
+    for number in numbers {
         fixes.extend(lookup::lesson_at(cx, reader.working_copy, number)?);
     }
     fixes.sort_by_key(|fix| Reverse(fix.captured.as_ref().map(|captured| (captured.count, captured.seen_at))));
@@ -165,6 +170,10 @@ pub(crate) fn add_recurring_fixes(reader: &Reader<'_>, records: &mut Vec<RankedR
 /// Drops the records that the caller's session has itself written.
 pub(crate) fn drop_remembered(cx: &Context, working_copy: &WorkingCopy, records: &mut Vec<RankedRecord>) -> Result<()> {
     let session = sessions::own_session(cx, &working_copy.repo.id)?;
+    cx.store.read_ahead(|| {
+        records.iter().for_each(|ranked| _ = lookup::record_named(cx, &ranked.record.id));
+        Ok(())
+    })?;
     for ranked in std::mem::take(records) {
         let record = lookup::record_named(cx, &ranked.record.id)?.record;
         records.extend((!sessions::remembers_writing(cx, session.as_ref(), &record)).then_some(ranked));

@@ -16,7 +16,7 @@ use crate::repos::working_copy::WorkingCopy;
 /// Naming the shared symbols takes a call to git for each new checkpoint.
 const COMPARED_TASKS: usize = 3;
 /// Only the tasks that were active last are compared. Older work is hardly live.
-const MOST_TASKS: usize = 100;
+pub(crate) const MOST_TASKS: usize = 100;
 const MOST_LIKELY: usize = 100;
 
 /// Returns each task's slug and its line, going by its last checkpoint. `likely` are the files that this work may

@@ -1,6 +1,7 @@
 //! Gathering what goes into packs and bundles. `scholion-pack` scores, fits and renders it.
 
 pub(crate) mod acceptance;
+pub(crate) mod ahead;
 pub(crate) mod alerts;
 pub(crate) mod build;
 pub(crate) mod bundles;

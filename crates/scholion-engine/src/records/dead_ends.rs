@@ -201,6 +201,7 @@ fn lessons_by_key(
     for key in lookup_keys {
         numbers.extend(cx.store.records_with_key(&working_copy.repo.id, kind, key)?);
     }
+    cx.store.preload(&working_copy.repo.id, numbers.iter().rev().take(MOST_COMPARED).copied())?;
     let mut found = Vec::new();
     for number in numbers.into_iter().rev().take(MOST_COMPARED) {
         if let Some(record) = lookup::lesson_at(cx, working_copy, number)?

@@ -98,16 +98,16 @@ impl<'a> History<'a> {
         let since = if head == made_at {
             Vec::new()
         } else {
-            checkout.log(head, Some(made_at), MOST_LISTED, std::slice::from_ref(&anchor.path))?
+            checkout.commits_changing(head, Some(made_at), MOST_LISTED, &anchor.path)?
         };
         let own_branch =
             record.branch.as_ref().filter(|name| task.is_none() && checkout.branch_hint().as_ref() == Some(name));
-        for commit in since.iter().rev().take(MOST_VERSIONS) {
+        for (commit, _) in since.iter().rev().take(MOST_VERSIONS) {
             // On the writer's own branch, the change may have been edited further before it was committed.
             let is_edited = own_branch.is_some()
                 && self.has(made_at)?
-                && verdict(self.cx, &self.at(&commit.id), anchor, false)? == Freshness::Changed;
-            if is_edited || self.holds(&commit.id, anchor)? {
+                && verdict(self.cx, &self.at(commit), anchor, false)? == Freshness::Changed;
+            if is_edited || self.holds(commit, anchor)? {
                 return Ok(true);
             }
         }
@@ -139,9 +139,9 @@ impl<'a> History<'a> {
     /// Code that was last edited before the record was written cannot have changed since.
     fn is_untouched_since(&self, record: &Record, anchor: &Anchor) -> Result<bool> {
         let Some(head) = self.head()? else { return Ok(false) };
-        let last = self.working_copy.checkout.log(head, None, 1, std::slice::from_ref(&anchor.path))?.pop();
+        let last = self.working_copy.checkout.commits_changing(head, None, 1, &anchor.path)?.pop();
         // Git keeps whole seconds.
-        Ok(last.is_none_or(|commit| commit.time.plus_secs(1) <= record.created_at) && self.is_as_at(head, anchor)?)
+        Ok(last.is_none_or(|(_, time)| time.plus_secs(1) <= record.created_at) && self.is_as_at(head, anchor)?)
     }
 
     fn is_as_at(&self, commit: &str, anchor: &Anchor) -> Result<bool> {
@@ -155,8 +155,9 @@ impl<'a> History<'a> {
 
     fn fork(&self, commit: &str) -> Result<Option<String>> {
         let Some(head) = self.head()? else { return Ok(None) };
-        // Git fails for a commit that this clone lacks, and such a commit shares nothing with it.
-        let find = |commit: &String| self.working_copy.checkout.merge_base(commit, head).ok().flatten();
+        // A commit that this clone lacks shares nothing with it.
+        let checkout = &self.working_copy.checkout;
+        let find = |commit: &String| checkout.merge_base(&checkout.commit_of(commit).ok()??, head).ok()?;
         Ok(self.forks.borrow_mut().entry(commit.to_owned()).or_insert_with_key(find).clone())
     }
 

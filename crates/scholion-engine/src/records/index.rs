@@ -46,7 +46,13 @@ pub(crate) fn build_index(cx: &Context, working_copy: &WorkingCopy) -> Result<In
 /// Runs `work`, and runs it again on a new index if the old one turns out to be damaged.
 pub(crate) fn with_indexes<T>(cx: &Context, repo: &Repo, work: impl Fn(&Indexes) -> Result<T>) -> Result<T> {
     let folder = index_folder(cx, repo);
-    let attempt = || work(&Indexes { code: CodeIndex::open(&folder)?, records: TextIndex::open(&folder)? });
+    let attempt = || {
+        let mut indexes = Indexes { code: CodeIndex::open(&folder)?, records: TextIndex::open(&folder)? };
+        if cx.is_hook() {
+            indexes.code.hurry().and_then(|()| indexes.records.hurry())?;
+        }
+        work(&indexes)
+    };
     match attempt() {
         Err(error) if error.code == Code::IndexDamaged => reset_index(&folder).and_then(|()| attempt()),
         result => result,
@@ -55,11 +61,40 @@ pub(crate) fn with_indexes<T>(cx: &Context, repo: &Repo, work: impl Fn(&Indexes)
 
 /// Opens the index for use as a cache of outlines, which nothing depends on.
 pub(crate) fn outline_cache(cx: &Context, repo: &Repo) -> Option<CodeIndex> {
-    (!cx.is_read_only).then(|| CodeIndex::open(&index_folder(cx, repo)).ok()).flatten()
+    let mut index = (!cx.is_read_only).then(|| CodeIndex::open(&index_folder(cx, repo)).ok()).flatten()?;
+    if cx.is_hook() {
+        index.hurry().ok()?;
+    }
+    Some(index)
 }
 
 pub(crate) fn index_folder(cx: &Context, repo: &Repo) -> PathBuf {
     cx.settings.home.join("index").join(&repo.id)
+}
+
+/// Like [`code_view`], but a hook does not wait for the index. It then has `None`.
+pub(crate) fn code_view_if_ready<'a>(
+    cx: &Context,
+    index: &'a CodeIndex,
+    working_copy: &WorkingCopy,
+) -> Result<Option<View<'a>>> {
+    if cx.is_index_behind.get() {
+        return Ok(None);
+    }
+    match code_view(cx, index, working_copy) {
+        Err(error) if cx.is_hook() && error.code == Code::Failed => {
+            tracing::info!("the code's index is not ready, so only the records are searched");
+            cx.is_index_behind.set(true);
+            cx.has_work_left.set(true);
+            Ok(None)
+        }
+        view => view.map(Some),
+    }
+}
+
+/// Returns a view with no file in it.
+pub(crate) fn empty_view<'a>(cx: &Context, index: &'a CodeIndex, working_copy: &WorkingCopy) -> Result<View<'a>> {
+    index.view(&GitSource(&working_copy.checkout), None, Vec::new(), &cx.progress)
 }
 
 /// The working copy's files as they are now.
@@ -82,7 +117,7 @@ pub(crate) fn code_view<'a>(cx: &Context, index: &'a CodeIndex, working_copy: &W
 }
 
 pub(crate) fn record_view<'a>(cx: &Context, indexes: &'a Indexes, repo: &Repo) -> Result<TextView<'a>> {
-    indexes.records.view(cx.store.record_count(&repo.id)?, &|from, to| {
+    let view = indexes.records.view(cx.store.record_count(&repo.id)?, &|from, to| {
         let texts = cx.store.record_texts(&repo.id, from, to)?.into_iter();
         Ok(texts
             .map(|text| Text {
@@ -93,7 +128,9 @@ pub(crate) fn record_view<'a>(cx: &Context, indexes: &'a Indexes, repo: &Repo) -
                 shapes: text.shapes,
             })
             .collect())
-    })
+    })?;
+    cx.has_work_left.set(cx.has_work_left.get() || view.needs_packing());
+    Ok(view)
 }
 
 struct GitSource<'a>(&'a Checkout);

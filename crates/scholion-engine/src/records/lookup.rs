@@ -36,8 +36,11 @@ pub(crate) fn own_records(cx: &Context, working_copy: &WorkingCopy) -> Result<Ve
 }
 
 pub(crate) fn records_written(cx: &Context, written: Written<'_>, of_each_kind: usize) -> Result<Vec<Numbered>> {
-    let by_kind = Kind::ALL.iter().map(|&kind| cx.store.current_records(written, kind, of_each_kind));
-    Ok(by_kind.collect::<Result<Vec<_>>>()?.concat())
+    let by_kind = || {
+        Kind::ALL.iter().map(|&kind| cx.store.current_records(written, kind, of_each_kind)).collect::<Result<Vec<_>>>()
+    };
+    cx.store.read_ahead(|| by_kind().map(drop))?;
+    Ok(by_kind()?.concat())
 }
 
 /// Returns the record with that number, unless it has ended, or is a handoff or a verdict and so no lesson.
@@ -46,6 +49,24 @@ pub(crate) fn lesson_at(cx: &Context, working_copy: &WorkingCopy, number: usize)
         return Ok(None);
     };
     Ok((record.is_lesson() && is_current(cx, &record, working_copy.task_id())?).then_some(record))
+}
+
+/// Visits each of these records that is a current lesson, in order, with few trips and with few in memory at once.
+pub(crate) fn each_lesson(
+    cx: &Context,
+    working_copy: &WorkingCopy,
+    numbers: &[usize],
+    mut visit: impl FnMut(usize, Record) -> Result<()>,
+) -> Result<()> {
+    const AT_ONCE: usize = 1000;
+    for some in numbers.chunks(AT_ONCE) {
+        let mut visit_all = || {
+            cx.store.preload(&working_copy.repo.id, some.iter().copied())?;
+            some.iter().try_for_each(|&it| lesson_at(cx, working_copy, it)?.map_or(Ok(()), |record| visit(it, record)))
+        };
+        cx.store.remembering(|| cx.store.read(&mut visit_all))?;
+    }
+    Ok(())
 }
 
 /// Returns whether the record is neither retired nor superseded, for a reader who works on that task or on none.

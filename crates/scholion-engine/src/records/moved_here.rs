@@ -36,6 +36,9 @@ impl Reader<'_> {
     /// Returns the numbers of the records on a file or on any symbol in it, in order.
     pub(crate) fn records_on_file(&self, view: &TextView<'_>, path: &str, effort: Effort) -> Result<Vec<usize>> {
         let mut numbers = BTreeSet::from_iter(view.anchored(path, None)?);
+        if !view.is_whole() {
+            numbers.extend(self.cx.store.records_anchored_in(&self.working_copy.repo.id, path)?);
+        }
         let file = self.files.get(path)?;
         if view.count() == 0 || !file.exists() {
             return Ok(Vec::from_iter(numbers));
@@ -111,25 +114,35 @@ impl Reader<'_> {
         }
         // The rarest first, since a common name says least.
         leads.sort_by_key(|(is_name, others, key)| (*is_name, others.len(), *key));
-        let mut misses = 0;
-        for (_, mut others, key) in leads {
-            while let Some(number) = others.pop().filter(|_| misses < effort as usize) {
-                let Some(found) = self.cx.store.record_at(&self.working_copy.repo.id, number as u32)? else { continue };
+        let (mut misses, mut is_judged) = (0, Vec::new());
+        for (_, others, key) in leads {
+            is_judged.clear();
+            is_judged.resize(others.len(), false);
+            for (position, &number) in others.iter().enumerate().rev() {
+                if misses >= effort as usize {
+                    return Ok(());
+                } else if is_judged[position] {
+                    continue;
+                }
+                let Some(found) = self.cx.store.record_at(&self.working_copy.repo.id, number as u32)? else {
+                    misses += 1;
+                    continue;
+                };
                 let is_lead = |anchor: &&Anchor| {
                     anchor.symbol.as_deref().unwrap_or(file_name(&anchor.path)) == key
                         || anchor.forms().any(|form| form.shape.as_deref() == Some(key))
                 };
                 let Some(anchor) = found.record.anchors.iter().find(is_lead) else { continue };
                 let stays = anchor.symbol.is_none() && self.working_copy.checkout.root.join(&anchor.path).exists();
+                let has_come = !stays && self.locate_anchor(anchor, false)?.spec.path == path;
+                misses += usize::from(!has_come);
+                numbers.extend(has_come.then_some(number));
                 // All the records at one old place share its fate.
-                let at_same_place = view.anchored(&anchor.path, anchor.symbol.as_deref())?;
-                let (at_same_place, rest) =
-                    others.into_iter().partition::<Vec<_>, _>(|other| at_same_place.binary_search(other).is_ok());
-                others = rest;
-                if !stays && self.locate_anchor(anchor, false)?.spec.path == path {
-                    numbers.extend(at_same_place.into_iter().chain([number]));
-                } else {
-                    misses += 1;
+                for other in view.anchored(&anchor.path, anchor.symbol.as_deref())? {
+                    if let Ok(at) = others[..position].binary_search(&other) {
+                        numbers.extend((has_come && !is_judged[at]).then_some(other));
+                        is_judged[at] = true;
+                    }
                 }
             }
         }

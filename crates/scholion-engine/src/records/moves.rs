@@ -37,6 +37,8 @@ pub(crate) struct MoveFinder<'a> {
     view: OnceCell<View<'a>>,
     /// A hook's working copy has not looked at its files, so this one does when that is needed.
     with_status: OnceCell<WorkingCopy>,
+    /// This is how the files on disk differ from `HEAD`.
+    uncommitted: OnceCell<Vec<FileChange>>,
     /// These are keyed by commit.
     pasts: RefCell<BTreeMap<String, Rc<Past<'a>>>>,
 }
@@ -64,8 +66,8 @@ pub(super) struct Candidate {
 
 impl<'a> MoveFinder<'a> {
     pub(crate) fn new(cx: &'a Context, working_copy: &'a WorkingCopy, files: &'a Files<'a>) -> Self {
-        let (view, with_status, pasts) = Default::default();
-        Self { cx, working_copy, files, shared_view: None, view, with_status, pasts }
+        let (view, with_status, uncommitted, pasts) = Default::default();
+        Self { cx, working_copy, files, shared_view: None, view, with_status, uncommitted, pasts }
     }
 
     /// Where a symbol has gone, and whether it has changed on the way.
@@ -351,24 +353,38 @@ impl<'a> MoveFinder<'a> {
 
     pub(super) fn changes_since<'p>(&self, past: &'p Past<'_>) -> Result<&'p [FileChange]> {
         if past.changes.get().is_none() {
-            let (from, to) = (past.files.revision.as_deref().unwrap_or(""), self.files.revision.as_deref());
-            let mut changes = self.working_copy.checkout.changes_since(from, to)?;
-            if to.is_none() {
-                let known: BTreeSet<String> = changes.iter().map(|change| change.path().to_owned()).collect();
-                let untracked = self.with_status()?.dirty_paths().filter(|path| !known.contains(*path));
-                changes.extend(untracked.map(|path| FileChange { old_path: None, ..FileChange::edit(path) }));
-            }
+            let (from, checkout) = (past.files.revision.as_deref().unwrap_or(""), &self.working_copy.checkout);
+            let changes = match self.files.revision.as_deref() {
+                Some(to) => checkout.changes_since(from, Some(to))?,
+                None => FileChange::in_turn(&checkout.changes_since(from, Some("HEAD"))?, self.uncommitted()?),
+            };
             let _ = past.changes.set(changes);
         }
         Ok(past.changes.get().map_or(&[], Vec::as_slice))
     }
 
-    /// There is one only for the files on disk.
+    fn uncommitted(&self) -> Result<&[FileChange]> {
+        if self.uncommitted.get().is_none() {
+            let working_copy = self.with_status()?;
+            let is_all_untracked = working_copy.status.changed.len() == working_copy.status.untracked.len();
+            let mut changes =
+                if is_all_untracked { Vec::new() } else { working_copy.checkout.changes_since("HEAD", None)? };
+            let known: BTreeSet<String> = changes.iter().map(|change| change.path().to_owned()).collect();
+            let untracked = working_copy.status.untracked.iter().filter_map(|path| path.to_str());
+            let untracked = untracked.filter(|path| !known.contains(*path));
+            changes.extend(untracked.map(|path| FileChange { old_path: None, ..FileChange::edit(path) }));
+            let _ = self.uncommitted.set(changes);
+        }
+        Ok(self.uncommitted.get().map_or(&[], Vec::as_slice))
+    }
+
+    /// There is one only for the files on disk, and in a hook only if the index is ready.
     fn view(&self) -> Result<Option<&View<'a>>> {
         if let (None, None, None, Some(index)) =
             (self.shared_view, self.view.get(), &self.files.revision, self.files.index)
+            && let Some(view) = index::code_view_if_ready(self.cx, index, self.with_status()?)?
         {
-            let _ = self.view.set(index::code_view(self.cx, index, self.with_status()?)?);
+            let _ = self.view.set(view);
         }
         Ok(self.shared_view.or(self.view.get()))
     }

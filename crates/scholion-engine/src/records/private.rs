@@ -1,5 +1,7 @@
 //! Keeping back private text that is in the store: an earlier release copied it, or its file became private later.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use scholion_model::{Anchor, FailedPart, Result};
@@ -10,7 +12,10 @@ use crate::context::Context;
 use crate::repos::location;
 
 /// A path counts as private if it is so in any checkout or workspace of the repo on this machine.
-pub(crate) struct PrivatePaths(Vec<Disk>);
+pub(crate) struct PrivatePaths {
+    disks: Vec<Disk>,
+    verdicts: RefCell<BTreeMap<String, bool>>,
+}
 
 impl PrivatePaths {
     /// With no `repo_id`, those of every repo are meant.
@@ -21,13 +26,18 @@ impl PrivatePaths {
         // A linked worktree is not listed.
         let own = location::folder_checkout(cx).filter(|own| checkouts.iter().any(|known| known.shares_repo_with(own)));
         checkouts.extend(own.filter(|own| !checkouts.contains(own)));
-        Ok(Self(checkouts.iter().map(Disk::of).collect()))
+        Ok(Self { disks: checkouts.iter().map(Disk::of).collect(), verdicts: RefCell::default() })
     }
 
     /// A path about which git cannot be asked counts as private.
     pub(crate) fn contains(&self, path: &str) -> bool {
-        let path = Path::new(path);
-        self.0.iter().any(|disk| disk.is_private(path).unwrap_or(true) || disk.was_encrypted(path).unwrap_or(true))
+        let judge = |path: &String| {
+            let path = Path::new(path);
+            self.disks
+                .iter()
+                .any(|disk| disk.is_private(path).unwrap_or(true) || disk.was_encrypted(path).unwrap_or(true))
+        };
+        *self.verdicts.borrow_mut().entry(path.to_owned()).or_insert_with_key(judge)
     }
 
     /// Returns the hashes of the code that these anchors keep and that may be shown.

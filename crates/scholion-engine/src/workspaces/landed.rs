@@ -1,5 +1,6 @@
 //! Noticing that a task's work has reached trunk by another way: a forge, or plain git.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use scholion_model::{Checkpoint, Code, EventKind, Landing, Result, Task, TaskState, short};
@@ -13,12 +14,23 @@ use crate::repos::message::tasks_in;
 use crate::repos::trunk::follow_rename;
 use crate::workspaces::gate::LockedTask;
 use crate::workspaces::proof::{MOST_COMMITS, find_landing, merged_as_they_are};
+use crate::workspaces::suspects::{NewCommits, Suspicion};
 use crate::workspaces::{branches, fence, folders, machines, saved, unlanded};
 
 /// Brings the states of the location's tasks up to date with trunk: of every repo's, from outside any.
 ///
 /// A failure is only a warning, since the caller came for something else.
 pub(crate) fn notice_landings(cx: &Context, location: &Location) -> Result<()> {
+    notice_in_reach(cx, location, Suspicion::Slight)
+}
+
+/// Like [`notice_landings`], for a hook or a pack. A task that has landed only in a reworked form is left for later.
+pub(crate) fn notice_plain_landings(cx: &Context, location: &Location) -> Result<()> {
+    notice_in_reach(cx, location, Suspicion::Strong)
+}
+
+/// A task is examined if it is under at least this suspicion.
+fn notice_in_reach(cx: &Context, location: &Location, least: Suspicion) -> Result<()> {
     if cx.is_read_only {
         return Ok(());
     }
@@ -32,7 +44,7 @@ pub(crate) fn notice_landings(cx: &Context, location: &Location) -> Result<()> {
         let mut local = LocalRepo { repo, home, config: Default::default() };
         let notice = |local: &mut LocalRepo| {
             follow_rename(cx, &local.home, &mut local.repo)?
-                .map_or_else(|| local.trunk().map(drop), |tip| notice_landings_at(cx, location, local, &tip).map(drop))
+                .map_or_else(|| local.trunk().map(drop), |tip| notice_at(cx, location, local, &tip, least).map(drop))
         };
         if let Err(error) = notice(&mut local) {
             cx.warn(format!("trunk was not searched for tasks that have landed: {error}"));
@@ -48,6 +60,10 @@ pub(crate) fn notice_landings_at(
     local: &LocalRepo,
     tip: &str,
 ) -> Result<Vec<String>> {
+    notice_at(cx, location, local, tip, Suspicion::Slight)
+}
+
+fn notice_at(cx: &Context, location: &Location, local: &LocalRepo, tip: &str, least: Suspicion) -> Result<Vec<String>> {
     let LocalRepo { repo, home, .. } = local;
     let seen = cx.store.trunk_seen(&cx.machine, &repo.id, &repo.trunk)?;
     if seen.as_deref() == Some(tip) {
@@ -62,6 +78,7 @@ pub(crate) fn notice_landings_at(
     // A commit with a trailer is that task's work, so only the others may be some task's patch.
     let has_other_work = commits.iter().any(|commit| tasks_in(&commit.message).next().is_none());
     let (mut landed, mut has_seen_all) = (Vec::new(), true);
+    let new = NewCommits { home, tip, seen: seen.as_deref(), commits: &commits, paths: OnceCell::new() };
     for task in &tasks {
         let named = named_since_base(home, task, &commits)?;
         // Where its files are, its patch is known. A base that this clone lacks is newer than any trailer here.
@@ -73,7 +90,16 @@ pub(crate) fn notice_landings_at(
         if is_unknown {
             continue;
         }
-        match notice_task(cx, location, local, task, &named, tip) {
+        if named.is_empty() {
+            let head = moved_head(cx, location, local, task);
+            let may_have_landed = was_handed_in(task) || head.is_some();
+            let suspicion = if may_have_landed { new.suspicion(cx, task, head.as_deref())? } else { Suspicion::None };
+            if suspicion < least {
+                has_seen_all &= suspicion == Suspicion::None;
+                continue;
+            }
+        }
+        match notice_task(cx, location, task, &named, tip) {
             Ok(true) => landed.push(task.id.clone()),
             Ok(false) => {}
             // It is looked at again once git, or the command that runs us, is done with it.
@@ -81,6 +107,7 @@ pub(crate) fn notice_landings_at(
             Err(error) => return Err(error),
         }
     }
+    cx.has_work_left.set(cx.has_work_left.get() || !has_seen_all);
     if has_seen_all {
         cx.store.write_lightly(|| cx.store.set_trunk_seen(&cx.machine, &repo.id, &repo.trunk, tip))?;
     }
@@ -88,17 +115,7 @@ pub(crate) fn notice_landings_at(
 }
 
 /// Marks the task as merged if that can be proved, and returns whether it was. `named` have its trailer.
-fn notice_task(
-    cx: &Context,
-    location: &Location,
-    local: &LocalRepo,
-    task: &Task,
-    named: &[&LogEntry],
-    tip: &str,
-) -> Result<bool> {
-    if named.is_empty() && !was_handed_in(task) && !has_moved_head(cx, location, local, task)? {
-        return Ok(false);
-    }
+fn notice_task(cx: &Context, location: &Location, task: &Task, named: &[&LogEntry], tip: &str) -> Result<bool> {
     let locked = LockedTask::acquire(cx, location, task)?;
     // One task whose files cannot be read must not hide the others, nor its own trailer.
     let is_available = locked.task.has_files() && !machines::is_on_another_machine(cx, task)?;
@@ -116,9 +133,10 @@ fn notice_task(
     Ok(true)
 }
 
-fn has_moved_head(cx: &Context, location: &Location, local: &LocalRepo, task: &Task) -> Result<bool> {
-    let workspace = folders::find_workspace(cx, location, &local.repo, task).ok().flatten();
-    Ok(workspace.is_some_and(|workspace| workspace.commit_of("HEAD").is_ok_and(|head| head != task.base)))
+/// Returns the commit that the task's workspace is at, unless that is its base.
+fn moved_head(cx: &Context, location: &Location, local: &LocalRepo, task: &Task) -> Option<String> {
+    let workspace = folders::find_workspace(cx, location, &local.repo, task).ok()??;
+    workspace.commit_of("HEAD").ok()?.filter(|head| Some(head) != task.base.as_ref())
 }
 
 pub(crate) fn prove(

@@ -31,6 +31,7 @@ pub(crate) mod saved;
 pub(crate) mod sharing;
 pub(crate) mod snapshot;
 pub(crate) mod stack;
+pub(crate) mod suspects;
 pub(crate) mod task_view;
 pub(crate) mod trash;
 pub(crate) mod unlanded;

@@ -26,6 +26,7 @@ pub trait RecordsOn {
 }
 
 /// How each record's words and meaning match the goal.
+#[derive(Clone)]
 pub struct RecordMatches<'a> {
     view: &'a TextView<'a>,
     overlaps: Vec<Overlap>,

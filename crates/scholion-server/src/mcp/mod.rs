@@ -46,7 +46,7 @@ pub fn tool_definitions() -> impl Iterator<Item = (serde_json::Value, bool)> {
 
 /// An empty name in `caller` is filled in from the client's own.
 pub fn serve_stdio(backend: Backend, caller: Caller, tools: ToolSet) -> Result<()> {
-    let runtime = crate::runtime()?;
+    let (_connections, runtime) = (scholion_engine::keep_connections(), crate::runtime()?);
     let result = runtime.block_on(async {
         match (Handler { backend, caller, tools }).serve(rmcp::transport::stdio()).await {
             Ok(service) => service.waiting().await.map(drop).map_err(Error::unexpected),

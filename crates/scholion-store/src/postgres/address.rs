@@ -1,4 +1,4 @@
-//! Reading `AV_DATABASE_URL`.
+//! Where the database is, and how strict to be about who answers.
 
 use std::fmt;
 use std::time::Duration;
@@ -7,67 +7,71 @@ use scholion_model::{Error, Result};
 use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode};
 
-use super::tls::Trust;
+use super::settings::{Settings, Variables, bad};
+use super::tls::{Tls, Trust};
+
+/// With no host, the server's socket is in one of these.
+const SOCKET_FOLDERS: &str = "/var/run/postgresql,/tmp";
 
 pub(super) struct Address {
     pub(super) config: Config,
-    pub(super) trust: Trust,
+    pub(super) tls: Tls,
+    /// If the server refuses the first try, a second is made in this mode.
+    pub(super) second_mode: Option<SslMode>,
 }
 
 impl Address {
-    /// `sslmode` and `sslrootcert` mean what they do to `psql`. No error repeats the URL, which may hold a password.
-    pub(super) fn parse(url: &str) -> Result<Self> {
-        let bad = |reason: &str| {
-            Error::bad_input(
-                format!("AV_DATABASE_URL {reason}"),
-                "write it as postgres://USER:PASSWORD@HOST:5432/DATABASE",
-            )
-        };
-        if !["postgres://", "postgresql://"].iter().any(|scheme| url.starts_with(scheme)) {
-            return Err(bad("is not a postgres:// URL"));
+    /// Each setting means what it does to `psql`. One that cannot be honoured is refused, and never passed over.
+    pub(super) fn parse(url: &str, variable: Variables<'_>) -> Result<Self> {
+        let mut settings = Settings::read(url, variable)?;
+        let mode = settings.values.remove("sslmode");
+        let trust = trust(&mut settings, mode.as_deref().unwrap_or("prefer"))?;
+        let identity = settings.take_file("sslcert", ".postgresql/postgresql.crt");
+        let identity = identity.zip(settings.take_file("sslkey", ".postgresql/postgresql.key"));
+        let is_latest_only = settings.values.remove("ssl_min_protocol_version").is_some_and(|it| it == "TLSv1.3");
+        let has_revocations = settings.take_file("sslcrl", ".postgresql/root.crl").is_some()
+            | settings.values.remove("sslcrldir").is_some();
+        let unsupported = [
+            ("sslcrl", has_revocations && trust != Trust::Anyone),
+            ("gssencmode", settings.values.remove("gssencmode").is_some_and(|mode| mode == "require")),
+            ("require_auth", settings.values.contains_key("require_auth")),
+            ("requirepeer", settings.values.contains_key("requirepeer")),
+        ];
+        if let Some((key, _)) = unsupported.iter().find(|(_, is_asked)| *is_asked) {
+            let message = format!("PostgreSQL's setting `{key}` is not supported, so no connection was made");
+            return Err(Error::bad_input(
+                message,
+                "take it out of the URL and the PG* variables, or use a proxy that checks it",
+            ));
         }
-        let (start, query) = url.split_once('?').unwrap_or((url, ""));
-        // The driver would take the rest of the password for the host, which errors name.
-        if start.matches('@').count() > 1 {
-            return Err(bad("has an @ in its user or password, which must be written as %40"));
+        if !settings.values.contains_key("hostaddr") {
+            settings.values.entry("host".to_owned()).or_insert(SOCKET_FOLDERS.to_owned());
         }
-        let (mut mode, mut roots, mut rest) = ("prefer", None, Vec::new());
-        for pair in query.split('&').filter(|pair| !pair.is_empty()) {
-            match pair.split_once('=') {
-                Some(("sslmode", value)) => mode = value,
-                // The driver decodes it, as the value of a key that it knows.
-                Some(("sslrootcert", value)) => {
-                    let decoded = format!("postgres://?options={value}").parse::<Config>().ok();
-                    roots = decoded.and_then(|decoded| decoded.get_options().map(str::to_owned));
-                }
-                _ => rest.push(pair),
-            }
-        }
-        let mut config: Config =
-            format!("{start}?{}", rest.join("&")).parse().map_err(|error: tokio_postgres::Error| {
+
+        let quoted =
+            |(key, value): (&String, &String)| format!("{key}='{}' ", value.replace('\\', "\\\\").replace('\'', "\\'"));
+        let mut config: Config = settings.values.iter().map(quoted).collect::<String>().parse().map_err(
+            |error: tokio_postgres::Error| {
                 bad(&format!("cannot be read: {}", std::error::Error::source(&error).unwrap_or(&error)))
-            })?;
-        if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
-            return Err(bad("names no host"));
-        }
-        let checks_name = mode == "verify-full" || roots.as_deref() == Some("system");
-        config.ssl_mode(match mode {
-            "disable" => SslMode::Disable,
-            "allow" | "prefer" if !checks_name => SslMode::Prefer,
-            "allow" | "prefer" | "require" | "verify-ca" | "verify-full" => SslMode::Require,
-            _ => return Err(bad("has an sslmode other than disable, prefer, require, verify-ca and verify-full")),
-        });
-        let trust = match roots.filter(|roots| roots != "system") {
-            _ if mode == "disable" => Trust::Anyone,
-            Some(path) => Trust::File { path: path.into(), checks_name },
-            None if checks_name || mode == "verify-ca" => Trust::System,
-            None => Trust::Anyone,
+            },
+        )?;
+        let is_socket =
+            config.get_hostaddrs().is_empty() && config.get_hosts().iter().all(|it| matches!(it, Host::Unix(_)));
+        let (first_mode, second_mode) = match mode.as_deref().unwrap_or("prefer") {
+            "allow" | "prefer" | "require" | "verify-ca" | "verify-full" if is_socket => (SslMode::Disable, None),
+            "disable" => (SslMode::Disable, None),
+            "allow" if trust != Trust::System => (SslMode::Disable, Some(SslMode::Require)),
+            "prefer" if trust != Trust::System => (SslMode::Prefer, Some(SslMode::Disable)),
+            "allow" | "prefer" | "require" | "verify-ca" | "verify-full" => (SslMode::Require, None),
+            _ => {
+                return Err(bad(
+                    "has an sslmode other than disable, allow, prefer, require, verify-ca and verify-full",
+                ));
+            }
         };
+        config.ssl_mode(first_mode);
         if config.get_application_name().is_none() {
             config.application_name("scholion");
-        }
-        if let Some(password) = std::env::var("PGPASSWORD").ok().filter(|_| config.get_password().is_none()) {
-            config.password(password);
         }
         // A network that goes dead in the middle of a query is noticed in seconds.
         config
@@ -75,8 +79,25 @@ impl Address {
             .keepalives_interval(Duration::from_secs(2))
             .keepalives_retries(3);
         config.tcp_user_timeout(Duration::from_secs(10));
-        Ok(Self { config, trust })
+        Ok(Self { config, tls: Tls { trust, identity, is_latest_only }, second_mode })
     }
+}
+
+fn trust(settings: &mut Settings, mode: &str) -> Result<Trust> {
+    let (named, must_check) = (settings.values.get("sslrootcert").cloned(), mode.starts_with("verify"));
+    Ok(match (settings.take_file("sslrootcert", ".postgresql/root.crt"), named.as_deref()) {
+        _ if mode == "disable" => Trust::Anyone,
+        (_, Some("system")) => Trust::System,
+        (Some(path), _) => Trust::File { path, checks_name: mode == "verify-full" },
+        (None, Some(path)) if must_check => {
+            return Err(Error::bad_input(
+                format!("cannot read sslrootcert {path}: there is no such file"),
+                "name a PEM file",
+            ));
+        }
+        (None, _) if must_check => Trust::System,
+        (None, _) => Trust::Anyone,
+    })
 }
 
 impl fmt::Display for Address {
@@ -96,18 +117,29 @@ mod tests {
     use super::*;
 
     #[test]
-    fn tls_is_as_strict_as_the_url_says() {
-        let file = |checks_name| Trust::File { path: "/my certs/ca.pem".into(), checks_name };
-        for (query, mode, trust) in [
-            ("", SslMode::Prefer, Trust::Anyone),
-            ("?sslmode=require", SslMode::Require, Trust::Anyone),
-            ("?sslmode=require&sslrootcert=/my%20certs/ca.pem", SslMode::Require, file(false)),
-            ("?sslrootcert=/my%20certs/ca.pem&connect_timeout=9&sslmode=verify-full", SslMode::Require, file(true)),
-            ("?sslrootcert=system", SslMode::Require, Trust::System),
+    fn tls_is_as_strict_as_the_url_and_the_variables_say() {
+        let home = tempfile::tempdir().unwrap();
+        let path = home.path().join("my ca.pem");
+        std::fs::write(&path, "").unwrap();
+        let (root, file) = (format!("sslrootcert={}/my%20ca.pem", home.path().display()), |checks_name| Trust::File {
+            path: path.clone(),
+            checks_name,
+        });
+        for (query, in_variable, mode, trust) in [
+            (String::new(), "", SslMode::Prefer, Trust::Anyone),
+            ("sslmode=require".into(), "disable", SslMode::Require, Trust::Anyone),
+            (format!("sslmode=require&{root}"), "", SslMode::Require, file(false)),
+            (format!("{root}&connect_timeout=9"), "verify-full", SslMode::Require, file(true)),
+            ("sslrootcert=system".into(), "", SslMode::Require, Trust::System),
         ] {
-            let address = Address::parse(&format!("postgres://shop:pw@db/memory{query}")).unwrap();
+            let variable = |name: &str| match name {
+                "HOME" => home.path().to_str().map(str::to_owned),
+                _ => (name == "PGSSLMODE").then(|| in_variable.to_owned()),
+            };
+            let address = Address::parse(&format!("postgres://shop:p'w@db/memory?{query}"), &variable).unwrap();
+            assert_eq!(address.config.get_password(), Some(&b"p'w"[..]));
             assert_eq!(
-                (address.to_string(), address.config.get_ssl_mode(), address.trust),
+                (address.to_string(), address.config.get_ssl_mode(), address.tls.trust),
                 ("db:5432/memory".into(), mode, trust)
             );
         }
@@ -119,10 +151,16 @@ mod tests {
             "mysql://a:hunter2@db/x",
             "postgres://a:hunter2@db:port/x",
             "postgres://a:hunter2@db/x?sslmode=on",
-            "postgres://a:hunter2@/x",
+            "postgres://a:hunter2@db/x?gssencmode=require",
             "postgres://a:my@hunter2@db/x",
         ] {
-            assert!(!Address::parse(url).err().unwrap().message.contains("hunter2"));
+            assert!(
+                !Address::parse(url, &|name| (name == "HOME").then(|| "/nowhere".to_owned()))
+                    .err()
+                    .unwrap()
+                    .message
+                    .contains("hunter2")
+            );
         }
     }
 }

@@ -1,25 +1,26 @@
 //! One connection. It is driven from the calling thread, so that every wait has a limit.
 
-use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use futures_util::TryStreamExt;
+use futures_util::future::try_join_all;
 use scholion_model::{Code, Error, text};
 use tokio::runtime::Runtime;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use tokio_postgres::error::{Severity, SqlState};
-use tokio_postgres::types::private::BytesMut;
-use tokio_postgres::types::{IsNull, ToSql, Type, to_sql_checked};
-use tokio_postgres::{Client, Row, SimpleQueryMessage, Statement};
+use tokio_postgres::{Client, Config, SimpleQueryMessage};
 
 use super::address::Address;
+use super::statement::{Statement, values_of};
+use crate::answers::Rows;
+use crate::sql::Value;
 
-const CONNECT_PATIENCE: Duration = Duration::from_secs(4);
+pub(super) const CONNECT_PATIENCE: Duration = Duration::from_secs(4);
 const HURRIED_CONNECT_PATIENCE: Duration = Duration::from_millis(700);
 
-pub(super) struct Link {
+pub(crate) struct Link {
     client: Client,
-    statements: HashMap<String, Statement>,
     /// Last, so that it is dropped after the client.
     carrier: Carrier,
 }
@@ -37,22 +38,39 @@ pub(super) enum Failure {
     Working(tokio_postgres::Error),
 }
 
-type Args<'a> = [&'a (dyn ToSql + Sync)];
+#[derive(Default)]
+pub(super) struct Reply {
+    /// A script's values are all text.
+    pub(super) rows: Rows,
+    pub(super) has_changed_rows: bool,
+}
 
 impl Link {
     pub(super) fn open(address: &Address, is_hurried: bool) -> Result<Self, Failure> {
+        let first = Self::open_with(address, &address.config, is_hurried);
+        match (&first, address.second_mode) {
+            (Err(Failure::Connecting(error)), Some(mode))
+                if is_tls(error) || error.code() == Some(&SqlState::INVALID_AUTHORIZATION_SPECIFICATION) =>
+            {
+                Self::open_with(address, address.config.clone().ssl_mode(mode), is_hurried).or(first)
+            }
+            _ => first,
+        }
+    }
+
+    fn open_with(address: &Address, config: &Config, is_hurried: bool) -> Result<Self, Failure> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| Failure::Local(Error::unexpected(error)))?;
         let spawner = runtime.handle().clone();
         let mut carrier = Carrier { runtime: Some(runtime), connection: None };
-        let tls = address.trust.connector().map_err(Failure::Local)?;
+        let tls = address.tls.connector().map_err(Failure::Local)?;
         let patience = match address.config.get_connect_timeout() {
             _ if is_hurried => HURRIED_CONNECT_PATIENCE,
             given => given.copied().unwrap_or(CONNECT_PATIENCE),
         };
         let started = Instant::now();
         let (client, connection) = loop {
-            match carrier.wait(address.config.connect(tls.clone()), patience) {
+            match carrier.wait(config.connect(tls.clone()), patience) {
                 // A place comes free as soon as any command ends.
                 Err(Failure::Working(error))
                     if error.code() == Some(&SqlState::TOO_MANY_CONNECTIONS)
@@ -66,30 +84,37 @@ impl Link {
             }
         };
         carrier.connection = Some(spawner.spawn(connection));
-        Ok(Self { client, statements: HashMap::new(), carrier })
+        Ok(Self { client, carrier })
     }
 
-    pub(super) fn script(&self, sql: &str, patience: Duration) -> Result<Vec<SimpleQueryMessage>, Failure> {
-        self.carrier.wait(self.client.simple_query(sql), patience)
+    /// Sends all the statements before it waits for any, so that they take one trip.
+    pub(super) fn send(&self, statements: &[Statement], patience: Duration) -> Result<Vec<Reply>, Failure> {
+        let _span = tracing::debug_span!("trip", statements = statements.len()).entered();
+        self.carrier.wait(try_join_all(statements.iter().map(|statement| self.reply_to(statement))), patience)
     }
 
-    pub(super) fn execute(&mut self, sql: &str, args: &Args<'_>, patience: Duration) -> Result<u64, Failure> {
-        let statement = self.prepare(sql, patience)?;
-        self.carrier.wait(self.client.execute(&statement, args), patience)
-    }
-
-    pub(super) fn query(&mut self, sql: &str, args: &Args<'_>, patience: Duration) -> Result<Vec<Row>, Failure> {
-        let statement = self.prepare(sql, patience)?;
-        self.carrier.wait(self.client.query(&statement, args), patience)
-    }
-
-    fn prepare(&mut self, sql: &str, patience: Duration) -> Result<Statement, Failure> {
-        if let Some(known) = self.statements.get(sql) {
-            return Ok(known.clone());
+    async fn reply_to(&self, statement: &Statement) -> Result<Reply, tokio_postgres::Error> {
+        let mut reply = Reply::default();
+        match statement {
+            Statement::Script(sql) => {
+                for message in self.client.simple_query(sql).await? {
+                    if let SimpleQueryMessage::Row(row) = message {
+                        reply
+                            .rows
+                            .push((0..row.len()).map(|at| Value::Text(row.get(at).unwrap_or("").to_owned())).collect());
+                    }
+                }
+            }
+            Statement::Query(sql, args) => {
+                let args = args.iter().map(|(value, kind)| (&**value, kind.clone()));
+                let mut rows = std::pin::pin!(self.client.query_typed_raw(sql, args).await?);
+                while let Some(row) = rows.try_next().await? {
+                    reply.rows.push(values_of(&row));
+                }
+                reply.has_changed_rows = rows.rows_affected().is_some_and(|count| count > 0);
+            }
         }
-        let statement = self.carrier.wait(self.client.prepare(&sql.replace('?', "$")), patience)?;
-        self.statements.insert(sql.to_owned(), statement.clone());
-        Ok(statement)
+        Ok(reply)
     }
 }
 
@@ -143,19 +168,25 @@ impl Failure {
         };
         let cause = std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string);
         let reason = text::one_line(error.as_db_error().map_or(&cause, |db| db.message()));
-        let is_tls = error.to_string().contains("TLS")
-            && io_cause(&error).is_none_or(|io| io.kind() == std::io::ErrorKind::InvalidData);
         let hint = match error.code() {
-            _ if is_tls => "check sslmode and sslrootcert in AV_DATABASE_URL",
+            _ if is_tls(&error) => {
+                "check sslmode and sslrootcert, in AV_DATABASE_URL, the PG* variables and ~/.postgresql"
+            }
             Some(code) if is_lost && is_down(code) => return down(&reason),
             None if error.is_closed() || io_cause(&error).is_some() => return down(&reason),
             Some(&SqlState::INVALID_CATALOG_NAME) => "create it first, with `createdb`",
             Some(&SqlState::LOCK_NOT_AVAILABLE) => "another process is holding it; try again",
-            _ if is_connecting => "check the user and the password in AV_DATABASE_URL",
+            _ if is_connecting => {
+                "check the user and the password, in AV_DATABASE_URL or ~/.pgpass (which must have mode 600)"
+            }
             _ => "it needs a UTF-8 database of its own, in which its user may create tables; see the server's log",
         };
         Error::new(Code::StoreFailed, format!("cannot use the database at {address}: {reason}"), hint)
     }
+}
+
+fn is_tls(error: &tokio_postgres::Error) -> bool {
+    error.to_string().contains("TLS") && io_cause(error).is_none_or(|io| io.kind() == std::io::ErrorKind::InvalidData)
 }
 
 /// It is starting, stopping or overloaded, or has ended the session.
@@ -165,20 +196,4 @@ fn is_down(code: &SqlState) -> bool {
 
 fn io_cause(error: &tokio_postgres::Error) -> Option<&std::io::Error> {
     std::error::Error::source(error)?.downcast_ref()
-}
-
-/// Fits an argument of any type.
-#[derive(Debug)]
-pub(super) struct Null;
-
-impl ToSql for Null {
-    fn to_sql(&self, _: &Type, _: &mut BytesMut) -> Result<IsNull, Box<dyn std::error::Error + Sync + Send>> {
-        Ok(IsNull::Yes)
-    }
-
-    fn accepts(_: &Type) -> bool {
-        true
-    }
-
-    to_sql_checked!();
 }

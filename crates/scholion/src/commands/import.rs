@@ -4,7 +4,7 @@ use scholion_engine::{ImportFile, ImportRequest, ImportSessionsRequest};
 use scholion_model::{Error, IoContext, Result, limits};
 
 use super::Invocation;
-use crate::input::read_input;
+use crate::input::{Input, open_input};
 
 const NOTES: [&str; 6] = ["md", "mdc", "markdown", "txt", "rst", "adoc"];
 const DEEPEST: usize = 4;
@@ -45,7 +45,13 @@ pub(super) fn run(av: &Invocation, mut args: Args) -> Result<()> {
             ));
         }
         for path in found {
-            let bytes = read_input(&path)?;
+            let bytes = match open_input(&path, args.files.len() == 1 && path == *named && !args.history)? {
+                Input::Bytes(bytes) => bytes,
+                Input::LargeExport(file) => {
+                    let reply = av.admin()?.import_export(file, args.dry_run)?;
+                    return av.reply(&reply, |reply| reply.describe(args.dry_run, false));
+                }
+            };
             size += bytes.len();
             if size > limits::INPUT_BYTES {
                 return Err(limits::exceeded("the input", "256 MiB", "import it in parts"));

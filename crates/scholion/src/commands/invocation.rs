@@ -72,11 +72,9 @@ impl Invocation {
     /// Opened on first use, so that a command which needs no store creates none.
     pub(crate) fn engine(&self) -> Result<&Engine> {
         let open = || {
-            Ok(Engine::open(self.config()?.engine.clone(), self.caller())?.with_progress(self.output.progress(
-                "Indexing",
-                "files",
-                [200, 2000],
-            )))
+            let engine = Engine::open(self.config()?.engine.clone(), self.caller())?;
+            let engine = engine.with_progress(self.output.progress("Indexing", "files", [200, 2000]));
+            Ok(engine.with_bulk_progress(self.output.progress("Going through", "items", [10_000, 200_000])))
         };
         self.engine.get_or_init(open).as_ref().map_err(Error::clone)
     }

@@ -31,7 +31,7 @@ pub(crate) const TRIAL: &str = "scholion_trial";
 const MOST_INPUT_BYTES: u64 = 32 << 20;
 /// Clients show a longer text only in part.
 const MOST_CONTEXT_BYTES: usize = 9500;
-/// A busy store is given up on much sooner. This is for a first indexing, or a git that hangs.
+/// A busy store is given up on much sooner. This is for a git that hangs, or a very slow disk.
 const PATIENCE: Duration = Duration::from_secs(7);
 
 /// Claude Code allows 1.5 seconds at the end of a session.
@@ -81,21 +81,25 @@ fn respond(av: &Invocation, wiring: &str, event: Option<&str>, watchdog: &Watchd
     let is_pausing = matches!(events[..], [SessionEvent::Pausing { .. }, ..]);
     let needs_index =
         matches!(events[..], [SessionEvent::Started { .. } | SessionEvent::Prompted(_) | SessionEvent::CatchingUp, ..]);
-    // Indexing that takes too long goes on without the agent, so that its next session is served.
+    // Work that takes too long goes on without the agent, so that its next session is served.
     watchdog.allow(PATIENCE, needs_index.then(|| caller.clone()));
     let (engine, mut advice) = (Engine::open(config.engine.clone(), caller.clone())?, Advice::default());
     for event in &events {
-        let Advice { context, objection, to_save, has_unread_transcript } = engine.on_event(event)?;
+        let Advice { context, objection, to_save, has_unread_transcript, has_work_left } = engine.on_event(event)?;
         advice = Advice {
             context: advice.context + &context,
             objection: advice.objection.or(objection),
             to_save: [advice.to_save, to_save].concat(),
             has_unread_transcript: advice.has_unread_transcript || has_unread_transcript,
+            has_work_left,
         };
     }
     drop(engine);
     if advice.has_unread_transcript {
         capture_in_background(&caller);
+    }
+    if advice.has_work_left && advice.to_save.is_empty() {
+        in_background(&caller, None);
     }
     advice.to_save.dedup();
     let mut saving: Vec<Child> = advice.to_save.iter().filter_map(|task| in_background(&caller, Some(task))).collect();

@@ -111,9 +111,12 @@ impl Drop for Cluster {
     }
 }
 
-/// PostgreSQL refuses to run as root, so there it gets a namespace in which root has another number.
 fn tool(name: &str) -> Command {
-    let program = Path::new(&std::env::var_os("POSTGRES_BIN").expect("run this through scripts/test-full")).join(name);
+    not_as_root(Path::new(&std::env::var_os("POSTGRES_BIN").expect("run this through scripts/test-full")).join(name))
+}
+
+/// PostgreSQL and PgBouncer refuse to run as root, so there they get a namespace in which root has another number.
+pub(crate) fn not_as_root(program: impl AsRef<std::ffi::OsStr>) -> Command {
     if !nix::unistd::geteuid().is_root() {
         return Command::new(program);
     }

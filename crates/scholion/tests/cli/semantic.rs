@@ -137,17 +137,17 @@ fn the_model_is_downloaded_and_agrees_with_sentence_transformers() {
     let hub = TcpListener::bind("127.0.0.1:0").unwrap();
     let shop = shop().env("HF_ENDPOINT", &format!("http://{}", hub.local_addr().unwrap()));
     std::thread::spawn(move || {
-        let mut is_cut = true;
+        let (mut is_cut, mut is_changed) = (true, true);
         for mut stream in hub.incoming().flatten() {
             let head: Vec<String> =
                 BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-            let name = head[0]
-                .split(' ')
-                .nth(1)
-                .unwrap()
-                .strip_prefix("/sentence-transformers/all-MiniLM-L6-v2/resolve/main/")
-                .unwrap();
-            let file = std::fs::read(format!("{model}/{name}")).unwrap();
+            let path =
+                head[0].split(' ').nth(1).unwrap().strip_prefix("/sentence-transformers/all-MiniLM-L6-v2/resolve/");
+            let name = path.unwrap().split_once('/').unwrap().1;
+            let mut file = std::fs::read(format!("{model}/{name}")).unwrap();
+            if name == "tokenizer.json" && std::mem::take(&mut is_changed) {
+                file.push(b' ');
+            }
             let sent = if name.ends_with("safetensors") && std::mem::take(&mut is_cut) { 1000 } else { file.len() };
             write!(stream, "HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-length: {}\r\n\r\n", file.len()).unwrap();
             stream.write_all(&file[..sent]).unwrap();
@@ -157,7 +157,7 @@ fn the_model_is_downloaded_and_agrees_with_sentence_transformers() {
     for summary in [wanted, "The lexer chokes on nested comments"] {
         shop.record("note", "", summary);
     }
-    assert_has(&shop.refused("semantic enable", 1, "embed_failed"), "cannot download");
+    assert_has(&shop.refused("semantic enable", 1, "embed_failed"), "checksum");
     assert_eq!(shop.json("semantic enable")["embedded"], 2);
     assert_eq!(found(&shop, "waive shipping fees"), [wanted]);
 

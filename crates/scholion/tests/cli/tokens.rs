@@ -125,3 +125,20 @@ fn only_an_export_carries_that_an_author_was_authenticated() {
     let shown = |text: &str| shop.json(&format!("search {text}"))["records"][0]["authenticated"].clone();
     assert_eq!([shown("vouched"), shown("forged")], [true, false]);
 }
+
+#[test]
+fn an_agents_token_moves_only_its_own_tasks_branch() {
+    let shop = shop();
+    shop.git("branch release");
+    let (server, release) = (up(&shop), shop.git("rev-parse release"));
+    let [alpha, beta] = ["alpha", "beta"].map(|name| with(&shop, &server, &token(&shop, name)));
+    let task = alpha.start("Free shipping");
+    task.write("a.txt", "1").av("checkpoint");
+
+    assert_has(&beta.refused("task branch free-shipping", 3, "forbidden"), "only its own task's branch");
+    assert_has(&task.refused("task branch --name release", 3, "forbidden"), "the branch release exists");
+    assert_eq!(shop.git("rev-parse release"), release);
+    task.av("task branch --name free");
+    task.write("a.txt", "2").av("task branch --name free");
+    assert_eq!(shop.git("show free:a.txt"), "2");
+}

@@ -61,6 +61,7 @@ pub(crate) fn scrub_or_warn(cx: &Context, ids: &[String]) -> Result<()> {
         })
     };
     let backups = backups_holding(cx, None).into_iter().filter(holds_one).map(|backup| backup.display().to_string());
+    remove_fetched_memory(cx)?;
     scrub(cx, &[])?.into_iter().chain(backups).for_each(|copy| cx.warn(format!("purged text may remain in {copy}")));
     Ok(())
 }
@@ -70,6 +71,16 @@ pub(crate) fn scrub_or_warn(cx: &Context, ids: &[String]) -> Result<()> {
 pub(crate) fn scrub(cx: &Context, backups: &[PathBuf]) -> Result<Vec<String>> {
     cx.store.repos()?.iter().try_for_each(|repo| index::reset_indexes(cx, repo))?;
     scrub_store(cx, backups)
+}
+
+/// This folder has a copy of each remote's memory, so that a push or a pull moves only what is new.
+pub(crate) fn fetched_memory(cx: &Context) -> PathBuf {
+    cx.settings.home.join("memory")
+}
+
+pub(crate) fn remove_fetched_memory(cx: &Context) -> Result<()> {
+    let copies = fetched_memory(cx).read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    copies.filter(|copy| copy.is_dir()).try_for_each(|copy| fs::remove_dir_all(&copy).doing("remove", &copy))
 }
 
 pub(crate) fn scrub_store(cx: &Context, backups: &[PathBuf]) -> Result<Vec<String>> {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
 use schemars::JsonSchema;
-use scholion_model::{Code, Error, Record, Repo, Result, Role, text};
+use scholion_model::{Code, Error, Repo, Result, Role, text};
 use scholion_pack::ShownRecord;
 use serde::{Deserialize, Serialize};
 
@@ -60,38 +60,50 @@ pub(crate) fn export(cx: &Context, out: &mut dyn Write) -> Result<()> {
         events.map(Line::Event).try_for_each(&mut emit)?;
         cx.store.tombstones()?.into_iter().try_for_each(|id| emit(Line::Tombstone { id }))?;
         let mut snippets = BTreeSet::new();
-        repos.iter().try_for_each(|repo| each_memory_line(cx, repo, &|_| true, &mut snippets, &mut emit))
+        repos.iter().try_for_each(|repo| each_memory_line(cx, repo, &mut snippets, &mut emit))
     })
 }
 
-/// Returns a repo's conventions, and its records with all that belongs to them. A snippet in `written` is left out,
+/// Visits a repo's conventions, and its records with all that belongs to them. A snippet in `written` is left out,
 /// and so is the text of private files.
 pub(crate) fn each_memory_line(
     cx: &Context,
     repo: &Repo,
-    is_wanted: &dyn Fn(&Record) -> bool,
     written: &mut BTreeSet<String>,
     visit: &mut dyn FnMut(Line) -> Result<()>,
 ) -> Result<()> {
     let private = PrivatePaths::of(cx, Some(&repo.id))?;
-    cx.store.conventions(&repo.id)?.into_iter().map(Line::Convention).try_for_each(&mut *visit)?;
-    for from in (0..cx.store.record_count(&repo.id)?).step_by(PAGE) {
-        for mut record in
-            cx.store.records_from(&repo.id, from, PAGE)?.into_iter().map(|found| found.record).filter(is_wanted)
-        {
-            private.withhold(&mut record.diff);
-            let disputes = cx.store.disputes_of(&record.id)?.into_iter().map(Line::Dispute);
-            let confirmations = cx.store.confirmations_of(&record.id)?.into_iter().map(Line::Confirmation);
-            let retirements = cx.store.retirements_of(&record.id)?.into_iter().map(Line::Retirement);
-            for line in [Line::Record(record)].into_iter().chain(disputes).chain(confirmations).chain(retirements) {
-                for hash in
-                    private.public_snippets(line.anchors()).into_iter().filter(|hash| written.insert(hash.clone()))
-                {
-                    cx.store.snippet(&hash)?.map_or(Ok(()), |text| visit(Line::Snippet { hash, text }))?;
-                }
-                visit(line)?;
-            }
+    each_line_but_snippets(cx, repo, &private, &mut |line| {
+        for hash in private.public_snippets(line.anchors()).into_iter().filter(|hash| written.insert(hash.clone())) {
+            cx.store.snippet(&hash)?.map_or(Ok(()), |text| visit(Line::Snippet { hash, text }))?;
         }
+        visit(line)
+    })
+}
+
+pub(crate) fn each_line_but_snippets(
+    cx: &Context,
+    repo: &Repo,
+    private: &PrivatePaths,
+    visit: &mut dyn FnMut(Line) -> Result<()>,
+) -> Result<()> {
+    cx.store.conventions(&repo.id)?.into_iter().map(Line::Convention).try_for_each(&mut *visit)?;
+    let count = cx.store.record_count(&repo.id)?;
+    for from in (0..count).step_by(PAGE) {
+        let mut visit_page = || {
+            for mut record in cx.store.records_from(&repo.id, from, PAGE)?.into_iter().map(|found| found.record) {
+                private.withhold(&mut record.diff);
+                let disputes = cx.store.disputes_of(&record.id)?.into_iter().map(Line::Dispute);
+                let confirmations = cx.store.confirmations_of(&record.id)?.into_iter().map(Line::Confirmation);
+                let retirements = cx.store.retirements_of(&record.id)?.into_iter().map(Line::Retirement);
+                let mut lines =
+                    [Line::Record(record)].into_iter().chain(disputes).chain(confirmations).chain(retirements);
+                lines.try_for_each(&mut *visit)?;
+            }
+            Ok::<_, Error>(())
+        };
+        cx.store.remembering(&mut visit_page)?;
+        (cx.bulk_progress)((from as usize + PAGE).min(count as usize), count as usize);
     }
     Ok(())
 }

@@ -252,7 +252,7 @@ fn import_record(cx: &Context, mut record: Record, snippets: &Snippets) -> Resul
 }
 
 impl ImportReply {
-    fn count(&mut self, noun: &'static str, is_new: bool) {
+    pub(crate) fn count(&mut self, noun: &'static str, is_new: bool) {
         *if is_new { self.added.entry(noun).or_default() } else { &mut self.skipped } += 1;
     }
 }

@@ -7,6 +7,14 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) const FORMAT: u32 = 1;
 
+/// A digest of a line's type and id. A million of these fit in memory, where the ids would not.
+pub(crate) type Key = [u8; 16];
+
+pub(crate) fn key_of(noun: &str, id: &str) -> Key {
+    let digest = scholion_code::fingerprint_bytes(format!("{noun} {id}").as_bytes());
+    u128::from_str_radix(&digest[..32], 16).unwrap_or(0).to_le_bytes()
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub(crate) enum Line {
@@ -80,6 +88,19 @@ impl Line {
             }
             _ => Vec::new(),
         }
+    }
+
+    /// Returns whether it takes the place of an earlier line with its id, since it tells of a landing or a removal.
+    pub(crate) fn is_final(&self) -> bool {
+        match self {
+            Self::Record(record) => record.base.is_none(),
+            Self::Convention(rule) => rule.removed_at.is_some(),
+            _ => true,
+        }
+    }
+
+    pub(crate) fn key(&self) -> Key {
+        key_of(self.noun(), self.ids().first().unwrap_or(&""))
     }
 
     /// Returns what its author chose to say, if it can be purged.

@@ -9,7 +9,7 @@ use crate::context::Context;
 use crate::ops::start;
 use crate::ops::transfer::erase::{MASK, holds};
 use crate::ops::transfer::line::Line;
-use crate::ops::transfer::{erase, export, memory_ref};
+use crate::ops::transfer::{erase, export, publish};
 use crate::records::{conventions, lookup};
 use crate::repos::location;
 use crate::workspaces::{current_task, folders, locks};
@@ -58,7 +58,7 @@ pub(crate) fn purge(cx: &Context, request: &PurgeRequest) -> Result<PurgeReply> 
     cx.store.write_unless(request.dry_run, || {
         let mut lines = request.ids.iter().map(|id| line_named(cx, id)).collect::<Result<Vec<_>>>()?;
         for repo in cx.store.repos()?.iter().filter(|_| needle.is_some()) {
-            export::each_memory_line(cx, repo, &|_| true, &mut BTreeSet::new(), &mut |line| {
+            export::each_memory_line(cx, repo, &mut BTreeSet::new(), &mut |line| {
                 lines.extend(Some(line).filter(is_to_erase));
                 Ok(())
             })?;
@@ -77,8 +77,11 @@ pub(crate) fn purge(cx: &Context, request: &PurgeRequest) -> Result<PurgeReply> 
             .try_for_each(|task| locks::lock_checkpoints(cx, task).map(|store| _ = store.discard_unless_used()))?;
         reply.unreachable = if is_found { erase::scrub(cx, &backups)? } else { erase::scrub_store(cx, &backups)? };
     }
-    purge_elsewhere(cx, request, &is_to_erase, &mut reply)?;
-    Ok(reply)
+    let elsewhere = purge_elsewhere(cx, request, &is_to_erase, &mut reply);
+    if !request.dry_run {
+        erase::remove_fetched_memory(cx)?;
+    }
+    elsewhere.map(|()| reply)
 }
 
 fn line_named(cx: &Context, id: &str) -> Result<Line> {
@@ -154,7 +157,7 @@ fn purge_elsewhere(
         let checkout = location::home_checkout(cx, &location, &repo);
         for remote in cx.store.memory_remotes(&cx.machine, &repo.id)? {
             match checkout.clone().and_then(|checkout| {
-                memory_ref::publish(cx, &repo, &checkout, &remote, &[], is_to_erase, request.dry_run)
+                publish::publish(cx, (&repo, &checkout, &remote), false, is_to_erase, request.dry_run)
             }) {
                 Ok(sent) if sent.counts.is_empty() && (!request.dry_run || reply.purged.is_empty()) => {}
                 Ok(_) => {
