@@ -204,9 +204,13 @@ impl ShownRecord {
 
     /// Returns whether it is a captured correction whose words one of these dead ends gives as its reason.
     pub fn is_quoted_in(&self, others: &[Self]) -> bool {
+        others.iter().any(|other| other.kind == Kind::Attempt && self.is_quoted_by(&other.body))
+    }
+
+    /// The same, for the body of one dead end.
+    pub fn is_quoted_by(&self, body: &str) -> bool {
         let words = self.summary.split_once('"').map_or("", |(_, words)| words.trim_end_matches(['"', '…']));
-        let quotes_it = |other: &Self| other.kind == Kind::Attempt && other.body.contains(words);
-        self.captured.is_some() && self.kind == Kind::Decision && others.iter().any(quotes_it)
+        self.captured.is_some() && self.kind == Kind::Decision && body.contains(words)
     }
 
     /// Returns whether the reader can see none of its code.

@@ -4,7 +4,9 @@ mod cli;
 mod clients;
 mod commands;
 mod environment;
+mod examples;
 mod globals;
+mod help;
 mod hook;
 mod identity;
 mod input;
@@ -30,11 +32,14 @@ pub fn main() -> ExitCode {
     let output = Output::new(args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json"));
     match Cli::try_parse_from(&args) {
         Ok(cli) => {
-            if !matches!(cli.command, Command::Hook(_)) {
+            if !matches!(cli.command, Some(Command::Hook(_))) {
                 logging::to_stderr();
             }
-            let invocation = Invocation::new(cli.globals, Cli::command);
-            let result = cli.command.run(&invocation);
+            let invocation = Invocation::new(cli.globals, help::with_examples);
+            let result = match cli.command {
+                Some(command) => command.run(&invocation),
+                None => commands::overview::run(&invocation),
+            };
             invocation.finish(result)
         }
         // Clients take exit code 2 from a hook as an order to drop the user's prompt.
@@ -47,7 +52,10 @@ pub fn main() -> ExitCode {
             let message = report.split("\n\n").next().unwrap_or("").trim_start_matches("error: ");
             commands::relay::print(output, &scholion_relay::Outcome::of_bad_usage(message.to_owned()))
         }
-        Err(error) => output.usage_error(&cli::with_headings().try_get_matches_from(&args).err().unwrap_or(error)),
+        Err(error) => {
+            let with_help = help::with_help(args.iter().any(|arg| arg == "-h"));
+            output.usage_error(&with_help.try_get_matches_from(&args).err().unwrap_or(error))
+        }
     }
 }
 

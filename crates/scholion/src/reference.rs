@@ -5,7 +5,7 @@ use schemars::Schema;
 use scholion_model::{Code, text};
 use serde_json::Value;
 
-use crate::settings;
+use crate::{examples, settings};
 
 const MADE: &str = "<!-- Made by `av generate docs`. Change the code, and not this page. -->\n";
 
@@ -19,11 +19,11 @@ fn cli(top: Command) -> String {
     let mut top = top.name("av").disable_help_subcommand(true);
     top.build();
     let globals = arguments(top.get_arguments().filter(|arg| arg.is_global_set()));
-    let commands: String = top.get_subcommands().map(command).collect();
+    let commands: String = top.get_subcommands().map(|own| command(own, "av")).collect();
     format!("# Commands\n\n`scholion` and `av` are one program. Every command takes these:\n{globals}{commands}")
 }
 
-fn command(own: &Command) -> String {
+fn command(own: &Command, above: &str) -> String {
     if own.is_hide_set() {
         return String::new();
     }
@@ -31,7 +31,10 @@ fn command(own: &Command) -> String {
     let usage = usage.lines().next().unwrap_or("").trim_start_matches("Usage: ").replace(" [OPTIONS]", "");
     let about = own.get_long_about().or(own.get_about()).map(ToString::to_string).unwrap_or_default();
     let flags = arguments(own.get_arguments().filter(|arg| !arg.is_global_set()));
-    format!("\n## `{usage}`\n\n{about}\n{flags}{}", own.get_subcommands().map(command).collect::<String>())
+    let path = format!("{above} {}", own.get_name());
+    let below: String = own.get_subcommands().map(|below| command(below, &path)).collect();
+    let examples = format!("\n```sh\n{}\n```\n", examples::of(&path).join("\n"));
+    format!("\n## `{usage}`\n\n{about}\n{flags}{}", if below.is_empty() { examples } else { below })
 }
 
 fn arguments<'a>(all: impl Iterator<Item = &'a Arg>) -> String {

@@ -15,7 +15,7 @@ impl ImportSessionsReply {
         let known = if self.known > 0 { format!(", and {} more came again", self.known) } else { String::new() };
         let mut lines = vec![match count {
             0 if self.empty > 0 => "There was no session to read".to_owned(),
-            0 => "Found no session of this repo from Claude Code, Codex or Gemini CLI".to_owned(),
+            0 => "Found no session of this repo from any agent client".to_owned(),
             _ => {
                 let (sessions, lessons) = (text::counted(count, "session"), text::counted(self.added, "new lesson"));
                 format!("Read {sessions} ({}): {verb} {lessons}{known}", clients.join(", "))

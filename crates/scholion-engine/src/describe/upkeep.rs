@@ -60,8 +60,8 @@ impl Display for InitReply {
             )?;
         }
         f.write_str(match self.capture {
-            true => "Capture is on: this repo's agent transcripts are read in place, and their lessons stay on this machine \
-                     until confirmed. `av import --sessions` reads the past ones; `capture = false` turns it off\n",
+            true => "Capture is on: this repo's agent transcripts, past and future, are read in place. Their lessons stay on \
+                     this machine until confirmed; `capture = false` turns it off\n",
             false => "Capture is off, so no transcript is read\n",
         })
     }

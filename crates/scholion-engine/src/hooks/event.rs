@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use scholion_model::Result;
+use scholion_pack::NOTICE;
 use scholion_transcript::Run;
 
 use crate::context::Context;
@@ -62,7 +63,13 @@ pub enum SessionEvent {
 
 /// Says nothing of files outside registered repos.
 pub(crate) fn on_event(cx: &Context, event: &SessionEvent) -> Result<Advice> {
-    let advice = cx.store.remembering(|| advice_on(cx, event))?;
+    let mut advice = cx.store.remembering(|| advice_on(cx, event))?;
+    // Each note starts with the notice, and once is enough. A pack is left whole, since its footer counts its tokens.
+    let may_have_pack =
+        matches!(event, SessionEvent::Started { .. } | SessionEvent::Prompted(_) | SessionEvent::CatchingUp);
+    if let Some((before, after)) = advice.context.split_once(NOTICE).filter(|_| !may_have_pack) {
+        advice.context = format!("{before}{NOTICE}{}", after.replace(NOTICE, ""));
+    }
     Ok(Advice { has_work_left: cx.has_work_left.get(), ..advice })
 }
 

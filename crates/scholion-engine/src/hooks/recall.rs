@@ -88,7 +88,8 @@ fn recall_for_file(
     let distances = distances(&view, &disk, path, part)?;
     let distance = |number: usize| distances.get(&number).copied().unwrap_or(WHOLE_FILE);
     numbers.sort_by(|&a, &b| distance(a).cmp(&distance(b)).then(score(b).total_cmp(&score(a))).then(b.cmp(&a)));
-    let (mut found, untried) = unsent(cx, working_copy, session.as_ref(), &numbers, MOST_SHOWN)?;
+    let Unsent { mut found, untried, known_dead_ends } =
+        unsent(cx, working_copy, session.as_ref(), &numbers, MOST_SHOWN)?;
     // What did not fit the first time must not trickle in at each edit.
     let file_key = format!("file:{path}");
     if !matches!(part, FilePart::Whole) && ledger::was_sent(cx, &working_copy.repo, &file_key)? {
@@ -128,6 +129,7 @@ fn recall_for_file(
     });
     let all = shown.clone();
     shown.retain(|record| !record.is_quoted_in(&all));
+    shown.retain(|record| !known_dead_ends.iter().any(|known| record.is_quoted_by(&known.body)));
     let command = format!("av why {}", text::shell_path(path));
     let mut note = note(&format!("recorded about {path}"), &conventions, &shown, budget, Some((&command, untried)));
     note.sent.extend((!note.sent.is_empty()).then_some((file_key, String::new())));
@@ -160,28 +162,39 @@ fn distances(view: &TextView<'_>, disk: &Files<'_>, path: &str, part: FilePart<'
     Ok(distances)
 }
 
-/// Returns the first `limit` lessons that the session neither wrote nor was sent, and how many numbers were not tried.
+struct Unsent {
+    found: Vec<(usize, Record)>,
+    /// So many numbers were not tried.
+    untried: usize,
+    /// These were passed over, since the session has them.
+    known_dead_ends: Vec<Record>,
+}
+
+/// Returns the first `limit` lessons that the session neither wrote nor was sent.
 fn unsent(
     cx: &Context,
     working_copy: &WorkingCopy,
     session: Option<&Session>,
     numbers: &[usize],
     limit: usize,
-) -> Result<(Vec<(usize, Record)>, usize)> {
-    let (mut found, mut tried) = (Vec::new(), 0);
+) -> Result<Unsent> {
+    let (mut found, mut known_dead_ends, mut tried) = (Vec::new(), Vec::new(), 0);
     while found.len() < limit && tried < numbers.len().min(MOST_TRIED) {
         // The first few are nearly always enough.
         if tried == 0 || tried == 2 * limit {
             let count = if tried == 0 { 2 * limit } else { MOST_TRIED };
             cx.store.preload(&working_copy.repo.id, numbers.iter().take(count).copied())?;
         }
-        if let Some(record) = lookup::lesson_at(cx, working_copy, numbers[tried])?
-            && !sessions::remembers_writing(cx, session, &record)
-            && !ledger::was_sent(cx, &working_copy.repo, &cx.store.record_label(&record.id)?)?
-        {
-            found.push((numbers[tried], record));
+        if let Some(record) = lookup::lesson_at(cx, working_copy, numbers[tried])? {
+            let is_known = sessions::remembers_writing(cx, session, &record)
+                || ledger::was_sent(cx, &working_copy.repo, &cx.store.record_label(&record.id)?)?;
+            if !is_known {
+                found.push((numbers[tried], record));
+            } else if record.kind == Kind::Attempt {
+                known_dead_ends.push(record);
+            }
         }
         tried += 1;
     }
-    Ok((found, numbers.len() - tried))
+    Ok(Unsent { found, untried: numbers.len() - tried, known_dead_ends })
 }

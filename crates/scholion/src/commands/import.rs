@@ -4,7 +4,7 @@ use scholion_engine::{ImportFile, ImportRequest, ImportSessionsRequest};
 use scholion_model::{Error, IoContext, Result, limits};
 
 use super::Invocation;
-use crate::input::{Input, open_input};
+use crate::input::{Input, open_input, read_input};
 
 const NOTES: [&str; 6] = ["md", "mdc", "markdown", "txt", "rst", "adoc"];
 const DEEPEST: usize = 4;
@@ -37,14 +37,7 @@ pub(super) fn run(av: &Invocation, mut args: Args) -> Result<()> {
     args.files.extend(args.input.or_else(|| (args.files.is_empty() && !args.history).then(|| "-".into())));
     let (mut files, mut size) = (Vec::new(), 0);
     for named in &args.files {
-        let found = if named.is_dir() { notes_in(named, 0)? } else { vec![named.clone()] };
-        if found.is_empty() {
-            return Err(Error::not_found(
-                format!("{} holds no Markdown or text file", named.display()),
-                "name a folder of notes, rules or decision records",
-            ));
-        }
-        for path in found {
+        for path in paths_at(named)? {
             let bytes = match open_input(&path, args.files.len() == 1 && path == *named && !args.history)? {
                 Input::Bytes(bytes) => bytes,
                 Input::LargeExport(file) => {
@@ -61,6 +54,24 @@ pub(super) fn run(av: &Invocation, mut args: Args) -> Result<()> {
     }
     let reply = av.admin()?.import(&ImportRequest { files, history: args.history, dry_run: args.dry_run })?;
     av.reply(&reply, |reply| reply.describe(args.dry_run, args.history))
+}
+
+/// Reads a notes file, or those in a folder.
+pub(super) fn files_at(named: &Path) -> Result<Vec<ImportFile>> {
+    let read =
+        |path: PathBuf| Ok(ImportFile { bytes: read_input(&path)?, is_in_folder: path != named, path: Some(path) });
+    paths_at(named)?.into_iter().map(read).collect()
+}
+
+fn paths_at(named: &Path) -> Result<Vec<PathBuf>> {
+    let found = if named.is_dir() { notes_in(named, 0)? } else { vec![named.to_owned()] };
+    if found.is_empty() {
+        return Err(Error::not_found(
+            format!("{} holds no Markdown or text file", named.display()),
+            "name a folder of notes, rules or decision records",
+        ));
+    }
+    Ok(found)
 }
 
 /// Sorted. Hidden files and links to folders are passed over.

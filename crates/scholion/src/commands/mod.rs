@@ -32,6 +32,7 @@ mod mcp;
 mod memory;
 mod merge;
 mod next;
+pub(crate) mod overview;
 mod pickup;
 mod post;
 mod purge;

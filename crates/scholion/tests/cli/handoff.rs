@@ -175,7 +175,9 @@ fn renames_deletions_and_binaries_are_named() {
 fn the_demo_plays_the_relay_and_leaves_the_home_alone() {
     let home = world();
     let output = home.av("demo");
-    assert_has(&output, "error (claim_lost)");
+    for part in ["Learnt ", "Open to-dos:\n- Compare the exact", "this change was tried before", "error (claim_lost)"] {
+        assert_has(&output, part);
+    }
     assert_has(output.split("codex$ av context").nth(1).unwrap(), "attempt, failed: Comparing a float total");
     assert_eq!(home.dir.read_dir().unwrap().count(), 0);
 }

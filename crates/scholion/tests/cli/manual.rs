@@ -1,9 +1,10 @@
-//! The manual: its commands run, its links lead somewhere, and its reference is current.
+//! The manual: its commands run and print what it shows, its links lead somewhere, and its reference is current.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::cluster::Cluster;
+use crate::page::Reader;
 use crate::world::*;
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
@@ -13,31 +14,26 @@ fn pages(folder: &str) -> Vec<PathBuf> {
     all.filter(|path| path.extension().is_some_and(|end| end == "md")).collect()
 }
 
-/// Runs a page's `sh` blocks as one script, in a clone of a repo. A block after `<!-- Not run: … -->` is left out.
-fn follow(page: &Path, shell: &Shell) -> usize {
+/// Returns how many commands it ran. With `UPDATE_DOCS` set, it writes today's output into the page.
+fn follow(page: &Path, home: &Shell) -> usize {
     let text = fs::read_to_string(page).unwrap();
-    let parts: Vec<&str> = text.split("```").collect();
-    let is_run =
-        |before: &str| !before.trim_end().lines().last().is_some_and(|line| line.starts_with("<!-- Not run: "));
-    let blocks: Vec<&str> =
-        parts.windows(2).filter(|pair| is_run(pair[0])).filter_map(|pair| pair[1].strip_prefix("sh\n")).collect();
-    let shop = shell.repo("shop");
-    shop.write("NOTES.md", "- Decision: `shipping` is flat\n").commit("Notes").git("clone -q --bare . ../origin.git");
-    shop.git(&format!("remote add origin {}", shell.home.join("origin.git").display()));
-    shop.av("init --no-wire --no-serve");
-    shell.write(".gitconfig", "[user]\nname = Test\nemail = test@example.com\n").write("page.sh", blocks.concat());
-    let run = finish(&mut shop.env("BROWSER", "true").command("bash", "-eux ../page.sh"), b"");
-    shop.av("down");
-    assert_eq!(run.code, Some(0), "{}:\n{}", page.display(), run.stderr);
-    blocks.len()
+    let mut reader = Reader::new(home, &text);
+    let current = reader.follow(&text);
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        fs::write(page, current).unwrap();
+    } else if current != text {
+        let new: Vec<&str> = current.lines().filter(|line| !text.lines().any(|old| old == *line)).collect();
+        panic!("{} is out of date; UPDATE_DOCS=1 mends it. These lines are new:\n{}", page.display(), new.join("\n"));
+    }
+    reader.steps
 }
 
 #[test]
-fn the_commands_of_each_page_run() {
-    let mut all = [pages("docs"), vec![Path::new(ROOT).join("README.md")]].concat();
+fn the_commands_of_each_page_run_and_print_what_it_shows() {
+    let mut all = [pages("docs"), pages("docs/guides"), vec![Path::new(ROOT).join("README.md")]].concat();
     all.retain(|page| !page.ends_with("team-server.md"));
-    let blocks: usize = in_parallel(all.len(), |at| follow(&all[at], &world())).iter().sum();
-    assert!(blocks > all.len());
+    let steps: usize = in_parallel(all.len(), |at| follow(&all[at], &world())).iter().sum();
+    assert!(steps > all.len());
 }
 
 #[test]
@@ -50,7 +46,7 @@ fn the_commands_of_the_team_servers_page_run() {
 
 #[test]
 fn every_link_leads_to_a_page_and_a_heading() {
-    for page in ["", "docs", "examples/team"].into_iter().flat_map(pages) {
+    for page in ["", "docs", "docs/guides", "examples/team"].into_iter().flat_map(pages) {
         let text = fs::read_to_string(&page).unwrap();
         for link in text
             .split("](")
@@ -61,7 +57,7 @@ fn every_link_leads_to_a_page_and_a_heading() {
             let (file, heading) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
             let slug = |line: &str| {
-                line.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-").replace([',', '\''], "")
+                line.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-").replace([',', '\'', '?', '`'], "")
             };
             let has_heading = || {
                 fs::read_to_string(&target).unwrap().lines().any(|line| line.starts_with('#') && slug(line) == heading)

@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::world::*;
 
@@ -15,50 +15,9 @@ fn parsed(shell: &Shell, path: &str) -> Value {
 }
 
 /// Starts a session through the hook that is in a settings file, and returns the answer.
-fn start_session(shell: &Shell, settings: &str) -> String {
+pub(crate) fn start_session(shell: &Shell, settings: &str) -> String {
     let command = text(&parsed(shell, settings)["hooks"]["SessionStart"][0]["hooks"][0]["command"]);
     finish(shell.command("sh", "-c").arg(command), br#"{"hook_event_name": "SessionStart"}"#).ok()
-}
-
-#[test]
-fn a_wiring_of_the_last_release_works_and_init_upgrades_it() {
-    let shop = shop();
-    shop.record("attempt", "", "Floats fail");
-    let (mut plans, workspaces) = (Vec::new(), shop.home.join("ws"));
-    for (client, file, what, access) in [
-        ("claude", shop.dir.join(CLAUDE), "hooks and permissions", ["permissions", "additionalDirectories"]),
-        (
-            "gemini",
-            shop.home.join(".gemini/settings.json"),
-            "hooks, MCP server and permissions",
-            ["context", "includeDirectories"],
-        ),
-    ] {
-        let command = format!("AV_HOME={} {PROGRAM} hook {client} || true", shop.home.join("av").display());
-        let hook = json!({"hooks": [{"type": "command", "command": command, "timeout": 10}]});
-        shop.write(&file, json!({"hooks": {"SessionStart": [hook]}, access[0]: {access[1]: [workspaces]}}).to_string());
-        let entries = json!([
-            {"at": ["hooks", "SessionStart"], "value": hook, "is_item": true},
-            {"at": access, "value": workspaces, "is_item": true},
-        ]);
-        let repo = (client == "claude").then_some(&shop.dir);
-        plans.push(json!({"client": client, "what": what, "file": file, "repo": repo, "entries": entries}));
-    }
-    shop.write("../av/wiring.json", json!({"plans": plans, "made": {}, "made_folders": []}).to_string());
-    for settings in [CLAUDE, "../.gemini/settings.json"] {
-        assert_has(&start_session(&shop, settings), "Floats fail");
-    }
-    assert_has(&shop.av("doctor"), "`av init` here would bring it up to date");
-
-    shop.av("init --no-serve");
-    assert_lacks(&shop.av("doctor"), "up to date");
-    let (claude, own) = (parsed(&shop, CLAUDE), json!([workspaces.join("shop")]));
-    assert_eq!(claude["hooks"]["SessionStart"].as_array().unwrap().len(), 1);
-    assert!(claude["hooks"]["SubagentStart"].is_array());
-    assert_eq!(claude["permissions"]["additionalDirectories"], own);
-    assert_eq!(parsed(&shop, ".gemini/settings.json")["context"]["includeDirectories"], own);
-    assert_lacks(&shop.read("../.gemini/settings.json"), workspaces.to_str().unwrap());
-    assert_eq!(shop.git("status --porcelain"), "");
 }
 
 #[test]

@@ -67,6 +67,26 @@ impl Shell {
         shell
     }
 
+    /// Takes the agent clients of whoever runs the tests off the PATH, and keeps the programs beside them.
+    pub(crate) fn without_clients(&self) -> Self {
+        let clients = ["claude", "codex", "gemini", "cursor", "grok", "copilot", "qwen", "opencode", "pi"];
+        let cleared = |(number, folder): (usize, PathBuf)| {
+            if !clients.iter().any(|name| folder.join(name).exists()) {
+                return folder;
+            }
+            let links = self.home.join(format!("programs/{number}"));
+            fs::create_dir_all(&links).unwrap();
+            for entry in
+                folder.read_dir().unwrap().flatten().filter(|it| !clients.iter().any(|name| it.file_name() == *name))
+            {
+                std::os::unix::fs::symlink(entry.path(), links.join(entry.file_name())).unwrap();
+            }
+            links
+        };
+        let path = std::env::join_paths(std::env::split_paths(&self.env["PATH"]).enumerate().map(cleared));
+        self.env("PATH", path.unwrap().to_str().unwrap())
+    }
+
     pub(crate) fn agent(&self, name: &str) -> Self {
         self.env("AV_AGENT", name)
     }

@@ -1,3 +1,4 @@
+mod session;
 mod stage;
 mod team;
 
@@ -10,7 +11,7 @@ use serde::Serialize;
 use self::stage::{Stage, Step};
 use super::Invocation;
 
-/// Play a handoff between two agents on a scratch repo, which is then removed
+/// Show capture, resume and a handoff between two agents on a scratch repo, which is then removed
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Then add a team at work, and serve the dashboard on all of it until Ctrl-C
@@ -50,8 +51,9 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
         stage.spawn(Path::new("git"), "", &words.split(' ').collect::<Vec<_>>(), 0)?;
     }
 
-    stage.say("One agent, claude, registers the repo and starts a task")?;
-    stage.av("claude", &["init", "--no-wire", "--no-serve"], 0)?;
+    stage.play_capture()?;
+
+    stage.say("That took no new habit. A task adds a workspace, and an owner: claude starts one")?;
     let goal = "Waive the shipping fee once the discounted total reaches 50";
     stage.av("claude", &["task", "start", "--repo", "shop", "--title", "Free shipping", "--goal", goal], 0)?;
 

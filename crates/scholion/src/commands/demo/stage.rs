@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 use scholion_model::text::shell_word;
 use scholion_model::{Code, Error, IoContext, Result};
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::commands::Invocation;
 
@@ -40,7 +41,31 @@ impl Stage<'_> {
         Ok(())
     }
 
+    /// Sends an event as the agent's client would, and shows what the agent is told.
+    pub(super) fn hook(&mut self, agent: &'static str, event: &Value) -> Result<()> {
+        let (program, input) =
+            (std::env::current_exe().doing("find", "this program".as_ref())?, self.root.join("event"));
+        let input =
+            fs::write(&input, event.to_string()).and_then(|()| fs::File::open(&input)).doing("write", &input)?;
+        let step = self.spawn_with(&program, agent, &["hook", agent], input.into(), 0)?;
+        let answer: Value = serde_json::from_str(&step.output).map_err(Error::unexpected)?;
+        self.print(answer["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or("The hook said nothing\n"))?;
+        self.steps.push(step);
+        Ok(())
+    }
+
     pub(super) fn spawn(&self, program: &Path, agent: &'static str, args: &[&str], expected: i32) -> Result<Step> {
+        self.spawn_with(program, agent, args, Stdio::null(), expected)
+    }
+
+    fn spawn_with(
+        &self,
+        program: &Path,
+        agent: &'static str,
+        args: &[&str],
+        input: Stdio,
+        expected: i32,
+    ) -> Result<Step> {
         let done = Command::new(program)
             .args(args)
             .current_dir(&self.folder)
@@ -50,7 +75,7 @@ impl Stage<'_> {
             .env("AV_HOME", self.root.join("av"))
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .env("AV_AGENT", agent)
-            .stdin(Stdio::null())
+            .stdin(input)
             .output()
             .doing("run", program)?;
         let command = args.iter().map(|arg| shell_word(arg)).collect::<Vec<_>>().join(" ");

@@ -1,9 +1,12 @@
+mod findings;
+
 use std::path::PathBuf;
 
 use scholion_engine::{InitReply, InitRequest};
-use scholion_model::{Error, IoContext, Result};
+use scholion_model::{Error, IoContext, Result, text};
 use serde::Serialize;
 
+use self::findings::Findings;
 use super::serve::Listening;
 use super::up::Server;
 use super::{Invocation, up};
@@ -11,7 +14,10 @@ use crate::environment::variable;
 use crate::settings;
 use crate::wiring::{Client, Outcome, Program, Setup, Wiring};
 
-/// Register this git repo, index it, wire Claude Code or the clients you name, and start the server
+/// A step that starts so is in the JSON only, since the text's last line says the same.
+const FOUND: &str = "Found";
+
+/// Register this git repo, wire Claude Code or the clients you name, learn from past sessions, and start the server
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The repo's name in Scholion [default: its folder's]
@@ -45,6 +51,11 @@ struct Reply {
     /// What only the user can do.
     steps: Vec<String>,
     server: Option<Server>,
+    /// These clients are installed, and not wired.
+    unwired: Vec<Client>,
+    #[serde(flatten)]
+    findings: Findings,
+    next: String,
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
@@ -55,8 +66,12 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
         ));
     }
     let request = InitRequest { path: None, name: args.name, trunk: args.trunk, join: args.join };
-    let mut reply =
-        Reply { registered: av.admin()?.init(&request)?, wiring: Vec::new(), steps: Vec::new(), server: None };
+    let registered = av.admin()?.init(&request)?;
+    if !av.output.json {
+        av.output.data(text::printable(&format!("{registered}{}", announce_wiring(args.no_wire))))?;
+    }
+    let (wiring, steps, server, unwired, findings, next) = Default::default();
+    let mut reply = Reply { registered, wiring, steps, server, unwired, findings, next };
     // The repo is registered whatever goes wrong from here on.
     let warn = |what: &str, error: Error| av.warn(format!("{what}: {error}; {}", error.hint));
     crate::local_disk::check(&av.config()?.engine.home)
@@ -69,17 +84,46 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
             .map_err(|error| warn("the CLI and the hooks work, but there is no server", error))
             .ok();
     }
-    av.reply(&reply, |reply| {
-        let wired = reply.wiring.iter().filter(|outcome| outcome.changed || outcome.problem.is_none()).map(|outcome| {
+    if let Ok(checkout) = av.engine()?.wiring_site() {
+        reply.findings = findings::find(av, &checkout.root, reply.registered.capture);
+    }
+    reply.next = reply.next_step();
+    av.reply(&reply, Reply::describe)
+}
+
+fn announce_wiring(is_left_out: bool) -> String {
+    if is_left_out {
+        return String::new();
+    }
+    let found: Vec<&str> = Client::known().filter(|client| client.is_installed()).map(Client::name).collect();
+    let found = if found.is_empty() { "none".to_owned() } else { found.join(", ") };
+    format!("Agent clients found: {found}. Wiring adds entries to a client's settings; `av uninstall` takes them out\n")
+}
+
+impl Reply {
+    fn next_step(&self) -> String {
+        if !self.unwired.is_empty() {
+            let names = self.unwired.iter().map(|client| client.name()).collect::<Vec<_>>().join(",");
+            return format!("`av init --for {names}` wires the rest of your clients");
+        }
+        match self.findings.import_command() {
+            Some(command) => format!("`{command}` puts those notes on the code that they mention"),
+            None if self.wiring.is_empty() => "`av context --goal TEXT` prints what matters for a goal".to_owned(),
+            None => "start your agent here, and work as usual".to_owned(),
+        }
+    }
+
+    /// This follows what was printed once the repo was registered.
+    fn describe(&self) -> String {
+        let wired = self.wiring.iter().filter(|outcome| outcome.changed || outcome.problem.is_none()).map(|outcome| {
             let verb = if outcome.changed { "Wired" } else { "Already wired" };
             format!("{verb} {}: {} in {}\n", outcome.client.name(), outcome.what, outcome.file.display())
         });
-        let server = reply.server.iter().map(|server| format!("Serving on {}; `av down` stops it\n", server.url));
-        let steps = reply.steps.iter().map(|step| format!("{step}\n"));
-        reply.registered.to_string()
-            + &wired.chain(server).chain(steps).collect::<String>()
-            + "Next: `av context` for a pack, `av record` to keep a decision, `av task start` for a workspace\n"
-    })
+        let server = self.server.iter().map(|server| format!("Serving on {}; `av down` stops it\n", server.url));
+        let steps = self.steps.iter().filter(|step| !step.starts_with(FOUND)).map(|step| format!("{step}\n"));
+        let done: String = wired.chain(server).chain(steps).collect();
+        format!("{done}{}Next: {}\n", self.findings.describe(), self.next)
+    }
 }
 
 fn wire(av: &Invocation, clients: &[Client], path: Option<PathBuf>, reply: &mut Reply) -> Result<()> {
@@ -127,7 +171,8 @@ fn wire(av: &Invocation, clients: &[Client], path: Option<PathBuf>, reply: &mut 
         reply.steps.push("Put `av` on the PATH: agents are told to run it by that name".to_owned());
     }
     for client in Client::known().filter(|client| client.is_installed() && !wiring.has(*client, Some(&checkout.root))) {
-        reply.steps.push(format!("Found {0}; to wire it: av init --for {0}", client.name()));
+        reply.steps.push(format!("{FOUND} {0}; to wire it: av init --for {0}", client.name()));
+        reply.unwired.push(client);
     }
     Ok(())
 }
