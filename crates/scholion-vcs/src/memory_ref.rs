@@ -25,6 +25,7 @@ pub struct RemoteMemory<'a> {
     tip: Option<String>,
     /// Each file's name has its blob.
     files: BTreeMap<String, String>,
+    sizes: BTreeMap<String, u64>,
     _lock: FileLock,
 }
 
@@ -32,7 +33,16 @@ impl<'a> RemoteMemory<'a> {
     /// `remote` is a name or a URL. What `folder` has from an earlier fetch or push is not fetched again.
     pub fn fetch(checkout: &'a Checkout, remote: &'a str, folder: &Path) -> Result<Self> {
         let _lock = FileLock::acquire(&folder.with_extension("lock"))?;
-        let mut memory = Self { checkout, remote, folder: folder.to_owned(), tip: None, files: BTreeMap::new(), _lock };
+        let mut memory = Self {
+            checkout,
+            remote,
+            folder: folder.to_owned(),
+            tip: None,
+            files: BTreeMap::new(),
+            sizes: BTreeMap::new(),
+            _lock,
+        };
+        let mut was_damaged = false;
         for _ in 0..10 {
             let known = fs::read_to_string(folder.join("tip")).ok();
             let known = known.filter(|known| memory.git("cat-file -e").arg(known).run().is_ok());
@@ -42,7 +52,14 @@ impl<'a> RemoteMemory<'a> {
             }
             let Some(tip) = memory.tip.clone() else { return Ok(memory) };
             if known.as_ref() == Some(&tip) || memory.fetch_objects(&tip, known.as_deref())? {
-                return memory.list_files(&tip).map(|()| memory);
+                match memory.list_files(&tip) {
+                    // Git does not copy an object that the user's repo has, and a `git gc` there may since have pruned it.
+                    Err(error) if error.code == Code::GitFailed && !was_damaged => {
+                        was_damaged = true;
+                        memory.clear()?;
+                    }
+                    listed => return listed.map(|()| memory),
+                }
             }
         }
         Err(Error::new(Code::GitFailed, format!("{MEMORY_REF} kept moving on {remote}"), "run the command again"))
@@ -68,11 +85,14 @@ impl<'a> RemoteMemory<'a> {
 
     fn list_files(&mut self, tip: &str) -> Result<()> {
         let (listed, mut bytes) = (self.git("ls-tree -z -l --full-tree").arg(tip).bytes()?, 0_u64);
+        (self.files, self.sizes) = Default::default();
         for entry in entries(&listed).map(lossy) {
             let Some((about, name)) = entry.split_once('\t') else { continue };
             let [_, "blob", id, size] = *about.split_whitespace().collect::<Vec<_>>() else { continue };
-            bytes = bytes.saturating_add(size.parse().unwrap_or(0));
+            let size = size.parse().map_err(|_| incomplete())?;
+            bytes = bytes.saturating_add(size);
             self.files.insert(name.to_owned(), id.to_owned());
+            self.sizes.insert(name.to_owned(), size);
         }
         if bytes > limits::BULK_BYTES {
             return Err(limits::exceeded("the remote's memory", "4 GiB", "share it through PostgreSQL instead"));
@@ -94,8 +114,13 @@ impl<'a> RemoteMemory<'a> {
         let ids: String =
             self.files.iter().filter(|(name, _)| name.ends_with(ending)).map(|(_, id)| format!("{id}\n")).collect();
         let git = self.git("-c core.packedGitLimit=32m -c core.packedGitWindowSize=8m cat-file --batch=").input(ids);
-        let (_, output) = git.stream(|pipe| io::copy(pipe, out))?;
-        if output.code == Some(0) { Ok(()) } else { Err(output.error()) }
+        let (copied, output) = git.stream(|pipe| io::copy(pipe, out))?;
+        if output.code != Some(0) {
+            return Err(output.error());
+        }
+        // Git says that an object is missing in its place, and a purge would then push a memory without that file.
+        let sizes = self.sizes.iter().filter(|(name, _)| name.ends_with(ending));
+        if copied == sizes.map(|(_, size)| size + 2).sum::<u64>() { Ok(()) } else { Err(incomplete()) }
     }
 
     /// Pushes these files, each a name and where it is now: beside those that the ref has, or in their place.
@@ -154,6 +179,10 @@ impl<'a> RemoteMemory<'a> {
         );
         self.checkout.git(words).env("GIT_OBJECT_DIRECTORY", &self.folder).env("GIT_ALTERNATE_OBJECT_DIRECTORIES", own)
     }
+}
+
+fn incomplete() -> Error {
+    Error::new(Code::GitFailed, format!("a file of {MEMORY_REF} was not fetched whole"), "run the command again")
 }
 
 /// A [`RemoteMemory`] that is small enough to read and to replace whole. It keeps nothing on disk.

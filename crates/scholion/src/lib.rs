@@ -30,7 +30,9 @@ use crate::output::Output;
 pub fn main() -> ExitCode {
     let args: Vec<OsString> = std::env::args_os().collect();
     let output = Output::new(args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json"));
-    match Cli::try_parse_from(&args) {
+    let hook = commands::hook::Args::as_wired(&args);
+    let hook = hook.map(|hook| Cli { command: Some(Command::Hook(hook)), globals: Default::default() });
+    match hook.map_or_else(|| Cli::try_parse_from(&args), Ok) {
         Ok(cli) => {
             if !matches!(cli.command, Some(Command::Hook(_))) {
                 logging::to_stderr();

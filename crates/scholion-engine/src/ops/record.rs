@@ -39,7 +39,11 @@ pub(crate) fn record(cx: &Context, request: &RecordRequest) -> Result<RecordRepl
     if let Some(task) = &task {
         fence::check_owner(cx, task, Step::Write).map_err(keep_text_hint)?;
     }
-    let working_copy = prepare::and_read(cx, &location, task.clone())?;
+    let mut working_copy = prepare::workspace(cx, &location, task.clone())?;
+    match &request.records[..] {
+        [only] if !only.keep_diff && !cx.is_read_only => working_copy.read_head()?,
+        _ => working_copy.refresh()?,
+    }
     let index = index::outline_cache(cx, &working_copy.repo);
     let disk = Files::on_disk(&working_copy.checkout, index.as_ref());
     let (records, snippets) = draft::prepare_records(cx, &working_copy, &disk, &request.records)?;

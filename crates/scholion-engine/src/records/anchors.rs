@@ -1,12 +1,12 @@
 //! From an anchor as typed to the code it points at.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use scholion_code::{Excerpt, FINGERPRINT_VERSION, Lookup, Outline, Overload, Symbol, fingerprint_bytes};
 use scholion_model::{Anchor, AnchorSpec, Error, Form, Result, secrets, text};
-use scholion_vcs::Checkout;
+use scholion_vcs::{Checkout, Status};
 
 use crate::context::Context;
 use crate::context::names::alike;
@@ -29,6 +29,8 @@ pub(crate) struct Resolver<'a> {
     stand_ins: Files<'a>,
     /// Each of those has the commit that it was read at.
     stand_in_heads: RefCell<BTreeMap<String, Option<String>>>,
+    /// This is read if the working copy has only its head, and a file cannot be compared as text.
+    whole_status: OnceCell<Option<Status>>,
     pub(crate) snippets: Snippets,
 }
 
@@ -43,6 +45,7 @@ impl<'a> Resolver<'a> {
             caller,
             stand_ins: Files::on_disk(disk.checkout, disk.index),
             stand_in_heads: RefCell::default(),
+            whole_status: OnceCell::new(),
             snippets: Snippets::new(),
         })
     }
@@ -219,8 +222,23 @@ impl<'a> Resolver<'a> {
     fn may_differ(&self, path: &str) -> bool {
         let status = &self.working_copy.status;
         self.working_copy.base().ok().flatten() != status.head.as_deref()
-            || status.changed.binary_search(&PathBuf::from(path)).is_ok()
             || self.stand_in_heads.borrow().contains_key(path)
+            || self.is_edited(path)
+    }
+
+    /// Call it only while the base is `HEAD`.
+    fn is_edited(&self, path: &str) -> bool {
+        let is_among = |status: &Status| status.changed.binary_search(&PathBuf::from(path)).is_ok();
+        if !self.working_copy.has_only_head {
+            return is_among(&self.working_copy.status);
+        }
+        let [now, then] = [Some(self.disk), self.base.as_ref()].map(|files| files?.get(path).ok());
+        match [&now, &then].map(|file| file.as_ref()?.text()) {
+            [Some(now), Some(then)] => now != then,
+            _ => {
+                self.whole_status.get_or_init(|| self.working_copy.checkout.status().ok()).as_ref().is_none_or(is_among)
+            }
+        }
     }
 
     /// Reads the base's version of these anchors' files with one call to git.

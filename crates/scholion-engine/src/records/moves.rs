@@ -28,6 +28,8 @@ const ALIKE_WITHOUT_HISTORY: f32 = 0.85;
 const LEAD: f32 = 0.12;
 /// The most files read for one anchor.
 pub(super) const MOST_READ: usize = 200;
+/// Without the index, so many changed files are searched for a symbol's name.
+const MOST_SEARCHED: usize = 3000;
 
 pub(crate) struct MoveFinder<'a> {
     cx: &'a Context,
@@ -302,7 +304,15 @@ impl<'a> MoveFinder<'a> {
                 true => Path::new(path).extension() == Path::new(&anchor.path).extension(),
                 false => scholion_code::has_symbols(path),
             };
-            let paths: Vec<&str> = paths.filter(|path| is_alike(path)).take(MOST_READ).collect();
+            let mut paths: Vec<&str> = paths.filter(|path| is_alike(path)).take(MOST_SEARCHED).collect();
+            if paths.len() > MOST_READ {
+                // Reading a file is far quicker than parsing it, so those that hold the name come first.
+                self.files.preload(&paths)?;
+                let has_name =
+                    |path| self.files.get(path).is_ok_and(|file| file.text().is_some_and(|it| it.contains(own_name)));
+                paths.sort_by_cached_key(|path| !has_name(path));
+                paths.truncate(MOST_READ);
+            }
             self.files.preload(&paths)?;
             return Ok(paths.into_iter().map(str::to_owned).collect());
         };

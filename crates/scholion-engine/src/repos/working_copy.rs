@@ -17,20 +17,44 @@ pub(crate) struct WorkingCopy {
     pub(crate) was_remade: bool,
     /// In the user's own jj repo, these are the current change and those under it that trunk lacks.
     pub(crate) jj_changes: Vec<JjChange>,
+    /// Its status has only the commit and the branch.
+    pub(crate) has_only_head: bool,
     base: OnceCell<Option<String>>,
 }
 
 impl WorkingCopy {
     pub(crate) fn new(repo: Repo, task: Option<Task>, checkout: Checkout, status: Status) -> Self {
-        Self { repo, task, checkout, status, was_remade: false, jj_changes: Vec::new(), base: OnceCell::new() }
+        Self {
+            repo,
+            task,
+            checkout,
+            status,
+            was_remade: false,
+            jj_changes: Vec::new(),
+            has_only_head: false,
+            base: OnceCell::new(),
+        }
     }
 
     /// Reads the state of the files again.
     pub(crate) fn refresh(&mut self) -> Result<()> {
         self.status =
             if self.checkout.task_id().is_some() { self.checkout.refresh_status()? } else { self.checkout.status()? };
+        self.has_only_head = false;
         self.base.take();
         self.follow_jj()
+    }
+
+    /// Like [`Self::refresh`], but on a plain branch it does not ask git what has changed, which takes longest.
+    pub(crate) fn read_head(&mut self) -> Result<()> {
+        let is_plain = self.task.is_none() && !self.checkout.is_colocated_with_jj();
+        let branch = self.checkout.branch_hint().filter(|_| is_plain);
+        let head = branch.as_ref().and_then(|name| self.checkout.commit_of(&format!("refs/heads/{name}")).ok()?);
+        if head.is_none() {
+            return self.refresh();
+        }
+        (self.status.head, self.status.branch, self.has_only_head) = (head, branch, true);
+        Ok(())
     }
 
     /// jj keeps git's `HEAD` detached, so the nearest bookmark or the current change stands for the branch.

@@ -11,6 +11,8 @@ use crate::context::Context;
 /// So many of a task's files, and so many of the new commits from each end, are searched for the task's lines.
 const MOST_FILES: usize = 3;
 const MOST_COMMITS: usize = 6;
+/// With more new commits than this, any file may have been touched.
+const MOST_COMPARED: usize = 200;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Suspicion {
@@ -57,9 +59,7 @@ impl NewCommits<'_> {
         let Some(mut paths) = self.home.changed_paths(&[(version, base)])?.pop().flatten() else {
             return Ok(Suspicion::Strong);
         };
-        let touched = self.paths.get_or_init(|| {
-            Some(self.home.changed_paths(&[(self.tip, self.seen?)]).ok()?.pop()??.into_iter().collect())
-        });
+        let touched = self.paths.get_or_init(|| self.touched());
         paths.retain(|path| touched.as_ref().is_none_or(|touched| touched.contains(path)));
         if paths.is_empty() {
             return Ok(Suspicion::None);
@@ -74,6 +74,14 @@ impl NewCommits<'_> {
             }
         }
         Ok(Suspicion::Strong)
+    }
+
+    /// Returns the paths that any new commit changes, even one that a later commit renames, or `None` if not known.
+    fn touched(&self) -> Option<BTreeSet<String>> {
+        let mut spans = vec![(self.tip, self.seen.filter(|_| self.commits.len() <= MOST_COMPARED)?)];
+        spans.extend(self.commits.iter().filter_map(|commit| Some((&*commit.id, &**commit.parents.first()?))));
+        let each: Option<Vec<Vec<String>>> = self.home.changed_paths(&spans).ok()?.into_iter().collect();
+        Some(each?.into_iter().flatten().collect())
     }
 
     fn lines(&self, commit: &str, path: &str) -> Result<BTreeSet<Vec<u8>>> {

@@ -36,7 +36,12 @@ impl Evidence {
     }
 
     pub(crate) fn get(&self, signal: Signal, candidate: usize) -> f32 {
-        self.columns.iter().find(|(known, _)| *known == signal).map_or(0.0, |(_, values)| values[candidate])
+        self.column(signal).get(candidate).copied().unwrap_or(0.0)
+    }
+
+    /// It is empty if no candidate has the signal.
+    pub(crate) fn column(&self, signal: Signal) -> &[f32] {
+        self.columns.iter().find(|(known, _)| *known == signal).map_or(&[], |(_, values)| values)
     }
 
     pub(crate) fn score(&self, candidate: usize) -> f32 {
@@ -55,14 +60,16 @@ impl Evidence {
             }
         }
         let ranked = |candidate: usize| Ranked { candidate, score: scores[candidate] };
-        let mut best: Vec<Ranked> = (0..self.count).filter(|&at| is_tied[at] && admit(at)).map(ranked).collect();
-        let order = |a: &Ranked, b: &Ranked| b.score.total_cmp(&a.score).then(a.candidate.cmp(&b.candidate));
-        if best.len() > limit {
-            best.select_nth_unstable_by(limit, order);
-            best.truncate(limit);
-        }
-        best.sort_unstable_by(order);
-        best
+        best_of((0..self.count).filter(|&at| is_tied[at] && admit(at)).map(ranked).collect(), limit)
+    }
+
+    /// Like [`Self::rank`], for a few of many candidates.
+    pub(crate) fn rank_among(&self, candidates: impl Iterator<Item = usize>, limit: usize) -> Vec<Ranked> {
+        let is_tied = |at: &usize| self.columns.iter().any(|(signal, values)| !signal.is_prior() && values[*at] > 0.0);
+        best_of(
+            candidates.filter(is_tied).map(|candidate| Ranked { candidate, score: self.score(candidate) }).collect(),
+            limit,
+        )
     }
 
     /// Returns the signals that count most for a candidate, with their part of its score.
@@ -79,6 +86,17 @@ impl Evidence {
         let telling = parts.iter().enumerate().take(3).filter(|(at, (_, part))| *at == 0 || *part >= 0.05);
         telling.map(|(_, (label, part))| format!("{label} {part:.1}")).collect::<Vec<_>>().join(", ")
     }
+}
+
+/// Returns the best so many, in order. Ties go to the earlier candidate.
+pub(crate) fn best_of(mut all: Vec<Ranked>, limit: usize) -> Vec<Ranked> {
+    let order = |a: &Ranked, b: &Ranked| b.score.total_cmp(&a.score).then(a.candidate.cmp(&b.candidate));
+    if all.len() > limit {
+        all.select_nth_unstable_by(limit, order);
+        all.truncate(limit);
+    }
+    all.sort_unstable_by(order);
+    all
 }
 
 /// Returns each candidate's chance of being the one that matters. Scores are log-odds, and the best comes first.

@@ -7,7 +7,7 @@ use scholion_model::{AnchorSpec, Result};
 
 use super::code::CodeRanking;
 use super::code_evidence::Work;
-use super::evidence::{Evidence, Ranked};
+use super::evidence::{Evidence, Ranked, best_of};
 use super::pick::{Candidate, Standing};
 use super::similarities::Similarities;
 use super::weights::{Signal, bar, cutoffs};
@@ -42,7 +42,7 @@ pub struct RecordRanking<'a> {
     /// This is the chance that the goal is about each path, or symbol in it.
     nearness: BTreeMap<(&'a str, Option<&'a str>), f32>,
     /// This is the chance that the goal is about a file that the record is anchored in.
-    in_likely_file: BTreeMap<usize, f32>,
+    in_likely_file: Vec<f32>,
     bar: f32,
 }
 
@@ -60,9 +60,9 @@ impl<'a> RecordMatches<'a> {
 
     /// Returns the records whose words are most like the goal's. Their anchors then count toward ranking the code.
     pub fn most_alike(&self) -> Vec<Ranked> {
-        let mut evidence = Evidence::new(self.view.count());
-        evidence.set(Signal::RecordWords, |at| self.overlaps[at].words);
-        evidence.rank(cutoffs::VOTERS, |at| self.overlaps[at].shared >= self.least_shared)
+        let alike = self.overlaps.iter().enumerate().filter(|(_, it)| it.words > 0.0 && it.shared >= self.least_shared);
+        let ranked = alike.map(|(candidate, it)| Ranked { candidate, score: Signal::RecordWords.weight() * it.words });
+        best_of(ranked.collect(), cutoffs::VOTERS)
     }
 
     pub fn rank(
@@ -76,7 +76,7 @@ impl<'a> RecordMatches<'a> {
             matches: self,
             evidence: Evidence::new(self.view.count()),
             nearness: BTreeMap::new(),
-            in_likely_file: BTreeMap::new(),
+            in_likely_file: vec![0.0; self.view.count()],
             bar: bar::HEIGHT
                 + bar::PER_STORE_SIZE * self.store_size()
                 + bar::PER_UNKNOWN_SHARE * ranked_code.unknown_share,
@@ -108,24 +108,43 @@ impl<'a> RecordRanking<'a> {
     /// Returns the records that `admit` lets in and that may bear on the work: the best `limit` by their words, and
     /// as many by their code.
     pub fn candidates(&self, limit: usize, admit: &dyn Fn(usize) -> bool) -> Vec<Candidate> {
-        let is_on = |signal: Signal, at: usize| self.evidence.get(signal, at) > 0.0;
-        let least_similarity = bar::SIMILARITY + bar::SIMILARITY_PER_STORE_SIZE * self.matches.store_size();
-        let standing = |at: usize| match self.height(at) - self.bar {
-            _ if is_on(Signal::OnTouchedCode, at) => Some(Standing::OnTouchedCode),
-            _ if is_on(Signal::OnLikelyCode, at) => Some(Standing::OnLikelyCode),
-            _ if self.matches.is_small_talk => None,
-            margin if margin >= 0.0 || self.matches.similarities.of(at) >= least_similarity => Some(Standing::Passes),
-            margin => (margin >= -bar::SLACK).then_some(Standing::FallsJustShort),
-        };
+        let standings = self.standings();
         let mut found = Vec::new();
         for by_code in [false, true] {
-            let is_wanted = |at: usize| standing(at).is_some_and(|it| (it > Standing::Passes) == by_code) && admit(at);
-            found.extend(self.evidence.rank(limit, is_wanted).into_iter().filter_map(|Ranked { candidate, score }| {
+            let is_wanted = |at: &usize| (standings[at] > Standing::Passes) == by_code && admit(*at);
+            let best = self.evidence.rank_among(standings.keys().copied().filter(is_wanted), limit);
+            found.extend(best.into_iter().map(|Ranked { candidate, score }| {
                 let summary_share = self.matches.overlaps[candidate].summary_share;
-                Some(Candidate { number: candidate, score, standing: standing(candidate)?, summary_share })
+                Candidate { number: candidate, score, standing: standings[&candidate], summary_share }
             }));
         }
         found
+    }
+
+    /// Returns the standing of each record that has one.
+    fn standings(&self) -> BTreeMap<usize, Standing> {
+        let least_similarity = bar::SIMILARITY + bar::SIMILARITY_PER_STORE_SIZE * self.matches.store_size();
+        let (touched, likely) =
+            (self.evidence.column(Signal::OnTouchedCode), self.evidence.column(Signal::OnLikelyCode));
+        let is_on = |column: &[f32], at: usize| column.get(at).is_some_and(|value| *value > 0.0);
+        // Most records share a common word and no more. This is at least their height, and far quicker to work out.
+        let is_far_short = |at: usize| {
+            let Overlap { words, summary_share, shared, .. } = self.matches.overlaps[at];
+            let most = bar::WORDS * words + bar::SUMMARY_SHARE * summary_share + bar::SHARED * shared;
+            most < self.bar - bar::SLACK && self.in_likely_file[at] == 0.0
+        };
+        let standing = |at: usize| match at {
+            _ if is_on(touched, at) => Some(Standing::OnTouchedCode),
+            _ if is_on(likely, at) => Some(Standing::OnLikelyCode),
+            _ if self.matches.is_small_talk => None,
+            _ if self.matches.similarities.of(at) >= least_similarity => Some(Standing::Passes),
+            _ if is_far_short(at) => None,
+            _ => match self.height(at) - self.bar {
+                margin if margin >= 0.0 => Some(Standing::Passes),
+                margin => (margin >= -bar::SLACK).then_some(Standing::FallsJustShort),
+            },
+        };
+        (0..self.matches.overlaps.len()).filter_map(|at| Some((at, standing(at)?))).collect()
     }
 
     /// Returns the position of the anchor that is nearest to the work. A tie goes to the earlier one.
@@ -143,7 +162,7 @@ impl<'a> RecordRanking<'a> {
         if shared == 0.0 {
             return 0.0;
         }
-        let in_likely_file = self.in_likely_file.get(&number).map_or(0.0, |chance| chance.sqrt());
+        let in_likely_file = self.in_likely_file[number].sqrt();
         bar::WORDS * words
             + bar::SUMMARY_SHARE * summary_share
             + bar::SHARED * shared.ln_1p()
@@ -176,7 +195,7 @@ impl<'a> RecordRanking<'a> {
         for path in files.into_iter().take(NEAR_FILES) {
             let (numbers, chance) = (self.matches.view.anchored(path, None)?, self.nearness[&(path, None)]);
             for &number in &numbers {
-                *self.in_likely_file.entry(number).or_default() += chance;
+                self.in_likely_file[number] += chance;
                 *shares.entry(number).or_default() += chance / numbers.len() as f32;
             }
         }

@@ -1,3 +1,5 @@
+use std::ffi::OsString;
+
 use scholion_engine::Engine;
 use scholion_model::Result;
 
@@ -16,6 +18,19 @@ pub(crate) struct Args {
     /// That work is reading transcripts
     #[arg(long, hide = true)]
     capture: bool,
+}
+
+impl Args {
+    /// Reads a command line as `init` wires it. Building the parser for all commands takes a tenth of a hook's time.
+    pub(crate) fn as_wired(line: &[OsString]) -> Option<Self> {
+        let plain_words = line.iter().skip(1).map(|word| word.to_str().filter(|word| !word.starts_with('-')));
+        let (client, event) = match plain_words.collect::<Option<Vec<&str>>>()?[..] {
+            ["hook", client] => (client, None),
+            ["hook", client, event] => (client, Some(event.to_owned())),
+            _ => return None,
+        };
+        Some(Self { client: client.to_owned(), event, background: false, capture: false })
+    }
 }
 
 pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {

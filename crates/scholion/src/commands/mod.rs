@@ -23,7 +23,7 @@ mod export;
 mod gc;
 mod generate;
 mod handoff;
-mod hook;
+pub(crate) mod hook;
 mod import;
 mod init;
 mod invocation;

@@ -147,3 +147,42 @@ fn a_second_push_sends_only_what_is_new() {
     two.av("memory pull");
     assert_eq!(two.exported("record").len(), 501);
 }
+
+#[test]
+fn a_hook_with_no_index_still_follows_code_that_moved_in_a_large_commit() {
+    let shop = shop();
+    shop.write("a.py", function(9999)).commit("Price a parcel");
+    shop.record("attempt", "a.py:parcel_9999", "The heavy parcel lost a cent");
+    std::fs::remove_file(shop.dir.join("a.py")).unwrap();
+    (0..600).for_each(|number| _ = shop.write(format!("new_{number}.py"), function(number)));
+    shop.write("zz.py", function(9999) + &"# Other text makes this no rename.\n".repeat(20)).commit("Pull");
+    assert_has(&agent(&shop, "claude", "s").prompt("Why has the heavy parcel lost a cent?"), "@ zz.py:parcel_9999");
+}
+
+#[test]
+fn a_landing_is_noticed_although_trunk_then_renames_the_tasks_file() {
+    let shop = shop();
+    let task = shop.start("Parcels");
+    shop.commit("Move trunk").av("task list");
+    task.write("new.py", function(1)).av("task branch");
+    shop.git("merge --squash av/parcels");
+    shop.commit("Squashed").git("mv new.py util.py");
+    assert_eq!(shop.commit("Rename").state("parcels"), "merged");
+}
+
+#[test]
+fn a_purge_keeps_the_records_of_others_when_git_has_pruned_what_was_fetched() {
+    let [one, two] = clones();
+    two.record("note", "", "Early");
+    two.av("memory push");
+    one.record("note", "", "Of the first");
+    one.av("memory push");
+    two.git("fetch origin refs/scholion/memory");
+    two.record("note", "", "A mistake");
+    two.av("memory push");
+    two.git("gc -q --prune=now");
+
+    two.av("purge --match mistake");
+    two.av("memory pull");
+    assert_has(&two.av("records"), "Of the first");
+}

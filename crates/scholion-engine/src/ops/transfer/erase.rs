@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use scholion_model::{IoContext, Result, short};
 use scholion_store::backups_of;
+use scholion_vcs::FileLock;
 
 use crate::context::Context;
 use crate::ops::transfer::line::Line;
@@ -80,7 +81,11 @@ pub(crate) fn fetched_memory(cx: &Context) -> PathBuf {
 
 pub(crate) fn remove_fetched_memory(cx: &Context) -> Result<()> {
     let copies = fetched_memory(cx).read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    copies.filter(|copy| copy.is_dir()).try_for_each(|copy| fs::remove_dir_all(&copy).doing("remove", &copy))
+    for copy in copies.filter(|copy| copy.is_dir()) {
+        let _no_exchange = FileLock::acquire(&copy.with_extension("lock"))?;
+        fs::remove_dir_all(&copy).doing("remove", &copy)?;
+    }
+    Ok(())
 }
 
 pub(crate) fn scrub_store(cx: &Context, backups: &[PathBuf]) -> Result<Vec<String>> {
