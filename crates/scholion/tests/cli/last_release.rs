@@ -10,13 +10,17 @@ const ARCHIVE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/home-
 /// The home was made in a folder whose path is this long, so that another can take its place byte for byte.
 const PATH_BYTES: usize = 100;
 
-fn relocate(path: &Path, old: &[u8], new: &[u8]) {
+fn relocate(path: &Path, old: &str, new: &str) {
+    if let Ok(target) = path.read_link() {
+        fs::remove_file(path).unwrap();
+        return std::os::unix::fs::symlink(target.to_str().unwrap().replace(old, new), path).unwrap();
+    }
     if let Ok(entries) = path.read_dir() {
         return entries.for_each(|entry| relocate(&entry.unwrap().path(), old, new));
     }
     let mut bytes = fs::read(path).unwrap();
-    while let Some(at) = bytes.windows(old.len()).position(|part| part == old) {
-        bytes[at..at + old.len()].copy_from_slice(new);
+    while let Some(at) = bytes.windows(old.len()).position(|part| part == old.as_bytes()) {
+        bytes[at..at + old.len()].copy_from_slice(new.as_bytes());
         fs::write(path, &bytes).unwrap();
     }
 }
@@ -28,7 +32,7 @@ fn upgraded() -> Shell {
     let (old, new) = (pad("/tmp/home-".to_owned()), pad(format!("{}/", world.home.display())));
     fs::create_dir_all(format!("{new}/bin")).unwrap();
     finish(&mut world.command("tar", &format!("-xzf '{ARCHIVE}' --no-same-owner -C {new}")), b"").ok();
-    relocate(Path::new(&new), old.as_bytes(), new.as_bytes());
+    relocate(Path::new(&new), &old, &new);
     std::os::unix::fs::symlink(PROGRAM, format!("{new}/bin/av")).unwrap();
     let mut shop = world.env("HOME", &new).env("AV_HOME", &format!("{new}/av")).cd(format!("{new}/shop"));
     shop.home = new.into();
@@ -39,7 +43,7 @@ fn upgraded() -> Shell {
 fn its_store_and_its_workspaces_work() {
     let shop = upgraded();
     assert_has(&shop.av("why shop/fees.py:shipping"), "Floats miss fifty");
-    assert_has(&shop.av("audit"), "0 changed, 0 gone");
+    assert_has(&shop.av("audit"), "Of 3 records, none is changed");
     assert_has(&shop.agent("codex").av("claim free-shipping"), "A test at exactly 50");
 
     let task = shop.agent("codex").cd("../ws/shop/free-shipping");
@@ -88,7 +92,7 @@ fn its_wiring_works_and_init_upgrades_it() {
     each_hook_speaks();
     assert_lacks(&shop.run("doctor").stdout, "up to date");
     // The first gave other projects the workspaces, and the second had Gemini refuse all other commands.
-    for part in ["includeDirectories", "run_shell_command(av"] {
+    for part in ["/ws\"", "run_shell_command(av"] {
         assert_lacks(&shop.read("../.gemini/settings.json"), part);
     }
     assert_has(&shop.read(".gemini/settings.json"), "/ws/shop");

@@ -3,7 +3,7 @@
 //! | On the page | What is done |
 //! |---|---|
 //! | An `sh` block | It is run, unless `<!-- Not run: WHY -->` comes first. |
-//! | A `console` block | Each line that starts with `$` is run, and must print the lines below it. |
+//! | A `console` block | Each line that starts with `$` is run, and must print the lines below it. It may fail only if they are an error. |
 //! | `<!-- Output of: COMMAND -->` | It is run, and must print the `text` block that follows. |
 //! | `<!-- Before: COMMAND -->` | It is run. |
 //! | `<!-- Given: a past session -->` | The repo has a session's transcript, and is not registered. |
@@ -87,7 +87,7 @@ impl Reader {
     }
 
     fn output_of(&mut self, command: &str, shown: &str) -> String {
-        let printed = self.run(command, false).replace(self.shell.home.to_str().unwrap(), "~");
+        let printed = self.run(command, !shown.starts_with("error")).replace(self.shell.home.to_str().unwrap(), "~");
         let answer = serde_json::from_str::<Value>(&printed).unwrap_or_default();
         let printed = answer["hookSpecificOutput"]["additionalContext"].as_str().map_or(printed, str::to_owned);
         for (on_page, real) in ids_in(shown).into_iter().zip(ids_in(&printed)) {

@@ -103,14 +103,16 @@ fn describe_sessions(reply: &ImportSessionsReply) -> Vec<String> {
     let count = reply.sessions.values().sum();
     let clients = reply.sessions.keys().copied().collect::<Vec<_>>().join(", ");
     let sessions = format!("{} ({clients})", text::counted(count, "past session"));
-    let mut lines = vec![match (count, reply.added) {
+    // A correction that ended a dead end is stored by itself too, and is one lesson with it.
+    let newest: Vec<_> = reply.records.iter().rev().filter(|record| !record.is_quoted_in(&reply.records)).collect();
+    let lessons = reply.added + newest.len() - reply.records.len();
+    let mut lines = vec![match (count, lessons) {
         (0, _) => "Found no past session of this repo to learn from".to_owned(),
         (_, 0) => format!("Read {sessions}, and found no new lesson"),
-        (_, added) => format!("Learnt {} from {sessions}:", text::counted(added, "lesson")),
+        _ => format!("Learnt {} from {sessions}:", text::counted(lessons, "lesson")),
     }];
-    let newest = reply.records.iter().rev().filter(|record| !record.is_quoted_in(&reply.records));
-    lines.extend(newest.take(MOST_LESSONS_SHOWN).map(|record| record.line()));
-    let left = reply.added + 1 - lines.len();
+    lines.extend(newest.iter().take(MOST_LESSONS_SHOWN).map(|record| record.line()));
+    let left = lessons.saturating_sub(MOST_LESSONS_SHOWN);
     lines.extend((left > 0).then(|| format!("and {left} more: av records --captured")));
     lines
 }
