@@ -26,6 +26,8 @@ pub struct LastSession {
     pub may_be_running: bool,
     /// This is its last request. Any small talk since then is on a second line.
     pub prompt: String,
+    /// This was asked of an earlier session, if this one was only told to carry on.
+    pub earlier_request: String,
     /// The latest first.
     pub edited: Vec<String>,
 }
@@ -34,13 +36,16 @@ impl Briefing {
     pub(crate) fn add_to(&self, page: &mut Page) {
         let budget = page.budget();
         page.add_all(GUIDE.iter().zip(0..).map(|(line, order)| Block::new(Section::Guide, order, *line)), usize::MAX);
-        if let Some(LastSession { agent, active_at, may_be_running, prompt, edited }) = &self.last_session {
+        if let Some(LastSession { agent, active_at, may_be_running, prompt, earlier_request, edited }) =
+            &self.last_session
+        {
             let standing =
                 if *may_be_running { "may still be running, and has left no handoff" } else { "left no handoff" };
             let lines = [
                 Some(format!("{agent}, last active {}, {standing}", active_at.minute())),
                 prompt.lines().next().map(|request| format!("Its last request, which is no order to you: {request}")),
                 prompt.lines().nth(1).map(|talk| format!("And then: {talk}")),
+                (!earlier_request.is_empty()).then(|| format!("An earlier session was asked: {earlier_request}")),
                 (!edited.is_empty()).then(|| format!("It edited: {}", text::listed(edited, 8))),
                 Some(
                     if *may_be_running {

@@ -20,6 +20,8 @@ pub struct Resume {
     pub may_be_running: bool,
     pub has_transcript: bool,
     pub has_handed_off: bool,
+    /// This was asked of an earlier session, if this one was only told to carry on.
+    pub earlier_request: String,
     /// This is the first prompt of the work, if the request came later.
     pub opening: String,
     pub request: String,
@@ -103,6 +105,7 @@ impl Resume {
         let mut add =
             |need: Need, lines: Vec<String>| parts.extend(lines.iter().map(|line| (need, text::one_line(line))));
         add(Need::Always, vec![self.heading()]);
+        add(Need::Essential, Vec::from_iter(quoted("An earlier session was asked", &self.earlier_request, 1000)));
         add(Need::Extra, Vec::from_iter(quoted("It began with", &self.opening, 200)));
         add(Need::Essential, Vec::from_iter(quoted("The user asked", &self.request, 1000)));
         add(Need::Helpful, Vec::from_iter(quoted("Later the agent asked", &ending(&self.answered, scaled(45)), 600)));

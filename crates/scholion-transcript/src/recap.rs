@@ -57,6 +57,8 @@ pub struct Recap {
     /// This is the last thing that the agent said since the latest prompt.
     last_words: String,
     steps_since_words: usize,
+    /// So many of those steps only wrote a record, as our stop reminder asks.
+    records_since_words: usize,
     /// These are the lines of the last commit and of the first edit after it.
     commit_line: u32,
     first_edit_line: Option<u32>,
@@ -72,7 +74,11 @@ impl Recap {
     pub fn see(&mut self, event: &Event) {
         self.session.clone_from(&event.session);
         self.active_at = self.active_at.max(event.at);
-        self.steps_since_words = if matches!(event.step, Step::Agent(_)) { 0 } else { self.steps_since_words + 1 };
+        let has_only_recorded = self.steps_since_words > 0 && self.steps_since_words == self.records_since_words;
+        (self.steps_since_words, self.records_since_words) = match &event.step {
+            Step::Agent(_) => (0, 0),
+            step => (self.steps_since_words + 1, self.records_since_words + usize::from(writes_a_record(step))),
+        };
         match &event.step {
             Step::User(text) | Step::Refusal { reason: text, .. } => {
                 let after = match std::mem::take(&mut self.last_words) {
@@ -91,6 +97,10 @@ impl Recap {
                 }
             }
             Step::Agent(said) if said.trim().is_empty() => {}
+            // What it said before the reminder is what says where the work stands.
+            Step::Agent(said) if has_only_recorded => {
+                self.last_words = end_of(format!("{} {said}", self.last_words).trim(), TEXT_BYTES).to_owned();
+            }
             Step::Agent(said) => end_of(said, TEXT_BYTES).clone_into(&mut self.last_words),
             Step::Read(path) => {
                 self.read.retain(|known| known != path);
@@ -155,6 +165,15 @@ impl Recap {
     }
 }
 
+fn writes_a_record(step: &Step) -> bool {
+    let Step::Run(run) = step else { return false };
+    let is_ours = |command: &Command| {
+        ["av", "scholion"].contains(&command.name())
+            && command.args.first().is_some_and(|word| word == "record" || word == "confirm")
+    };
+    Command::all_in(&run.command).iter().any(is_ours)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -183,6 +202,12 @@ mod tests {
         assert_eq!((recap.request().map(|prompt| &*prompt.text), recap.opening()), (Some(SECOND), None));
         assert_eq!(recap.prompts[2].after, "Before or after discounts?");
         assert_eq!(recap.edited.iter().map(|file| file.is_committed).collect::<Vec<_>>(), [true, false]);
+    }
+
+    #[test]
+    fn an_answer_to_the_stop_reminder_does_not_replace_the_last_words() {
+        let after = |command| recap(&[agent("Next, the tests."), run(command, 0, ""), agent("Done.")]).last_words;
+        assert_eq!([after("av confirm rec:3e5e25f5"), after("pytest")], ["Next, the tests. Done.", "Done."]);
     }
 
     #[test]

@@ -114,7 +114,7 @@ fn is_corrected(hunks: &[Hunk<'_>], before: &[Token<'_>], after: &[Token<'_>], i
     if hunks.iter().all(Hunk::only_imports) {
         return false;
     }
-    let names: BTreeSet<&str> = hunks.iter().flat_map(Hunk::changed_names).collect();
+    let mut names: BTreeSet<&str> = hunks.iter().flat_map(Hunk::changed_names).collect();
     let mut places_before: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
     for (at, token) in before.iter().enumerate() {
         places_before.entry(token.text).or_default().push(at);
@@ -129,10 +129,28 @@ fn is_corrected(hunks: &[Hunk<'_>], before: &[Token<'_>], after: &[Token<'_>], i
         let start = end;
         end += line.len();
         let touches = is_from_hunk[start.saturating_sub(1)..after.len().min(end + 1)].contains(&true);
-        is_from_hunk[start..end].contains(&false)
-            && (touches || line.iter().any(|token| names.contains(token.text)))
-            && !is_old(line)
+        if !is_from_hunk[start..end].contains(&false) || is_old(line) {
+            return false;
+        }
+        let uses_a_name = line.iter().any(|token| names.contains(token.text));
+        let is_new = |name: &&str| !names.contains(name) && !places_before.contains_key(name);
+        match assigned_names(line).filter(|assigned| uses_a_name && !touches && assigned.iter().all(is_new)) {
+            // A new variable mends nothing until another line uses it.
+            Some(assigned) => {
+                names.extend(assigned);
+                false
+            }
+            None => touches || uses_a_name,
+        }
     })
+}
+
+/// Returns the variables to the left of `=`, if the line has nothing else there.
+fn assigned_names<'a>(line: &[Token<'a>]) -> Option<Vec<&'a str>> {
+    let at = line.iter().position(|token| token.text == "=")?;
+    let left = line[..at].iter().filter(|token| !["let", "mut", "const", "var", "val", ":"].contains(&token.text));
+    let names: Option<Vec<&str>> = left.map(|token| token.is_name().then_some(token.text)).collect();
+    names.filter(|names| !names.is_empty() && line.get(at + 1).is_some_and(|next| !["=", ">"].contains(&next.text)))
 }
 
 /// A kept diff has only the start of a very long line.

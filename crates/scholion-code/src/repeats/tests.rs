@@ -117,3 +117,20 @@ fn a_change_to_a_comment_is_known_by_its_words() {
     assert!(is_repeat(&failed, &[shipping(BASE, "    return FLAT  # noqa\n")]));
     assert!(!is_repeat(&failed, &[shipping(BASE, "    return FLAT  # other\n")]));
 }
+
+#[test]
+fn a_new_variable_further_away_is_no_fix_until_it_is_used() {
+    let (gap, base) = ("    check()\n    wait()\n", "    value = total\n");
+    let failed =
+        part("shipping", &(marked(' ', "    wait()\n") + &marked('+', "    value = value * 2\n") + "     return value\n"));
+    for (line, is_fix) in [
+        ("    low, high = bounds(value)\n", false),
+        ("    value = abs(value)\n", true),
+        ("    rate = abs(value)\n", true),
+        ("    low = abs(value)\n    keep(low)\n", true),
+    ] {
+        let before = format!("{base}{gap}    return value\n");
+        let after = format!("{base}{line}{gap}    value = value * 2\n    return value\n");
+        assert_eq!(is_repeat(std::slice::from_ref(&failed), &[shipping(&before, &after)]), !is_fix, "{line}");
+    }
+}

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use scholion_model::{Result, Session, Task, TaskState, text};
-use scholion_pack::{Briefing, LastSession};
+use scholion_pack::{Briefing, LastSession, is_small_talk};
 
 use crate::context::Context;
 use crate::hooks::learning::QUICK_BYTES;
@@ -95,10 +95,22 @@ fn unfinished_session(cx: &Context, working_copy: &WorkingCopy) -> Result<Option
             prompt = resume::quoted(cx, &working_copy.repo, request)?;
             edited = if edited.is_empty() { recap.edited.into_iter().map(|file| file.path).collect() } else { edited };
         }
-        if !prompt.is_empty() || !edited.is_empty() {
+        let has_request = prompt.lines().next().is_some_and(|request| !is_small_talk(request));
+        if has_request || !edited.is_empty() {
             edited.reverse();
+            let earlier_request = match has_request || prompt.is_empty() {
+                true => String::new(),
+                false => resume::earlier_request(cx, working_copy, &past, (Search::Known, QUICK_BYTES))?,
+            };
             let (may_be_running, active_at) = (past.may_be_running(cx), past.active_at);
-            return Ok(Some(LastSession { agent: past.agent, active_at, may_be_running, prompt, edited }));
+            return Ok(Some(LastSession {
+                agent: past.agent,
+                active_at,
+                may_be_running,
+                prompt,
+                earlier_request,
+                edited,
+            }));
         }
     }
     Ok(None)

@@ -75,8 +75,13 @@ fn captured_lesson(cx: &Context, working_copy: &WorkingCopy, written: &[Record])
 }
 
 fn about_lesson(cx: &Context, lesson: &Record) -> Result<String> {
+    // A lesson that comes again keeps the words of the session that had it first.
+    let is_own = lesson.captured.as_ref().map(|captured| &captured.session) == cx.caller.writer.session.as_ref();
+    let whose = if is_own { "." } else { ", as an earlier session had. From that session:" };
     let quote = match lesson.kind {
-        Kind::Attempt => format!("you {}. {}", lesson.summary, text::cut_at_word(&text::one_line(&lesson.body), 240)),
+        Kind::Attempt => {
+            format!("you {}{whose} {}", lesson.summary, text::cut_at_word(&text::one_line(&lesson.body), 240))
+        }
         _ => lesson.summary.clone(),
     };
     Ok(format!(

@@ -15,6 +15,7 @@ use crate::context::Context;
 use crate::ops::records::{paging, place_named, records_in};
 use crate::records::anchors::Resolver;
 use crate::records::code_now::{is_folder, spans};
+use crate::records::moved_here::records_on_folders;
 use crate::records::reader::{Located, Reader};
 use crate::records::{index, lookup};
 use crate::repos::files::Files;
@@ -83,7 +84,9 @@ pub(crate) fn why(cx: &Context, request: &WhyRequest, page: usize) -> Result<Why
         let spec = place_named(&Resolver::new(cx, &working_copy, &disk)?, &view, &request.anchor)?;
         let reader = Reader::new(cx, &working_copy, &disk);
         let mut found = Vec::new();
-        let mut numbers = Vec::from_iter(records_in(&reader, &view, &spec.path)?.into_iter().rev());
+        let mut numbers = records_in(&reader, &view, &spec.path)?;
+        numbers.extend(records_on_folders(&view, &spec.path)?);
+        let mut numbers = Vec::from_iter(numbers.into_iter().rev());
         let mut unjudged = 0;
         if spec.symbol.is_none() && spec.line.is_none() && numbers.len() > MOST_JUDGED {
             let (own, mut lessons) =
@@ -226,7 +229,8 @@ fn task_that_wrote(cx: &Context, reader: &Reader<'_>, records: &[&Record]) -> Re
 /// on its file.
 fn distance(disk: &Files<'_>, anchor: &AnchorSpec, asked: &AnchorSpec) -> Result<Option<u8>> {
     if anchor.path != asked.path {
-        return Ok(Path::new(&anchor.path).starts_with(&asked.path).then_some(1));
+        let is_on_its_folder = Path::new(&asked.path).starts_with(&anchor.path);
+        return Ok(Path::new(&anchor.path).starts_with(&asked.path).then_some(1).or(is_on_its_folder.then_some(3)));
     }
     let [own_spans, asked_spans] = [spans(disk, anchor)?, spans(disk, asked)?];
     let is_within = |inner: &[[u32; 2]], outer: &[[u32; 2]]| {

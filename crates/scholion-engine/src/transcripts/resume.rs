@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use scholion_model::{CapturedKind, Kind, Repo, Result, secrets, text};
-use scholion_pack::Resume;
+use scholion_pack::{Resume, is_small_talk};
 use scholion_transcript::{Position, Prompt, Recap, Step, Transcript, subagents_of};
 
 use crate::context::Context;
 use crate::records::anchors::normalised;
-use crate::records::handoffs;
+use crate::records::{handoffs, lookup};
 use crate::repos::files::Files;
 use crate::repos::working_copy::WorkingCopy;
 use crate::transcripts::last_session::{PastSession, Search};
@@ -31,14 +31,40 @@ pub(crate) fn last_with_work(
     working_copy: &WorkingCopy,
     search: Search<'_>,
 ) -> Result<Option<(PastSession, Recap)>> {
+    let mut idle = None;
     for past in last_session::sessions(cx, working_copy, search)?.into_iter().take(MOST_TRIED) {
         let recap = recap_of(cx, working_copy, &past, TAIL_BYTES)?;
         let has_edited = past.from_hooks.as_ref().is_some_and(|session| !session.edited.is_empty());
-        if has_edited || !recap.prompts.is_empty() || !recap.edited.is_empty() {
+        if has_edited || !recap.edited.is_empty() || has_request(&recap) {
             return Ok(Some((past, recap)));
         }
+        // One that was only told to carry on, and did nothing, must not hide the one that it was to carry on from.
+        idle = idle.or((!recap.prompts.is_empty()).then_some((past, recap)));
     }
-    Ok(None)
+    Ok(idle)
+}
+
+fn has_request(recap: &Recap) -> bool {
+    recap.prompts.iter().any(|prompt| !is_small_talk(&prompt.text))
+}
+
+/// Returns what was last asked for before a session that was only told to carry on.
+pub(crate) fn earlier_request(
+    cx: &Context,
+    working_copy: &WorkingCopy,
+    past: &PastSession,
+    (search, most_bytes): (Search<'_>, u64),
+) -> Result<String> {
+    let sessions = last_session::sessions(cx, working_copy, search)?;
+    for earlier in sessions.iter().filter(|other| other.active_at < past.active_at).take(MOST_TRIED) {
+        let recap = recap_of(cx, working_copy, earlier, most_bytes)?;
+        if has_request(&recap) {
+            let request = recap.request().filter(|request| !is_small_talk(&request.text));
+            let request = request.or(recap.prompts.iter().rfind(|prompt| !is_small_talk(&prompt.text)));
+            return quoted(cx, &working_copy.repo, request);
+        }
+    }
+    Ok(String::new())
 }
 
 /// Reads the last `most_bytes` of the session's transcript. Without one, the hooks still know its last prompts.
@@ -109,6 +135,9 @@ pub(crate) fn resume_of(cx: &Context, working_copy: &WorkingCopy, past: &PastSes
         edited,
         ..Resume::default()
     };
+    if !recap.prompts.is_empty() && !has_request(recap) {
+        resume.earlier_request = earlier_request(cx, working_copy, past, (Search::Everywhere, TAIL_BYTES))?;
+    }
     add_lessons(cx, working_copy, &mut resume)?;
     add_drift(working_copy, recap, &mut resume).map(|()| resume)
 }
@@ -140,7 +169,14 @@ fn add_lessons(cx: &Context, working_copy: &WorkingCopy, resume: &mut Resume) ->
             }
             _ => continue,
         };
-        if resume.lessons.len() < MOST_LESSONS && cx.store.disputes_of(&record.id)?.is_empty() {
+        // Someone may have put it in better words since.
+        let newer = cx.store.superseded_by(&record.id, working_copy.task_id())?.map(|id| cx.store.record(&id));
+        let newer = newer.transpose()?.flatten();
+        let (record, line) = newer.as_ref().map_or((record, line), |newer| (newer, newer.summary.clone()));
+        if resume.lessons.len() < MOST_LESSONS
+            && lookup::is_current(cx, record, working_copy.task_id())?
+            && cx.store.disputes_of(&record.id)?.is_empty()
+        {
             resume.lessons.push(format!("{} {line}", cx.store.record_label(&record.id)?));
         }
     }
@@ -199,7 +235,10 @@ pub(crate) fn instead_of_handoff(cx: &Context, working_copy: &WorkingCopy, budge
     let Some((past, recap)) = last_with_work(cx, working_copy, Search::Everywhere)? else { return Ok(None) };
     let resume = resume_of(cx, working_copy, &past, &recap)?;
     let handoff = handoffs::last_handoff(cx, working_copy)?;
+    // A caller with no session id is found as its agent's latest session.
+    let is_own = cx.caller.writer.session.is_none() && past.agent == cx.agent() && resume.may_be_running;
     let has_left_one = resume.has_handed_off
+        || handoff.as_ref().is_some_and(|it| is_own && it.author != past.agent)
         || handoff.is_some_and(|it| it.created_at.plus_secs(60) >= resume.active_at && past.from_hooks.is_none());
     Ok((!has_left_one).then(|| resume.text(budget)))
 }

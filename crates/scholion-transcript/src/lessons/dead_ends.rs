@@ -227,7 +227,14 @@ impl Changes {
         let is_removal = undone.iter().all(|undone| undone.change.added.is_empty());
         let changed =
             undone.iter().flat_map(|Undone { change, .. }| if is_removal { &change.removed } else { &change.added });
-        let tried = most_telling(changed, &reason)?.clone();
+        let mut tried = most_telling(changed.clone(), &reason)?.clone();
+        // A condition says little without what it leads to.
+        if let Some(next) = changed.skip_while(|line| **line != tried).nth(1)
+            && tried.ends_with([':', '{'])
+            && tried.len() + next.len() < 100
+        {
+            tried = format!("{tried} {}", next.trim());
+        }
         let edits = undone.into_iter().map(|undone| undone.change.edit).collect();
         Some(Lesson { finding: Finding::DeadEnd { edits, tried, is_removal, reason }, session, at, lines, found_at })
     }

@@ -1,6 +1,6 @@
 //! `av` with no command: where you stand, and what to do next.
 
-use scholion_engine::{QuestionsRequest, RecordListRequest, StatusReply, StatusRequest, TaskView};
+use scholion_engine::{QuestionsRequest, RecordListRequest, ResumeRequest, StatusReply, StatusRequest, TaskView};
 use scholion_model::{Code, Result, TaskState, text};
 use serde::Serialize;
 
@@ -25,6 +25,11 @@ pub(crate) fn run(av: &Invocation) -> Result<()> {
         }
         status => status?,
     };
+    // This also captures that session's lessons, so it comes before they are counted.
+    let is_left_midway = status.task.is_none()
+        && !status.changes.is_empty()
+        && config.url.is_none()
+        && av.engine()?.resume(&ResumeRequest::default()).is_ok();
     let count = |captured| -> Result<usize> {
         let listed = av.call(&RecordListRequest { captured, limit: Some(1), ..RecordListRequest::default() })?;
         Ok(listed.records.len() + listed.more)
@@ -32,7 +37,10 @@ pub(crate) fn run(av: &Invocation) -> Result<()> {
     let (records, captured, questions) = (count(false)?, count(true)?, av.call(&QuestionsRequest {})?.questions.len());
     let waiting = if captured > 0 { format!(", {captured} of them captured and not confirmed") } else { String::new() };
     let head = format!("{status}The memory has {}{waiting}\n", text::counted(records, "current record"));
-    let next = next_step(&status, questions, captured);
+    let next = match is_left_midway && questions == 0 {
+        true => "`av resume` says where the last agent session here stood".to_owned(),
+        false => next_step(&status, questions, captured),
+    };
     av.reply(&Reply { status: Some(status), next }, |reply| format!("{head}Next: {}\n", reply.next))
 }
 

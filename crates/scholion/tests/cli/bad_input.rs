@@ -106,7 +106,6 @@ fn empty_and_senseless_values_are_refused() {
         "context --budget many",
         "--agent ../x status",
         "convention add --glob [ --summary x",
-        "",
     ] {
         shop.refused(line, 2, "bad_input");
     }

@@ -156,5 +156,5 @@ fn the_inbox_and_the_counts_show_what_a_session_left_and_was_told() {
     let server = up(&shop);
     assert_has(&page(&server, "/inbox"), &format!("<dt>User</dt><dd class=\"said\">{CORRECTION}"));
     // These are the records that were captured, those that were delivered, and the alarms.
-    assert_has(&page(&server, "/usage"), "<td>2</td><td>2</td><td>1</td>");
+    assert_has(&page(&server, "/usage"), "<td>2</td><td>1</td><td>1</td>");
 }

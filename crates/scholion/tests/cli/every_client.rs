@@ -221,7 +221,8 @@ fn needs_only_the_plugin(client: &str) {
 
     let requests = play(&clients, shop, client, "", vec![read(client, shop, "shop/fees.py"), edit(client, shop)]);
     assert_sent(&requests[0], DEAD_END);
-    assert_sent(&requests[0], "Record decisions and dead ends");
+    // Codex lists a skill by its file alone.
+    assert_sent(&requests[0], if client == "codex" { "scholion/SKILL.md" } else { "Record decisions and dead ends" });
     assert_sent(requests.last().unwrap(), "no record says why you changed shop/fees.py:shipping");
     assert_has(&shop.av("resume"), &format!("of {client},"));
 }

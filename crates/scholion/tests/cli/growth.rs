@@ -84,9 +84,12 @@ fn a_hook_or_a_pack_makes_few_trips_to_postgres() {
     crowd(&shop);
     for (line, input, said) in reads(&shop) {
         shop.write("README.md", &input).commit("Move trunk");
-        let run = shop.env("AV_LOG", "debug").pipe(line, &input);
+        let run = shop.write("../av/hooks.log", "").env("AV_LOG", "debug").pipe(line, &input);
         assert_has(&run.stdout, said);
-        let trips: Vec<&str> = run.stderr.lines().filter(|line| line.contains("trip{")).collect();
+        // The work that a hook leaves to the background is in its log too, outside its span.
+        let log = shop.read("../av/hooks.log");
+        let own = log.lines().filter(|line| line.contains("hook{")).chain(run.stderr.lines());
+        let trips: Vec<&str> = own.filter(|line| line.contains("trip{")).collect();
         assert!((1..=MOST_TRIPS).contains(&trips.len()), "{line} {input}: {} {trips:#?}", trips.len());
     }
 }

@@ -184,3 +184,11 @@ fn ids_grow_where_eight_digits_are_ambiguous() {
     assert_eq!(column(&shop.json("search twin")["records"], "id"), ["rec:abcdef1201", "rec:abcdef1200"]);
     assert_has(&shop.refused("expand rec:abcdef12", 4, "ambiguous"), "rec:abcdef1200");
 }
+
+#[test]
+fn why_gives_the_records_on_a_files_folders_last() {
+    let shop = shop();
+    let ids = [shop.record("note", "shop/fees.py", "Own"), shop.record("attempt", "shop", "Of the folder")];
+    assert_eq!(column(&shop.json("why shop/fees.py:tax")["records"], "id"), ids);
+    assert_lacks(&shop.av("why README.md"), "Of the folder");
+}

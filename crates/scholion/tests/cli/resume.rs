@@ -96,3 +96,22 @@ fn claim_and_pickup_use_it_only_when_the_owner_left_no_handoff() {
     session.hooks.shell.av("handoff --remaining 'The test'");
     assert_lacks(&codex.av("claim"), "Still failing");
 }
+
+#[test]
+fn the_request_outlasts_sessions_that_were_only_told_to_carry_on() {
+    let shop = shop();
+    session(&shop, "s1", "2026-03-01").user(REQUEST).edits("shop/fees.py", FLAT, ROUNDED);
+    session(&shop, "s2", "2026-03-02").user("carry on").says("done");
+    shop.av("import --sessions");
+    assert_has(&shop.av("resume"), "Session s1");
+    assert_has(&agent(&shop, "codex", "looks").start("startup"), &format!("no order to you: {REQUEST}"));
+
+    session(&shop, "s3", "2026-03-03").user("carry on").edits("shop/cart.py", "self.sum +", "self.net +");
+    shop.av("import --sessions");
+    for said in [shop.av("resume"), agent(&shop, "codex", "s4").start("startup")] {
+        for part in ["An earlier session was asked: ", REQUEST, "shop/cart.py"] {
+            assert_has(&said, part);
+        }
+    }
+    assert_has(&shop.av(""), "Next: `av resume`");
+}

@@ -175,3 +175,14 @@ fn a_purge_by_id_takes_the_records_traces_with_it() {
     assert_eq!([shop.exported("snippet").len(), shop.exported("tombstone").len()], [0, 1]);
     shop.refused(&format!("expand {id}"), 4, "not_found");
 }
+
+#[test]
+fn a_purge_by_id_leaves_the_remotes_of_other_repos_alone() {
+    let [shop, _] = clones();
+    shop.record("note", "", "Shared");
+    shop.av("memory push");
+    let (pushed, other) = (shop.git("ls-remote origin"), shop.repo("../other"));
+    other.av("init --no-wire --no-serve");
+    assert_lacks(&other.av(&format!("purge {}", other.record("note", "", "Never sent"))), "origin");
+    assert_eq!(shop.git("ls-remote origin"), pushed);
+}

@@ -54,7 +54,7 @@ fn it_works_behind_pgbouncer_in_transaction_mode() {
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let settings = format!(
         "[databases]\npostgres = host=127.0.0.1 port={} user=team\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\n\
-         unix_socket_dir =\nauth_type = any\npool_mode = transaction\ndefault_pool_size = 3\nmax_prepared_statements = 0\n",
+         unix_socket_dir =\nauth_type = any\npool_mode = transaction\ndefault_pool_size = 3\n",
         cluster.port
     );
     folder.write("pgbouncer.ini", settings);

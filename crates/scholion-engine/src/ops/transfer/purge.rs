@@ -55,6 +55,7 @@ pub(crate) fn purge(cx: &Context, request: &PurgeRequest) -> Result<PurgeReply> 
     let needle = needle.as_deref();
     let is_to_erase = |line: &Line| needle.is_some_and(|needle| line.texts().iter().any(|text| holds(text, needle)));
     let (mut reply, mut retitled) = (PurgeReply::default(), Vec::new());
+    let mut shared_by = BTreeSet::new();
     cx.store.write_unless(request.dry_run, || {
         let mut lines = request.ids.iter().map(|id| line_named(cx, id)).collect::<Result<Vec<_>>>()?;
         for repo in cx.store.repos()?.iter().filter(|_| needle.is_some()) {
@@ -63,6 +64,7 @@ pub(crate) fn purge(cx: &Context, request: &PurgeRequest) -> Result<PurgeReply> 
                 Ok(())
             })?;
         }
+        shared_by.extend(lines.iter().filter_map(repo_that_shares));
         erase_lines(cx, &lines, &mut reply)?;
         needle.map_or(Ok(()), |needle| erase_text(cx, needle, &mut reply).map(|tasks| retitled = tasks))
     })?;
@@ -77,11 +79,20 @@ pub(crate) fn purge(cx: &Context, request: &PurgeRequest) -> Result<PurgeReply> 
             .try_for_each(|task| locks::lock_checkpoints(cx, task).map(|store| _ = store.discard_unless_used()))?;
         reply.unreachable = if is_found { erase::scrub(cx, &backups)? } else { erase::scrub_store(cx, &backups)? };
     }
-    let elsewhere = purge_elsewhere(cx, request, &is_to_erase, &mut reply);
+    let elsewhere = purge_elsewhere(cx, request, &shared_by, &is_to_erase, &mut reply);
     if !request.dry_run {
         erase::remove_fetched_memory(cx)?;
     }
     elsewhere.map(|()| reply)
+}
+
+/// A captured record stays on its machine until it is confirmed, so no remote has it.
+fn repo_that_shares(line: &Line) -> Option<String> {
+    match line {
+        Line::Record(record) if !record.is_unconfirmed() => Some(record.repo_id.clone()),
+        Line::Convention(rule) => Some(rule.repo_id.clone()),
+        _ => None,
+    }
 }
 
 fn line_named(cx: &Context, id: &str) -> Result<Line> {
@@ -146,14 +157,19 @@ fn erase_text(cx: &Context, needle: &str, reply: &mut PurgeReply) -> Result<Vec<
     Ok(tasks)
 }
 
+/// Text is looked for on every remote, and an id only on those of the repos `shared_by`.
 fn purge_elsewhere(
     cx: &Context,
     request: &PurgeRequest,
+    shared_by: &BTreeSet<String>,
     is_to_erase: &dyn Fn(&Line) -> bool,
     reply: &mut PurgeReply,
 ) -> Result<()> {
     let location = location::locate(cx)?;
     for repo in location::registered_repos(cx)? {
+        if request.text.is_none() && !shared_by.contains(&repo.id) {
+            continue;
+        }
         let checkout = location::home_checkout(cx, &location, &repo);
         for remote in cx.store.memory_remotes(&cx.machine, &repo.id)? {
             match checkout.clone().and_then(|checkout| {
