@@ -132,7 +132,7 @@ impl OpenRepo {
         Some((Blob::Bytes(self.repo.find_blob(id).ok()?.take_data()), id.to_string()))
     }
 
-    fn entry(&self, tree: ObjectId, path: &str) -> Option<Option<Version>> {
+    pub(crate) fn entry(&self, tree: ObjectId, path: &str) -> Option<Option<Version>> {
         let mut found: Version = (EntryKind::Tree.into(), tree);
         for name in path.split('/') {
             if !found.0.is_tree() {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use gix::object::Kind;
 use scholion_model::{Result, limits};
 
-use crate::direct::{OpenRepo, Version};
+use crate::direct::{Difference, OpenRepo, Version};
 use crate::git::{entries, joined, lossy, to_path};
 use crate::patterns::may_encrypt;
 use crate::{Blob, Checkout};
@@ -140,6 +140,11 @@ impl Checkout {
     }
 
     pub fn has_file(&self, commit: &str, path: &str) -> Result<bool> {
+        if let Some(entry) =
+            self.direct(|open| open.entry(open.peeled(commit, Kind::Tree)??, path.trim_end_matches('/')))
+        {
+            return Ok(entry.is_some());
+        }
         Ok(self.git("rev-parse -q --verify").arg(format!("{commit}:{path}")).optional()?.is_some())
     }
 
@@ -153,6 +158,20 @@ impl Checkout {
 
     /// Every path that differs between two commits or trees. A rename is a deletion and an addition.
     pub fn tree_changes(&self, from: &str, to: &str) -> Result<Vec<TreeChange>> {
+        let in_process = |open: &OpenRepo| {
+            let trees = [open.peeled(from, Kind::Tree)??, open.peeled(to, Kind::Tree)??];
+            let mode = |version: Option<Version>| format!("{:06o}", version.map_or(0, |(mode, _)| mode.value()));
+            let change = |(path, [old, new]): Difference| TreeChange {
+                path: to_path(&path).to_owned(),
+                object: new.map_or(open.repo.object_hash().null(), |(_, id)| id).to_string(),
+                mode: mode(new),
+                old_mode: mode(old),
+            };
+            Some(open.differences(trees.map(Some))?.into_iter().map(change).collect())
+        };
+        if let Some(changes) = self.direct(in_process) {
+            return Ok(changes);
+        }
         let git = self.git("diff-tree -r -z --raw --no-abbrev --no-renames --ignore-submodules=none");
         let listed = git.args([from, to, "--"]).bytes()?;
         let fields: Vec<&[u8]> = entries(&listed).collect();

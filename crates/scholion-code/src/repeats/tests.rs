@@ -121,8 +121,10 @@ fn a_change_to_a_comment_is_known_by_its_words() {
 #[test]
 fn a_new_variable_further_away_is_no_fix_until_it_is_used() {
     let (gap, base) = ("    check()\n    wait()\n", "    value = total\n");
-    let failed =
-        part("shipping", &(marked(' ', "    wait()\n") + &marked('+', "    value = value * 2\n") + "     return value\n"));
+    let failed = part(
+        "shipping",
+        &(marked(' ', "    wait()\n") + &marked('+', "    value = value * 2\n") + "     return value\n"),
+    );
     for (line, is_fix) in [
         ("    low, high = bounds(value)\n", false),
         ("    value = abs(value)\n", true),

@@ -14,7 +14,7 @@ use crate::Checkout;
 use crate::git::{Git, paths};
 
 /// So many commits of git's history are shown to jj at once, since each task's store indexes them anew.
-const MOST_IMPORTED: usize = 300;
+const MOST_IMPORTED: usize = 100;
 
 pub(super) struct SideFolder(PathBuf);
 
