@@ -38,8 +38,7 @@ const CASES: &[(&str, usize, Case)] = &[
     }),
     ("context, bytes of goal", 6_500, |lab, repo, size| Ok(av(lab, repo, &["context", "--goal", &words(size)]))),
     ("context, tokens of budget", 20_000, |lab, repo, size| {
-        stored(lab, repo, 20_000)
-            .map(|()| av(lab, repo, &["context", "--goal=total step", &format!("--budget={size}")]))
+        stored(lab, repo, 20_000).map(|()| av(lab, repo, &["context", "--focus=code.py", &format!("--budget={size}")]))
     }),
     ("context, functions in an edited file", 4_000, |lab, repo, size| {
         std::fs::write(repo.join("code.py"), functions(size, "-"))?;
