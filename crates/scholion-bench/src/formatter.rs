@@ -1,8 +1,8 @@
 //! Each language's own formatter, at a line width that few projects use.
 
-use std::io::{ErrorKind, Write};
+use std::fs::File;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use crate::lab::Result;
 
@@ -20,12 +20,12 @@ pub(crate) fn reformat(repo: &Path, path: &str) -> Result<bool> {
     let mut command = Command::new(program);
     // Outside the repo, whose config and toolchain file would override ours.
     command.args(args.split(' ')).args((program == "prettier").then_some(path)).current_dir(std::env::temp_dir());
-    let mut child = match command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn() {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Err(format!("{program} is not on the PATH").into()),
-        spawned => spawned?,
-    };
-    child.stdin.take().map(|mut stdin| stdin.write_all(&std::fs::read(repo.join(path))?)).transpose()?;
-    let output = child.wait_with_output()?;
+    let output = command.stdin(File::open(repo.join(path))?).output();
+    let output = output.map_err(|error| format!("cannot run {program}: {error}"))?;
+    // A formatter that cannot start would seem to refuse every file, and nothing would be measured.
+    if !output.status.success() && !Command::new(program).arg("--version").output()?.status.success() {
+        return Err(format!("cannot run {program}: {}", String::from_utf8_lossy(&output.stderr).trim()).into());
+    }
     if output.status.success() {
         std::fs::write(repo.join(path), output.stdout)?;
     }
