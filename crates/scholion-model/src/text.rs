@@ -87,6 +87,21 @@ pub fn one_line(text: &str) -> String {
     printable(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// Splits at line ends, and after a stop that is followed by a space.
+pub fn sentences(text: &str) -> Vec<&str> {
+    let mut found = Vec::new();
+    for line in text.lines() {
+        let mut start = 0;
+        for (at, _) in line.match_indices(['.', '?', '!']).filter(|(at, _)| line[at + 1..].starts_with(' ')) {
+            found.push(line[start..=at].trim());
+            start = at + 1;
+        }
+        found.push(line[start..].trim());
+    }
+    found.retain(|sentence| !sentence.is_empty());
+    found
+}
+
 /// Printable text with every line behind `> `.
 pub fn quoted(text: &str) -> String {
     printable(text).trim_end().lines().map(|line| format!("> {line}").trim_end().to_owned() + "\n").collect()

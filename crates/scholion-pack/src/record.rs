@@ -112,10 +112,11 @@ impl ShownRecord {
             .take_while(|line| !line.starts_with(ABANDONED_TASK) && !line.starts_with(REVERTED_COMMIT));
         let said: Vec<&str> = lines.map(|line| line.trim_start().trim_start_matches("- ")).collect();
         let said = text::one_line(&said.join(" "));
-        // A summary that was cut is repeated whole in the body, and so is the start of a revert's reason.
+        // A summary that was cut is repeated whole in the body, and a revert's quotes a sentence of it.
         let summary = self.summary.trim_end_matches('…');
         let mut tails = [summary].into_iter().chain(summary.match_indices(": ").map(|(at, _)| &summary[at + 2..]));
-        let said = tails.find_map(|tail| said.strip_prefix(tail)).unwrap_or(&said).trim_start_matches(['.', ' ']);
+        let after = |tail: &str| said.split_once(tail).filter(|(before, _)| before.is_empty() || self.is_revert());
+        let said = tails.find_map(after).map_or(&*said, |(_, rest)| rest).trim_start_matches(['.', ' ']);
         if !said.is_empty() {
             return Some(said.to_owned());
         }
@@ -165,9 +166,11 @@ impl ShownRecord {
         let gives_one = after_verb.is_none_or(|(_, rest)| {
             [": ", " as ", " because ", " due to ", " since "].iter().any(|it| rest.contains(it))
         });
+        self.is_revert() && !gives_one && self.reason().is_none()
+    }
+
+    fn is_revert(&self) -> bool {
         self.source.as_ref().is_some_and(|source| source.starts_with("commit "))
-            && !gives_one
-            && self.reason().is_none()
     }
 
     fn captured_on(&self) -> String {

@@ -19,21 +19,6 @@ pub(crate) fn after_any<'a>(words: &'a str, phrases: &str) -> Option<&'a str> {
     phrases.split('|').find_map(rest).map(str::trim_start)
 }
 
-/// Splits at line ends, and after a stop that is followed by a space.
-pub(crate) fn sentences(text: &str) -> Vec<&str> {
-    let mut found = Vec::new();
-    for line in text.lines() {
-        let mut start = 0;
-        for (at, _) in line.match_indices(['.', '?', '!']).filter(|(at, _)| line[at + 1..].starts_with(' ')) {
-            found.push(line[start..=at].trim());
-            start = at + 1;
-        }
-        found.push(line[start..].trim());
-    }
-    found.retain(|sentence| !sentence.is_empty());
-    found
-}
-
 /// Returns the start of a text, which is all that the rules read of it.
 pub(crate) fn start_of(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]

@@ -293,11 +293,7 @@ mod tests {
             let listed = checkout.git("diff-tree -r -z -M --raw").args([from, to]).bytes().unwrap();
             assert_eq!(checkout.changes_since(from, Some(to)).unwrap(), crate::diffs::read_changes(&listed));
             // A short id is left to git.
-            let changes = |to: &str| {
-                let changes = checkout.tree_changes(from, to).unwrap();
-                Vec::from_iter(changes.into_iter().map(|it| (it.path, it.object, it.mode, it.old_mode)))
-            };
-            assert_eq!(changes(to), changes(&to[..12]));
+            assert_eq!(checkout.tree_changes(from, to).unwrap(), checkout.tree_changes(from, &to[..12]).unwrap());
             for path in ["a.py", "b.py", "c", "c/d"] {
                 assert_eq!(checkout.has_file(to, path).unwrap(), checkout.has_file(&to[..12], path).unwrap());
                 let found = open.commits_changing(to, Some(from), path, 9).unwrap();

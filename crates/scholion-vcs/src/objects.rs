@@ -20,7 +20,7 @@ pub struct TreeEntry {
 }
 
 /// One path that differs between two trees, as it is in the second.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct TreeChange {
     pub path: PathBuf,
     pub object: String,

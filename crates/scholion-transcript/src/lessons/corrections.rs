@@ -1,8 +1,10 @@
 //! Telling a turn that corrects the agent from one that only asks for more.
 
+use scholion_model::text::sentences;
+
 use super::lesson::{Finding, Lesson};
 use crate::event::{Edit, Event, Step};
-use crate::words::{after_any, has_any, plain_words, sentences, start_of};
+use crate::words::{after_any, has_any, plain_words, start_of};
 
 /// People start with these before they come to the point.
 const FILLERS: &str = "ah|all good|also|hm|hmm|hmmm|oh|ok|okay|please|so|sorry|ugh|um|wait|well|yeah|yes";

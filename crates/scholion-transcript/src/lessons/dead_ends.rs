@@ -6,13 +6,14 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use scholion_model::Time;
+use scholion_model::text::sentences;
 
 use super::lesson::{Finding, Lesson, Reason};
 use crate::command::Command;
 use crate::event::{Edit, Event, Run};
 use crate::failure::failure;
 use crate::transcript::TURNS_REMEMBERED;
-use crate::words::{has_any, plain_words, sentences, start_of};
+use crate::words::{has_any, plain_words, start_of};
 
 const GIVING_UP: &str = "revert|reverting|undo|roll back|different approach|another approach|didn't work|won't work";
 const NOT_GIVING_UP: &str = "temporarily|if|whether|unused|or";

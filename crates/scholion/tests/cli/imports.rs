@@ -31,6 +31,42 @@ fn reverts_become_dead_ends_unless_the_change_came_back() {
 }
 
 #[test]
+fn a_revert_is_imported_for_its_cause_or_for_a_diff_that_still_applies() {
+    let shop = shop();
+    let take_back = |subject: &str, reason: &str| {
+        shop.commit(subject);
+        shop.git("revert -n HEAD");
+        shop.commit(&format!(
+            "Revert \"{subject}\"\n\nThis reverts commit {}.\n\n{reason}",
+            shop.git("rev-parse HEAD")
+        ));
+    };
+    shop.write("uv.lock", "httpx 1\n").write("ci.yml", "jobs: 1\n").commit("Set up");
+    shop.write("uv.lock", "httpx 2\n");
+    take_back("Take the new httpx", "It broke the proxy.");
+    shop.write("ci.yml", "jobs: 2\n");
+    take_back("Run two jobs", "We can look again later.");
+    shop.edit("shop/fees.py", "/ 5", "/ 4");
+    take_back("Raise the tax", "");
+    shop.edit("shop/fees.py", "/ 5", "* rate()").commit("Look the rate up");
+    let fees = shop.read("shop/fees.py");
+    shop.write("shop/fees.py", format!("{fees}\n\ndef refund(total):\n    return -total\n"));
+    take_back("Add refunds", "");
+    shop.write("shop/fees.py", format!("{fees}\n\ndef refund(order):\n    order.pay_back()\n")).commit("Pay back");
+    for _ in 0..2 {
+        shop.edit("shop/fees.py", "    return FLAT", FAILED);
+        take_back("Compare floats", "The tests are kept. It fails at 49.999. Use decimals.");
+    }
+
+    let left_out =
+        "Left out 1 minor revert, 1 outdated revert, 1 reapplied change, 1 repeated revert, 1 routine roll-back\n";
+    assert_eq!(shop.av("import --history"), format!("Imported 1 record\n{left_out}"));
+    let shown = shop.av("why shop/fees.py");
+    assert_has(&shown, "\"Compare floats\" was reverted: It fails at 49.999. Use decimals.");
+    assert_eq!(shown.matches("49.999").count(), 1, "{shown}");
+}
+
+#[test]
 fn notes_are_anchored_on_what_they_mention_however_the_file_was_saved() {
     let shop = shop();
     shop.write("NOTES.md", NOTES);

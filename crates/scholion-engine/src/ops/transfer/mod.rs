@@ -15,5 +15,6 @@ pub(crate) mod publish;
 pub(crate) mod purge;
 pub(crate) mod reimport;
 pub(crate) mod revert_message;
+pub(crate) mod revert_reason;
 pub(crate) mod reverts;
 pub(crate) mod sessions;

@@ -3,9 +3,13 @@
 use scholion_model::{is_hex, record, text};
 
 use crate::ops::transfer::notes::{summary_of, within_limit};
+use crate::ops::transfer::revert_reason::{
+    ends_a_workaround, from_the_cause, names_a_cause, names_an_accident, with_short_links,
+};
 
 /// A change that is only about these is routine, and its undoing teaches nothing about the code.
 const ROUTINE: &str = "bump bumps release releases prepare changelog deps dependency dependencies version lockfile";
+const BECAUSE: [&str; 4] = [" as ", " because ", " since ", " due to "];
 
 /// What a revert's message says.
 #[derive(Debug, PartialEq)]
@@ -27,7 +31,8 @@ impl Revert {
         };
         let (mut commits, mut reason, mut says_so) = (Vec::new(), Vec::new(), false);
         for paragraph in body.split("\n\n").map(str::trim) {
-            let mut rest = paragraph.lines().filter(|line| !is_trailer(line)).collect::<Vec<_>>().join(" ");
+            let mut rest =
+                paragraph.lines().filter(|line| !is_trailer(line) && !is_label(line)).collect::<Vec<_>>().join(" ");
             while let Some((before, after)) = rest.split_once("This reverts commit ") {
                 let (id, after) = after.trim_start().split_at(
                     after.trim_start().find(|c: char| !c.is_alphanumeric()).unwrap_or(after.trim_start().len()),
@@ -42,14 +47,14 @@ impl Revert {
             let telling = rest
                 .split(' ')
                 .filter(|word| word.len() > 1 && word.chars().all(|c| c.is_alphabetic() || ",.:'".contains(c)));
-            let is_link = telling.count() < 3
+            let is_link = (telling.count() < 3 && !names_a_cause(&rest))
                 || rest.starts_with(['#', '<'])
                 || (rest.starts_with("* ") && subject.starts_with(&rest[2..]))
                 || rest.contains("[ ]")
                 || rest.contains("[x]")
                 || rest.starts_with("This reverts commits");
             reason.extend(
-                Some(text::one_line(&rest))
+                Some(with_short_links(&text::one_line(&rest)))
                     .filter(|rest| !rest.is_empty() && !is_link && !rest.starts_with("* Revert")),
             );
         }
@@ -68,12 +73,13 @@ impl Revert {
             return None;
         }
         let quoted = subject.split_once('"').and_then(|(_, rest)| rest.rsplit_once('"')).filter(|_| is_subject);
-        if let Some(why) = quoted
-            .map(|(_, after)| without_number(after).trim_start_matches([':', ',', '-', ' ']))
-            .filter(|why| why.contains(' '))
-        {
-            reason.insert(0, why.to_owned());
+        // What follows the quote may only name more changes, as "and its follow-ups" does.
+        let after = quoted.map_or("", |(_, after)| without_number(after).trim_start());
+        let is_why = after.starts_with([':', ',', '-', '(']) || says_why(&format!(" {after}")) || names_a_cause(after);
+        if is_why && after.contains(' ') {
+            reason.insert(0, after.trim_start_matches([':', ',', '-', ' ']).to_owned());
         }
+        reason.retain(|paragraph| !from_the_cause(paragraph).is_empty());
         Some(Self {
             subject: quoted.map_or(subject, |(inner, _)| inner).to_owned(),
             is_quoted: quoted.is_some(),
@@ -102,9 +108,9 @@ impl Revert {
             return self;
         }
         let Some((_, undone)) = subjects.iter().find(is_named) else { return self };
-        let own = after_verb.is_none().then(|| format!("{}.", self.subject.trim_end_matches('.')));
-        let because =
-            [" as ", " because ", " since ", " due to "].iter().find_map(|word| self.subject.split_once(word));
+        let is_telling = after_verb.is_none() && !is_routine(&self.subject);
+        let own = is_telling.then(|| format!("{}.", self.subject.trim_end_matches('.')));
+        let because = BECAUSE.iter().find_map(|word| self.subject.split_once(word));
         let said = own.or(because.map(|(_, why)| why.to_owned())).into_iter().chain([self.reason]);
         Self {
             subject: undone.clone(),
@@ -114,13 +120,16 @@ impl Revert {
         }
     }
 
+    pub(super) fn gives_a_reason(&self) -> bool {
+        !self.reason.is_empty() || (!self.is_quoted && says_why(&self.subject))
+    }
+
     /// Returns whether it gives no reason, and either tidies up or does not say which change it undid.
     pub(super) fn says_nothing(&self) -> bool {
         let subject = self.unwrapped().1.to_lowercase();
         let is_tidying = ["chore", "style", "ci", "docs", "wip", "merge"]
             .contains(&subject.split([':', '(', ' ']).next().unwrap_or(""));
-        let says_why = [" as ", " because ", " since ", " due to "].iter().any(|word| subject.contains(word));
-        self.reason.is_empty() && (is_tidying || (!self.is_quoted && self.commits.is_empty() && !says_why))
+        self.reason.is_empty() && (is_tidying || (!self.is_quoted && self.commits.is_empty() && !says_why(&subject)))
     }
 
     /// Returns how many times over the subject undoes a change, and that change's own subject. An even count brings
@@ -138,18 +147,10 @@ impl Revert {
         (count, subject)
     }
 
-    /// Recognises the roll-back of a release, of a dependency's new version, or of what was never meant to stay.
     pub(super) fn is_routine(&self) -> bool {
-        let subject = without_number(self.unwrapped().1).to_lowercase();
-        let words: Vec<&str> =
-            subject.split(|c: char| !c.is_alphanumeric() && c != '.').filter(|it| !it.is_empty()).collect();
-        let is_version =
-            |word: &&str| word.contains('.') && word.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit());
-        let is_routine = |word: &&str| ROUTINE.split(' ').any(|known| known == *word);
-        let is_upgrade = words.iter().any(|word| ["update", "upgrade", "pin", "downgrade"].contains(word));
-        let has_version = words.iter().any(is_version);
-        (has_version && (is_upgrade || words.len() <= 2 || words.iter().any(is_routine)))
-            || words.iter().any(|word| ["deps", "bump", "changelog", "lockfile", "temporarily"].contains(word))
+        is_routine(self.unwrapped().1)
+            || names_an_accident(&self.reason)
+            || ends_a_workaround(&format!("{} {}", self.subject, self.reason))
     }
 
     pub(super) fn summary_and_body(&self) -> (String, String) {
@@ -158,12 +159,35 @@ impl Revert {
         let summary = summary_of(&text::one_line(&if self.reason.is_empty() {
             what
         } else {
-            format!("{what}: {}", self.reason)
+            format!("{what}: {}", from_the_cause(&self.reason))
         }));
         let commits = self.commits.iter().map(|id| format!("\n{}{id}", record::REVERTED_COMMIT)).collect::<String>();
         let reason = if summary.ends_with(&self.reason) { "" } else { &self.reason };
         (summary, within_limit(format!("{reason}{commits}").trim()))
     }
+}
+
+/// Recognises the roll-back of a release, of a dependency's new version, or of what was never meant to stay.
+fn is_routine(subject: &str) -> bool {
+    let subject = without_number(subject).to_lowercase();
+    let words: Vec<&str> =
+        subject.split(|c: char| !c.is_alphanumeric() && c != '.').filter(|it| !it.is_empty()).collect();
+    let is_version =
+        |word: &&str| word.contains('.') && word.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit());
+    let is_routine = |word: &&str| ROUTINE.split(' ').any(|known| known == *word);
+    let is_upgrade = words.iter().any(|word| ["update", "upgrade", "pin", "downgrade"].contains(word));
+    let has_version = words.iter().any(is_version);
+    (has_version && (is_upgrade || words.len() <= 2 || words.iter().any(is_routine)))
+        || words.iter().any(|word| ["deps", "bump", "changelog", "lockfile", "temporarily"].contains(word))
+}
+
+fn says_why(subject: &str) -> bool {
+    BECAUSE.iter().any(|word| subject.contains(word))
+}
+
+/// Recognises a heading of a message's template, such as `Motivation:`.
+fn is_label(line: &str) -> bool {
+    line.trim().strip_suffix(':').is_some_and(|word| word.starts_with(char::is_uppercase) && !word.contains(' '))
 }
 
 fn is_trailer(line: &str) -> bool {
@@ -205,6 +229,11 @@ mod tests {
                 "Revert \"Reapply \"Cache fees\"\"\n\nReverts shop/shop#9\n\nIt is stale again.",
                 Some("\"Cache fees\" was reverted: It is stale again."),
             ),
+            (
+                "Revert \"Cache fees\" and its follow-ups\n\nReverts the cache from #7.",
+                Some("\"Cache fees\" was reverted"),
+            ),
+            ("Revert \"Cache fees\"\n\nMotivation:\nIt leaks.", Some("\"Cache fees\" was reverted: It leaks.")),
             ("fix: revert to the default on error", None),
             ("Add a revert button", None),
             ("Add fees (#3)\n\n* Revert \"Try it\"\n\nThis reverts commit 0123abcd.", None),
@@ -220,6 +249,7 @@ mod tests {
         for (message, reason) in [
             ("fix: revert PR #7 (#9)", ""),
             ("Revert 0123abc as it leaks", ": it leaks"),
+            ("Prepare release 1.4.1\n\nThis reverts commit 0123abcd.", ""),
             ("Read fees afresh\n\nThis reverts commit 0123abcd.", ": Read fees afresh."),
         ] {
             assert_eq!(read(message).summary_and_body().0, format!("\"Cache fees (#7)\" was reverted{reason}"));
@@ -235,6 +265,9 @@ mod tests {
                 .iter()
                 .all(is_routine)
         );
+        assert!(Revert::read("Revert \"Cache fees\"\n\nIt went to the wrong branch.").unwrap().is_routine());
+        let undone = |reason| Revert::read(&format!("Revert \"A workaround for rounding\"\n\n{reason}")).unwrap();
+        assert!(undone("It is no longer needed.").is_routine() && !undone("It broke refunds.").is_routine());
         assert!(!["Release the lock before sleeping", "Wait 0.5 seconds between tries"].iter().any(is_routine));
     }
 }
