@@ -72,7 +72,7 @@ impl CodeRanking {
         if has(Signal::Focus) || has(Signal::Edited) {
             None
         } else if has(Signal::Frame) {
-            Some("in the stack trace".to_owned())
+            Some("the goal points here".to_owned())
         } else if has(Signal::OwnAnchor) {
             Some("has a record of this work".to_owned())
         } else {
