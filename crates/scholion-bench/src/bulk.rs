@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::lab::{Lab, Result};
 use crate::material::Material;
-use crate::measure::{Call, median};
+use crate::measure::{Call, medians};
 
 /// Time export, import, push, pull and audit on a large store, and `why` beside a small one
 #[derive(clap::Args)]
@@ -41,7 +41,7 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
     };
     let pairs = (0..RUNS).map(|run| Ok([why(lab, &repo, run)?, why(&small, &small_repo, run)?]));
     let pairs = pairs.collect::<Result<Vec<_>>>()?;
-    let [many, few] = [0, 1].map(|side| median(pairs.iter().map(|pair| pair[side]).collect()));
+    let [many, few] = medians(&pairs);
     let mut report =
         format!("{} records\nwhy: {many:.1} ms; {:.2}× itself at {FEW} ({few:.1} ms)\n", args.records, many / few);
 

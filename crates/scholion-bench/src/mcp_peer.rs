@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::lab::{Lab, Result};
 use crate::material::Material;
-use crate::measure::{median, time};
+use crate::measure::{medians, time};
 
 const RECORDS: usize = 500;
 const QUESTIONS: usize = 101;
@@ -81,7 +81,7 @@ pub(crate) fn compare(lab: &Lab, limpet: &Path, source: &Path, material: &Materi
         ]);
     }
     let line = |name: &str, other: &str, pairs: &[[f64; 2]]| {
-        let [ours, theirs] = [0, 1].map(|side| median(pairs.iter().map(|pair| pair[side]).collect()));
+        let [ours, theirs] = medians(pairs);
         format!("{name}: {ours:.1} ms; {:.2}× limpet's {other} ({theirs:.1} ms)\n", ours / theirs)
     };
     Ok(format!(

@@ -82,3 +82,8 @@ pub(crate) fn median(mut times: Vec<f64>) -> f64 {
     times.sort_by(f64::total_cmp);
     times[times.len() / 2]
 }
+
+/// Returns the median of each side of runs that were made in turns.
+pub(crate) fn medians(pairs: &[[f64; 2]]) -> [f64; 2] {
+    [0, 1].map(|side| median(pairs.iter().map(|pair| pair[side]).collect()))
+}

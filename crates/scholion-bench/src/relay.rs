@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::lab::{Lab, Result};
-use crate::measure::{median, time};
+use crate::measure::{medians, time};
 
 /// Time `av relay pickup` and orion-handoff's on one store of 512 records
 #[derive(clap::Args)]
@@ -44,6 +44,6 @@ pub(crate) fn run(lab: &Lab, args: &Args) -> Result<String> {
     let ours = || lab.av(home, &[&["relay"], &pickup[..]].concat());
     let theirs = || lab.run(&args.peer, home, &pickup, b"");
     let pairs = (0..21).map(|_| Ok([time(ours)?, time(theirs)?])).collect::<Result<Vec<_>>>()?;
-    let [ours, theirs] = [0, 1].map(|side| median(pairs.iter().map(|pair| pair[side]).collect()));
+    let [ours, theirs] = medians(&pairs);
     Ok(format!("pickup: {ours:.1} ms, {:.1}× faster than the peer ({theirs:.1} ms)\n", theirs / ours))
 }

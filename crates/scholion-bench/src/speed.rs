@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::lab::{Lab, Result};
 use crate::material::Material;
-use crate::measure::{Call, median};
+use crate::measure::{Call, medians};
 use crate::peer::Peer;
 
 /// Time the commands and hooks that agents wait for, beside git, with their peak memory
@@ -202,7 +202,7 @@ impl Bench<'_> {
     fn compare(&self, name: &str, ours: Job<'_>, other_name: &str, other: Job<'_>, runs: usize) -> Result<String> {
         let time = |job: Job<'_>| job(self.next())?.milliseconds(self.lab);
         let pairs = (0..runs).map(|_| Ok([time(ours)?, time(other)?])).collect::<Result<Vec<_>>>()?;
-        let [our_time, other_time] = [0, 1].map(|side| median(pairs.iter().map(|pair| pair[side]).collect()));
+        let [our_time, other_time] = medians(&pairs);
         let [our_peak, other_peak] = [ours, other].map(|job| job(self.next())?.megabytes(self.lab));
         let (ratio, our_peak, other_peak) = (our_time / other_time, our_peak?, other_peak?);
         Ok(format!(

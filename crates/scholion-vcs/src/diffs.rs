@@ -6,7 +6,7 @@ use gix::object::Kind;
 use scholion_model::Result;
 
 use crate::Checkout;
-use crate::direct::{OpenRepo, Version};
+use crate::direct::{Difference, OpenRepo, mode_of};
 use crate::git::{Git, entries, lossy};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -49,9 +49,7 @@ impl FileChange {
 impl Checkout {
     /// Returns the files that differ between two commits or trees, with renames found.
     pub fn changes(&self, from: &str, to: &str) -> Result<Vec<FileChange>> {
-        match self
-            .direct(|open| without_renames(open, [open.peeled(from, Kind::Tree)??, open.peeled(to, Kind::Tree)??]))
-        {
+        match self.direct(|open| without_renames(open, [open.tree(from)?, open.tree(to)?])) {
             Some(changes) => Ok(changes),
             None => Ok(read_changes(&self.git("diff-tree -r -z -M --raw").args([from, to]).bytes()?)),
         }
@@ -111,8 +109,8 @@ fn without_renames(open: &OpenRepo, trees: [gix::ObjectId; 2]) -> Option<Vec<Fil
     if lacks_some(0) && lacks_some(1) {
         return None;
     }
-    let change = |(path, [old, new]): &(Vec<u8>, [Option<Version>; 2])| {
-        let modes = [old, new].map(|version| format!("{:06o}", version.map_or(0, |(mode, _)| mode.value())));
+    let change = |(path, [old, new]): &Difference| {
+        let modes = [*old, *new].map(mode_of);
         FileChange {
             old_path: old.map(|_| lossy(path)),
             new_path: new.map(|_| lossy(path)),

@@ -35,6 +35,11 @@ pub(crate) type Version = (EntryMode, ObjectId);
 /// A path, and its version in each of two trees.
 pub(crate) type Difference = (Vec<u8>, [Option<Version>; 2]);
 
+/// Writes the mode as git does, such as `100644`. A file that is not there has all zeros.
+pub(crate) fn mode_of(version: Option<Version>) -> String {
+    format!("{:06o}", version.map_or(0, |(mode, _)| mode.value()))
+}
+
 /// Lets go of the repos that this thread has read, so that the next reading sees their settings afresh.
 pub fn close_repos() {
     OPEN.take();
@@ -111,6 +116,10 @@ impl OpenRepo {
 
     pub(crate) fn commit(&self, name: &str) -> Option<ObjectId> {
         self.peeled(name, Kind::Commit)?
+    }
+
+    pub(crate) fn tree(&self, name: &str) -> Option<ObjectId> {
+        self.peeled(name, Kind::Tree)?
     }
 
     /// `name` is a blob's id, or `REVISION:PATH`.

@@ -23,9 +23,8 @@ pub struct RemoteMemory<'a> {
     /// This holds the ref's objects, and the commit that they are whole up to.
     folder: PathBuf,
     tip: Option<String>,
-    /// Each file's name has its blob.
-    files: BTreeMap<String, String>,
-    sizes: BTreeMap<String, u64>,
+    /// Each file's name has its blob's id and size.
+    files: BTreeMap<String, (String, u64)>,
     _lock: FileLock,
 }
 
@@ -33,15 +32,7 @@ impl<'a> RemoteMemory<'a> {
     /// `remote` is a name or a URL. What `folder` has from an earlier fetch or push is not fetched again.
     pub fn fetch(checkout: &'a Checkout, remote: &'a str, folder: &Path) -> Result<Self> {
         let _lock = FileLock::acquire(&folder.with_extension("lock"))?;
-        let mut memory = Self {
-            checkout,
-            remote,
-            folder: folder.to_owned(),
-            tip: None,
-            files: BTreeMap::new(),
-            sizes: BTreeMap::new(),
-            _lock,
-        };
+        let mut memory = Self { checkout, remote, folder: folder.to_owned(), tip: None, files: BTreeMap::new(), _lock };
         let mut was_damaged = false;
         for _ in 0..10 {
             let known = fs::read_to_string(folder.join("tip")).ok();
@@ -85,14 +76,13 @@ impl<'a> RemoteMemory<'a> {
 
     fn list_files(&mut self, tip: &str) -> Result<()> {
         let (listed, mut bytes) = (self.git("ls-tree -z -l --full-tree").arg(tip).bytes()?, 0_u64);
-        (self.files, self.sizes) = Default::default();
+        self.files.clear();
         for entry in entries(&listed).map(lossy) {
             let Some((about, name)) = entry.split_once('\t') else { continue };
             let [_, "blob", id, size] = *about.split_whitespace().collect::<Vec<_>>() else { continue };
             let size = size.parse().map_err(|_| incomplete())?;
             bytes = bytes.saturating_add(size);
-            self.files.insert(name.to_owned(), id.to_owned());
-            self.sizes.insert(name.to_owned(), size);
+            self.files.insert(name.to_owned(), (id.to_owned(), size));
         }
         if bytes > limits::BULK_BYTES {
             return Err(limits::exceeded("the remote's memory", "4 GiB", "share it through PostgreSQL instead"));
@@ -106,21 +96,20 @@ impl<'a> RemoteMemory<'a> {
 
     /// Returns a file's text, which is empty if there is no such file.
     pub fn read(&self, name: &str) -> Result<String> {
-        self.files.get(name).map_or(Ok(String::new()), |id| Ok(lossy(&self.git("cat-file blob").arg(id).bytes()?)))
+        self.files.get(name).map_or(Ok(String::new()), |(id, _)| Ok(lossy(&self.git("cat-file blob").arg(id).bytes()?)))
     }
 
     /// Writes each file whose name ends so, between line breaks.
     pub fn copy_to(&self, ending: &str, out: &mut File) -> Result<()> {
-        let ids: String =
-            self.files.iter().filter(|(name, _)| name.ends_with(ending)).map(|(_, id)| format!("{id}\n")).collect();
+        let blobs = self.files.iter().filter(|(name, _)| name.ends_with(ending)).map(|(_, blob)| blob);
+        let ids: String = blobs.clone().map(|(id, _)| format!("{id}\n")).collect();
         let git = self.git("-c core.packedGitLimit=32m -c core.packedGitWindowSize=8m cat-file --batch=").input(ids);
         let (copied, output) = git.stream(|pipe| io::copy(pipe, out))?;
         if output.code != Some(0) {
             return Err(output.error());
         }
         // Git says that an object is missing in its place, and a purge would then push a memory without that file.
-        let sizes = self.sizes.iter().filter(|(name, _)| name.ends_with(ending));
-        if copied == sizes.map(|(_, size)| size + 2).sum::<u64>() { Ok(()) } else { Err(incomplete()) }
+        if copied == blobs.map(|(_, size)| size + 2).sum::<u64>() { Ok(()) } else { Err(incomplete()) }
     }
 
     /// Pushes these files, each a name and where it is now: beside those that the ref has, or in their place.
@@ -129,8 +118,9 @@ impl<'a> RemoteMemory<'a> {
     pub fn push(&self, files: &[(String, PathBuf)], keeps_others: bool, agent: &str) -> Result<bool> {
         let paths: String = files.iter().map(|(_, path)| format!("{}\n", path.display())).collect();
         let ids = self.git("hash-object -w --no-filters --stdin-paths").input(paths).line()?;
-        let mut all = if keeps_others { self.files.clone() } else { BTreeMap::new() };
-        all.extend(files.iter().map(|(name, _)| name.clone()).zip(ids.lines().map(str::to_owned)));
+        let kept = self.files.iter().filter(|_| keeps_others).map(|(name, (id, _))| (name, id.as_str()));
+        let mut all: BTreeMap<&String, &str> = kept.collect();
+        all.extend(files.iter().map(|(name, _)| name).zip(ids.lines()));
         let listing: String = all.iter().map(|(name, id)| format!("100644 blob {id}\t{name}\0")).collect();
         let tree = self.git("mktree -z").input(listing).line()?;
         let parent = self.tip.iter().filter(|_| keeps_others).flat_map(|tip| ["-p", tip]);

@@ -5,10 +5,9 @@ use std::io;
 use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
 
-use gix::object::Kind;
 use scholion_model::{Result, limits};
 
-use crate::direct::{Difference, OpenRepo, Version};
+use crate::direct::{Difference, OpenRepo, mode_of};
 use crate::git::{entries, joined, lossy, to_path};
 use crate::patterns::may_encrypt;
 use crate::{Blob, Checkout};
@@ -53,8 +52,8 @@ impl Checkout {
     /// Returns the regular files of a commit whose names are UTF-8.
     pub fn files_at(&self, commit: &str) -> Result<Vec<TreeEntry>> {
         let in_process = |open: &OpenRepo| {
-            let files = open.differences([None, Some(open.peeled(commit, Kind::Tree)??)])?.into_iter();
-            let entry = |(path, [_, version]): (Vec<u8>, [Option<Version>; 2])| {
+            let files = open.differences([None, Some(open.tree(commit)?)])?.into_iter();
+            let entry = |(path, [_, version]): Difference| {
                 let (_, id) = version.filter(|(mode, _)| mode.is_blob())?;
                 Some(TreeEntry { path: String::from_utf8(path).ok()?, blob: id.to_string() })
             };
@@ -140,9 +139,7 @@ impl Checkout {
     }
 
     pub fn has_file(&self, commit: &str, path: &str) -> Result<bool> {
-        if let Some(entry) =
-            self.direct(|open| open.entry(open.peeled(commit, Kind::Tree)??, path.trim_end_matches('/')))
-        {
+        if let Some(entry) = self.direct(|open| open.entry(open.tree(commit)?, path.trim_end_matches('/'))) {
             return Ok(entry.is_some());
         }
         Ok(self.git("rev-parse -q --verify").arg(format!("{commit}:{path}")).optional()?.is_some())
@@ -159,13 +156,12 @@ impl Checkout {
     /// Every path that differs between two commits or trees. A rename is a deletion and an addition.
     pub fn tree_changes(&self, from: &str, to: &str) -> Result<Vec<TreeChange>> {
         let in_process = |open: &OpenRepo| {
-            let trees = [open.peeled(from, Kind::Tree)??, open.peeled(to, Kind::Tree)??];
-            let mode = |version: Option<Version>| format!("{:06o}", version.map_or(0, |(mode, _)| mode.value()));
+            let trees = [open.tree(from)?, open.tree(to)?];
             let change = |(path, [old, new]): Difference| TreeChange {
                 path: to_path(&path).to_owned(),
                 object: new.map_or(open.repo.object_hash().null(), |(_, id)| id).to_string(),
-                mode: mode(new),
-                old_mode: mode(old),
+                mode: mode_of(new),
+                old_mode: mode_of(old),
             };
             Some(open.differences(trees.map(Some))?.into_iter().map(change).collect())
         };

@@ -20,7 +20,7 @@ impl Checkout {
     }
 
     pub fn tree_of(&self, commit: &str) -> Result<String> {
-        if let Some(tree) = self.direct(|open| open.peeled(commit, Kind::Tree)?) {
+        if let Some(tree) = self.direct(|open| open.tree(commit)) {
             return Ok(tree.to_string());
         }
         self.git("rev-parse --verify --end-of-options").arg(format!("{commit}^{{tree}}")).line()
@@ -117,13 +117,15 @@ impl Checkout {
 
     /// It is false also when either commit is not in this clone.
     pub fn is_ancestor(&self, ancestor: &str, of: &str) -> Result<bool> {
+        if ancestor == of {
+            return Ok(true);
+        }
         if let Some(is_so) =
             self.direct(|open| is_in_history(open, ancestor, open.peeled(of, Kind::Commit)?.as_slice()))
         {
-            return Ok(is_so || ancestor == of);
+            return Ok(is_so);
         }
-        Ok(ancestor == of
-            || self.git("merge-base --is-ancestor --end-of-options").args([ancestor, of]).output()?.code == Some(0))
+        Ok(self.git("merge-base --is-ancestor --end-of-options").args([ancestor, of]).output()?.code == Some(0))
     }
 }
 

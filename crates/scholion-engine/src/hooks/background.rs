@@ -1,13 +1,12 @@
 //! The slow work that a hook leaves to another process.
 
 use scholion_model::Result;
-use scholion_vcs::FileLock;
 
 use crate::context::Context;
 use crate::hooks::learning;
 use crate::records::{index, vectors};
 use crate::repos::location;
-use crate::workspaces::{checkpoints, fence, landed, prepare};
+use crate::workspaces::{checkpoints, fence, landed, locks, prepare};
 
 /// Checkpoints the caller's task, and catches up with trunk and the index. An owner who edits keeps its lease.
 pub(crate) fn save_in_background(cx: &Context) -> Result<()> {
@@ -26,8 +25,7 @@ pub(crate) fn save_in_background(cx: &Context) -> Result<()> {
         })?;
     }
     // Many hooks may start this while a large repo is indexed, and one process is enough.
-    let lock = cx.settings.home.join("locks").join(format!("background-{}", working_copy.repo.id));
-    let Some(_alone) = FileLock::try_acquire(&lock)? else { return Ok(()) };
+    let Some(_alone) = locks::try_lock_background(cx, &working_copy.repo)? else { return Ok(()) };
     landed::notice_landings(cx, &location)?;
     index::build_index(cx, &working_copy).map(|_| vectors::embed_ahead(cx, &working_copy.repo))
 }

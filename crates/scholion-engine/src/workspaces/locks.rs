@@ -1,5 +1,7 @@
 //! The file locks. They are taken in one order: the repo's branches, then a task, then the store.
 
+use std::path::PathBuf;
+
 use scholion_model::{Repo, Result, Task};
 use scholion_vcs::{FileLock, TaskStore};
 
@@ -24,7 +26,16 @@ pub(crate) fn lock_hooks(cx: &Context, repo: &Repo) -> Result<FileLock> {
     lock(cx, &format!("{}.hooks", repo.id))
 }
 
+/// Returns `None` if another process is already doing the repo's background work.
+pub(crate) fn try_lock_background(cx: &Context, repo: &Repo) -> Result<Option<FileLock>> {
+    FileLock::try_acquire(&path_of(cx, &format!("background-{}", repo.id)))
+}
+
 /// Whoever held the lock before may have written to the store.
 fn lock(cx: &Context, name: &str) -> Result<FileLock> {
-    FileLock::acquire(&cx.settings.home.join("locks").join(name)).inspect(|_| cx.store.forget_answers())
+    FileLock::acquire(&path_of(cx, name)).inspect(|_| cx.store.forget_answers())
+}
+
+fn path_of(cx: &Context, name: &str) -> PathBuf {
+    cx.settings.home.join("locks").join(name)
 }

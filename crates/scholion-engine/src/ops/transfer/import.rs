@@ -98,10 +98,8 @@ pub(crate) fn import(cx: &Context, request: &ImportRequest) -> Result<ImportRepl
     lines.sort_by_key(|(_, line)| line.stage());
     let erased = erase::newly_erased(cx, lines.iter().map(|(_, line)| line))?;
     let reply = cx.store.write_unless(request.dry_run, || {
-        for (number, line) in lines.into_iter().filter(|(_, line)| !matches!(line, Line::Export { format: ..=FORMAT }))
-        {
-            let noun = line.noun();
-            reply.count(noun, import_line::import_line(cx, line).map_err(|error| error.at(format!("line {number}")))?);
+        for (number, line) in lines {
+            import_and_count(cx, number, line, &mut reply)?;
         }
 
         if reply.added.contains_key("tombstone") {
@@ -251,8 +249,17 @@ fn import_record(cx: &Context, mut record: Record, snippets: &Snippets) -> Resul
     Ok(Some(record))
 }
 
+/// Stores one line of an export. Its header is not counted, and an error names the line's number.
+pub(crate) fn import_and_count(cx: &Context, number: usize, line: Line, reply: &mut ImportReply) -> Result<()> {
+    if !matches!(line, Line::Export { format: ..=FORMAT }) {
+        let noun = line.noun();
+        reply.count(noun, import_line::import_line(cx, line).map_err(|error| error.at(format!("line {number}")))?);
+    }
+    Ok(())
+}
+
 impl ImportReply {
-    pub(crate) fn count(&mut self, noun: &'static str, is_new: bool) {
+    fn count(&mut self, noun: &'static str, is_new: bool) {
         *if is_new { self.added.entry(noun).or_default() } else { &mut self.skipped } += 1;
     }
 }

@@ -5,10 +5,9 @@ use std::fs::File;
 use scholion_model::{Error, Result};
 
 use crate::context::Context;
-use crate::ops::transfer::import::ImportReply;
-use crate::ops::transfer::line::{FORMAT, Line};
+use crate::ops::transfer::erase;
+use crate::ops::transfer::import::{ImportReply, import_and_count};
 use crate::ops::transfer::line_file::LineFile;
-use crate::ops::transfer::{erase, import_line};
 
 /// The file has one object on each line, as `export` writes it.
 pub(crate) fn import_export(cx: &Context, file: File, dry_run: bool) -> Result<ImportReply> {
@@ -25,16 +24,7 @@ pub(crate) fn import_export(cx: &Context, file: File, dry_run: bool) -> Result<I
     lines.entries.sort_unstable_by_key(|entry| (entry.stage, entry.number));
     let mut reply = ImportReply::default();
     cx.store.write_unless(dry_run, || {
-        lines.each(cx, |entry, line| {
-            if !matches!(line, Line::Export { format: ..=FORMAT }) {
-                let noun = line.noun();
-                reply.count(
-                    noun,
-                    import_line::import_line(cx, line).map_err(|it| it.at(format!("line {}", entry.number)))?,
-                );
-            }
-            Ok(())
-        })?;
+        lines.each(cx, |entry, line| import_and_count(cx, entry.number as usize, line, &mut reply))?;
         if erased.is_empty() { Ok(()) } else { erase::close_gaps(cx) }
     })?;
     if !dry_run && !erased.is_empty() {

@@ -169,11 +169,12 @@ impl<'a> Outgoing<'a> {
 
     /// Adds the line if it is new, or tells of a landing or a removal that is.
     fn add(&mut self, line: &Line) -> Result<()> {
-        let is_news = self.known.get(&line.key()).is_none_or(|is_final| !is_final && line.is_final());
+        let key = line.key();
+        let is_news = self.known.get(&key).is_none_or(|is_final| !is_final && line.is_final());
         if !is_news || !self.is_wanted(line) {
             return Ok(());
         }
-        self.known.insert(line.key(), line.is_final());
+        self.known.insert(key, line.is_final());
         self.reply.note(line);
         self.write(&serde_json::to_string(line).map_err(Error::unexpected)?)
     }

@@ -14,9 +14,6 @@ use crate::environment::variable;
 use crate::settings;
 use crate::wiring::{Client, Outcome, Program, Setup, Wiring};
 
-/// A step that starts so is in the JSON only, since the text's last line says the same.
-const FOUND: &str = "Found";
-
 /// Register this git repo, wire Claude Code or the clients you name, learn from past sessions, and start the server
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -88,7 +85,11 @@ pub(super) fn run(av: &Invocation, args: Args) -> Result<()> {
         reply.findings = findings::find(av, &checkout.root, reply.registered.capture);
     }
     reply.next = reply.next_step();
-    av.reply(&reply, Reply::describe)
+    let description = reply.describe();
+    // These steps are in the JSON only, since the text's last line says the same.
+    let step = |client: &Client| format!("Found {0}; to wire it: av init --for {0}", client.name());
+    reply.steps.extend(reply.unwired.iter().map(step));
+    av.reply(&reply, |_| description)
 }
 
 fn announce_wiring(is_left_out: bool) -> String {
@@ -120,7 +121,7 @@ impl Reply {
             format!("{verb} {}: {} in {}\n", outcome.client.name(), outcome.what, outcome.file.display())
         });
         let server = self.server.iter().map(|server| format!("Serving on {}; `av down` stops it\n", server.url));
-        let steps = self.steps.iter().filter(|step| !step.starts_with(FOUND)).map(|step| format!("{step}\n"));
+        let steps = self.steps.iter().map(|step| format!("{step}\n"));
         let done: String = wired.chain(server).chain(steps).collect();
         format!("{done}{}Next: {}\n", self.findings.describe(), self.next)
     }
@@ -170,9 +171,7 @@ fn wire(av: &Invocation, clients: &[Client], path: Option<PathBuf>, reply: &mut 
     if !program.is_on_path {
         reply.steps.push("Put `av` on the PATH: agents are told to run it by that name".to_owned());
     }
-    for client in Client::known().filter(|client| client.is_installed() && !wiring.has(*client, Some(&checkout.root))) {
-        reply.steps.push(format!("{FOUND} {0}; to wire it: av init --for {0}", client.name()));
-        reply.unwired.push(client);
-    }
+    let is_unwired = |client: &Client| client.is_installed() && !wiring.has(*client, Some(&checkout.root));
+    reply.unwired = Client::known().filter(is_unwired).collect();
     Ok(())
 }
